@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(ringcast VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Discrete-event simulator of multi-GPU systems")
+
+option(RINGCAST_TESTS "Build the tests and benchmarks" OFF)
+option(RINGCAST_WERROR "Treat warnings as errors" OFF)
+option(RINGCAST_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/sources.cmake)
+
+add_library(ringcast_sim STATIC)
+add_library(ringcast::sim ALIAS ringcast_sim)
+ringcast_sources(ringcast_sim sim core measure device topology collective workload engine predict calibrate scenario
+                 compare report)
+target_compile_features(ringcast_sim PUBLIC cxx_std_20)
+target_link_libraries(ringcast_sim PRIVATE ${RINGCAST_LIBRARIES})
+set_property(SOURCE sim/core/data_folder.cpp PROPERTY COMPILE_DEFINITIONS
+             RINGCAST_SOURCE_DATA="${PROJECT_SOURCE_DIR}"
+             RINGCAST_INSTALLED_DATA="${CMAKE_INSTALL_FULL_DATADIR}/ringcast")
+
+add_executable(ringcast)
+ringcast_sources(ringcast sim cli)
+target_link_libraries(ringcast PRIVATE ringcast_sim CLI11::CLI11 fmt::fmt)
+target_compile_definitions(ringcast PRIVATE RINGCAST_VERSION="${PROJECT_VERSION}")
+
+if(RINGCAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+#include "sim/cli/subcommands.h"
+
+int main(int argc, char** argv) {
+  using namespace ringcast;
+  return run_program(argc, argv, [](Command& root) { (void)root; });
+}

@@ -1,0 +1,6 @@
+// One function for each subcommand, each in the file of its name.
+#pragma once
+
+#include "sim/cli/command.h"
+
+namespace ringcast {}  // namespace ringcast

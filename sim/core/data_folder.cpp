@@ -1,0 +1,31 @@
+#include "sim/core/data_folder.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/core/error.h"
+
+namespace ringcast {
+
+std::filesystem::path data_folder(const std::string& kind) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const char* chosen = std::getenv("RINGCAST_DATA");
+  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "share/ringcast";
+  for (const fs::path& root : {chosen != nullptr ? fs::path(chosen) : beside, beside, fs::path(RINGCAST_SOURCE_DATA),
+                               fs::path(RINGCAST_INSTALLED_DATA)}) {
+    if (fs::is_directory(root / kind, ignored)) return root / kind;
+  }
+  fail("cannot find the shipped {0}; set RINGCAST_DATA to the folder that holds {0}/", kind);
+}
+
+std::vector<std::string> shipped_names(const std::string& kind) {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(data_folder(kind))) {
+    if (entry.path().extension() != ".md") names.push_back(entry.path().stem().string());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+}  // namespace ringcast

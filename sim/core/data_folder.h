@@ -1,0 +1,17 @@
+// Where the shipped models and topologies are.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ringcast {
+
+// The folder `kind` ("models", "topologies") under $RINGCAST_DATA, under share/ringcast beside the program, in the
+// source tree that was built, or under the install prefix: the first that exists.
+std::filesystem::path data_folder(const std::string& kind);
+
+// The names in that folder, without extensions, sorted.
+std::vector<std::string> shipped_names(const std::string& kind);
+
+}  // namespace ringcast

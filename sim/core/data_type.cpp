@@ -1,0 +1,31 @@
+#include "sim/core/data_type.h"
+
+#include <array>
+#include <map>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+constexpr std::array<std::string_view, 11> kDataTypeNames{"fp64", "fp32",  "tf32",  "fp16",      "bf16",      "fp8",
+                                                          "int8", "int32", "int64", "complex64", "complex128"};
+constexpr std::array<int, 11> kDataTypeSizes{8, 4, 4, 2, 2, 1, 1, 4, 8, 8, 16};
+
+}  // namespace
+
+DataType parse_data_type(std::string_view text) {
+  static const std::map<std::string, std::string> aliases{
+      {"double", "fp64"}, {"float64", "fp64"}, {"f64", "fp64"},     {"float", "fp32"},   {"float32", "fp32"},
+      {"f32", "fp32"},    {"half", "fp16"},    {"float16", "fp16"}, {"f16", "fp16"},     {"bfloat16", "bf16"},
+      {"f8", "fp8"},      {"fp8_e4m3", "fp8"}, {"fp8_e5m2", "fp8"}, {"f8e4m3", "fp8"},   {"f8e5m2", "fp8"},
+      {"i8", "int8"},     {"uint8", "int8"},   {"int", "int32"},    {"uint32", "int32"}, {"uint64", "int64"}};
+  const auto alias = aliases.find(lower(trim(text)));
+  return static_cast<DataType>(choose(alias == aliases.end() ? text : alias->second, "data type", kDataTypeNames));
+}
+
+std::string_view name_of(DataType type) { return kDataTypeNames.at(static_cast<std::size_t>(type)); }
+
+Bytes size_of(DataType type) { return bytes(kDataTypeSizes.at(static_cast<std::size_t>(type))); }
+
+}  // namespace ringcast

@@ -1,0 +1,23 @@
+// Whole files, in and out.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "sim/core/units.h"
+
+namespace ringcast {
+
+inline constexpr Bytes kLargestFile = mib(256);
+
+// The file's bytes, unpacked if it is gzipped. `limit` bounds the unpacked size.
+std::string read_bytes(const std::filesystem::path& path, Bytes limit = kLargestFile);
+
+// As read_bytes, for UTF-8 text: drops a byte-order mark and refuses binary and UTF-16 files.
+std::string read_text(const std::filesystem::path& path, Bytes limit = kLargestFile);
+
+// Replaces the file in one step: a failure or a kill leaves the old one whole.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace ringcast

@@ -1,0 +1,113 @@
+#include "sim/core/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+
+Json parse_json(std::string_view text, const std::string& file) {
+  std::vector<std::set<std::string>> open_objects;
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth > kDeepestJson) fail_at({file}, "is nested deeper than the limit of {}", kDeepestJson);
+    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
+    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
+      fail_at({file}, "the key '{}' appears twice in one object", value.get<std::string>());
+    }
+    return true;
+  };
+  try {
+    return Json::parse(text, check, true, true);
+  } catch (const Json::parse_error& error) {
+    const std::string_view message = error.what();
+    fail_at({file, line_at(text, error.byte - 1)}, "not valid JSON: {}", message.substr(message.find(": ") + 2, 200));
+  } catch (const Json::out_of_range&) {
+    fail_at({file}, "holds a number that is too large");
+  }
+}
+
+std::string json_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+JsonView::JsonView(const Json& value, std::string file, std::string path)
+    : value_(&value), file_(std::move(file)), path_(std::move(path)) {}
+
+Place JsonView::place() const { return {path_.empty() ? file_ : file_ + ": " + path_}; }
+
+void JsonView::expect(bool holds, std::string_view what) const {
+  if (holds) return;
+  fail_at(place(), "must be {}, not {}", what,
+          value_->dump(-1, ' ', true, Json::error_handler_t::replace).substr(0, 60));
+}
+
+std::optional<JsonView> JsonView::find(const std::string& key) const {
+  expect(is_object(), "an object");
+  const auto found = value_->find(key);
+  if (found == value_->end()) return std::nullopt;
+  return JsonView(*found, file_, path_.empty() ? key : path_ + "." + key);
+}
+
+JsonView JsonView::operator[](const std::string& key) const {
+  auto found = find(key);
+  if (!found) fail_at(place(), "the key '{}' is missing", key);
+  return *found;
+}
+
+std::vector<std::pair<std::string, JsonView>> JsonView::members() const {
+  expect(is_object(), "an object");
+  std::vector<std::pair<std::string, JsonView>> result;
+  for (const auto& item : value_->items()) result.emplace_back(item.key(), (*this)[item.key()]);
+  return result;
+}
+
+std::vector<JsonView> JsonView::items() const {
+  expect(is_array(), "an array");
+  std::vector<JsonView> result;
+  for (const auto& item : *value_) result.emplace_back(item, file_, fmt::format("{}[{}]", path_, result.size()));
+  return result;
+}
+
+void JsonView::allow_only(const std::vector<std::string>& keys) const {
+  expect(is_object(), "an object");
+  for (const auto& item : value_->items()) {
+    if (std::find(keys.begin(), keys.end(), item.key()) != keys.end()) continue;
+    fail_at(place(), "unknown key '{}'{}", item.key(), suggestion(item.key(), keys));
+  }
+}
+
+int JsonView::version(int newest) const {
+  const auto found = (*this)["version"].integer(1, 1'000'000);
+  if (found > newest) fail_at(place(), "is format version {}; this ringcast reads up to {}", found, newest);
+  return static_cast<int>(found);
+}
+
+bool JsonView::is_array() const { return value_->is_array(); }
+bool JsonView::is_object() const { return value_->is_object(); }
+bool JsonView::is_number() const { return value_->is_number(); }
+
+bool JsonView::boolean() const {
+  expect(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
+double JsonView::number() const {
+  expect(is_number(), "a number");
+  return value_->get<double>();
+}
+
+std::int64_t JsonView::integer(std::int64_t least, std::int64_t most) const {
+  const double value = is_number() ? number() : NAN;
+  if (value != std::floor(value) || value < least || value > most) {
+    expect(false, fmt::format("a whole number from {} to {}", least, most));
+  }
+  return value_->get<std::int64_t>();
+}
+
+std::string JsonView::text() const {
+  expect(value_->is_string() || is_number(), "text");
+  return is_number() ? value_->dump() : value_->get<std::string>();
+}
+
+}  // namespace ringcast

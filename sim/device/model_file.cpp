@@ -1,0 +1,52 @@
+#include "sim/device/model_file.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "sim/core/data_folder.h"
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+std::set<std::filesystem::path> model_parts(const std::string& name) {
+  namespace fs = std::filesystem;
+  const auto shipped = shipped_names("models");
+  const bool is_shipped = std::find(shipped.begin(), shipped.end(), lower(name)) != shipped.end();
+  const fs::path path = is_shipped ? data_folder("models") / lower(name) : fs::path(name);
+  std::error_code ignored;
+  if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped));
+  if (!fs::is_directory(path)) return {path};
+  std::set<fs::path> parts;
+  for (const auto& entry : fs::directory_iterator(path)) {
+    if (entry.path().extension() == ".json") parts.insert(entry.path());
+  }
+  if (parts.empty()) fail_at({name}, "this folder holds no model (*.json)");
+  return parts;
+}
+
+}  // namespace
+
+ModelFile load_model_file(const std::string& name) {
+  auto document = std::make_shared<Json>(Json::object());
+  for (const auto& path : model_parts(name)) {
+    const Json part = parse_json(read_text(path, mib(16)), path.string());
+    JsonView(part, path.string()).version(kModelVersion);
+    document->update(part);
+  }
+  ModelFile model{name, document};
+  if (!model.root().find("arch")) fail_at({name}, "is not a GPU model: it has no 'arch'");
+  return model;
+}
+
+double model_number(const JsonView& entry, std::string_view unit) {
+  if (const auto given = entry["unit"].text(); given != unit) {
+    fail_at(entry.place(), "the unit must be '{}', not '{}'", unit, given);
+  }
+  const double value = entry["value"].number();
+  if (value < 0) fail_at(entry.place(), "must not be negative");
+  return value;
+}
+
+}  // namespace ringcast

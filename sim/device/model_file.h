@@ -1,0 +1,28 @@
+// A GPU model as stored: one JSON document with a section for each job ("gpu", "kernels", "collectives"). A shipped
+// model is a folder whose files each hold some sections. A hardware number is {"value", "unit", "source"}.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "sim/core/json.h"
+
+namespace ringcast {
+
+inline constexpr int kModelVersion = 1;
+
+struct ModelFile {
+  std::string name;  // as the user gave it
+  std::shared_ptr<const Json> document;
+
+  JsonView root() const { return {*document, name}; }
+  std::string arch() const { return root()["arch"].text(); }
+};
+
+// `name` is a folder name in models/, or the path of a model file or folder.
+ModelFile load_model_file(const std::string& name);
+
+// The value of the hardware number `entry`, which must be in `unit` and not negative.
+double model_number(const JsonView& entry, std::string_view unit);
+
+}  // namespace ringcast

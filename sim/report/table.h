@@ -1,0 +1,20 @@
+// Rows of cells, as aligned text or as CSV.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ringcast {
+
+enum class Format { text, json, csv };
+Format parse_format(std::string_view text);
+
+// The first row is the header.
+using Table = std::vector<std::vector<std::string>>;
+
+// Columns that start with numbers are aligned right, the others left.
+std::string table_text(const Table& table, std::string_view indent = "");
+std::string table_csv(const Table& table);
+
+}  // namespace ringcast
