@@ -1,13 +1,35 @@
-// The hardware of one GPU, from the "gpu" section of its model.
+// The hardware of one GPU, from the "gpu" section of its model. NVIDIA's SM, warp and shared memory go by AMD's names:
+// compute unit, wave and LDS.
 #pragma once
 
+#include <map>
 #include <string>
 
+#include "sim/core/data_type.h"
 #include "sim/core/units.h"
 #include "sim/core/what_if.h"
 #include "sim/device/model_file.h"
 
 namespace ringcast {
+
+// What one compute unit can hold at a time.
+struct ComputeUnit {
+  int wave_size = 0;
+  int simds = 0;
+  int most_waves = 0;
+  int most_groups = 0;
+  int largest_group = 0;  // threads
+  int registers = 0;      // 32-bit, for each lane of a SIMD
+  int register_step = 0;
+  Bytes lds;
+  Bytes largest_lds;  // of one work-group
+  int lds_banks = 0;
+};
+
+struct Cache {
+  Bytes size;  // zero where the GPU has no such level
+  Bandwidth bandwidth;
+};
 
 struct Gpu {
   std::string arch;
@@ -16,11 +38,30 @@ struct Gpu {
   double clock_hz = 0;  // peak
   Bandwidth hbm_bandwidth;
   Bytes memory;
+
+  double sustained_clock_hz = 0;  // what the power limit allows in a dense GEMM
+  double power_limit_w = 0;
+  int dies = 1;  // each has its own share of L2
+  ComputeUnit unit;
+  Cache l2;
+  Cache last_level;  // Infinity Cache
+  Duration memory_latency;
+  // FLOP a clock on one compute unit. A type that is absent has no such unit.
+  std::map<DataType, double> vector_rate;
+  std::map<DataType, double> matrix_rate;
+  bool changed = false;  // by a what-if, so no measurement describes it
 };
 
 Gpu read_gpu(const ModelFile& model);
 
 // Applies a what-if on one of the GPU's own properties, such as clock; fails on any other property.
 void apply(const WhatIf& what_if, Gpu& gpu);
+
+// FLOP a clock on one compute unit, on the faster of its matrix and vector units. Fails for a type the GPU lacks.
+double flop_per_clock(const Gpu& gpu, DataType type);
+bool computes_in(const Gpu& gpu, DataType type);
+
+// FLOP/s of the whole GPU at its peak clock.
+double peak_flop_rate(const Gpu& gpu, DataType type);
 
 }  // namespace ringcast
