@@ -2,5 +2,5 @@
 
 int main(int argc, char** argv) {
   using namespace ringcast;
-  return run_program(argc, argv, [](Command& root) { (void)root; });
+  return run_program(argc, argv, [](Command& root) { add_calibrate(root); });
 }

@@ -3,4 +3,8 @@
 
 #include "sim/cli/command.h"
 
-namespace ringcast {}  // namespace ringcast
+namespace ringcast {
+
+void add_calibrate(Command& root);
+
+}  // namespace ringcast

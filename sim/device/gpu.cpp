@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
 
@@ -151,6 +152,29 @@ void apply(const WhatIf& what_if, Gpu& gpu) {
   const auto index = at_place({what_if.text}, [&] { return choose(what_if.property, "GPU property", names); });
   kGpuProperties.at(index).set(what_if, gpu);
   gpu.changed = true;
+}
+
+bool is_gpu_property(std::string_view property) {
+  return std::any_of(kGpuProperties.begin(), kGpuProperties.end(), [&](const auto& p) { return p.name == property; });
+}
+
+void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document) {
+  const auto store = [&](Json& entry, double value) {
+    if (std::abs(entry["value"].get<double>() / value - 1) < 1e-9) return;
+    entry = model_entry(value, entry["unit"].get<std::string>(), source);
+  };
+  Json& section = document["gpu"];
+  store(section["compute_units"], gpu.compute_units);
+  store(section["clock"], gpu.clock_hz / 1e6);
+  store(section["sustained_clock"], gpu.sustained_clock_hz / 1e6);
+  store(section["power_limit"], gpu.power_limit_w);
+  store(section["memory"], gpu.memory / gib(1));
+  store(section["hbm_bandwidth"], gpu.hbm_bandwidth.gb_per_s());
+  for (const auto& [name, cache] : {std::pair("l2", gpu.l2), std::pair("last_level", gpu.last_level)}) {
+    if (!section.contains(name)) continue;
+    store(section[name]["size"], cache.size / mib(1));
+    store(section[name]["bandwidth"], cache.bandwidth.gb_per_s());
+  }
 }
 
 bool computes_in(const Gpu& gpu, DataType type) { return fastest_rate(gpu, type) > 0; }

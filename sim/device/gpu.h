@@ -24,11 +24,15 @@ struct ComputeUnit {
   Bytes lds;
   Bytes largest_lds;  // of one work-group
   int lds_banks = 0;
+
+  bool operator==(const ComputeUnit&) const = default;
 };
 
 struct Cache {
   Bytes size;  // zero where the GPU has no such level
   Bandwidth bandwidth;
+
+  bool operator==(const Cache&) const = default;
 };
 
 struct Gpu {
@@ -50,12 +54,19 @@ struct Gpu {
   std::map<DataType, double> vector_rate;
   std::map<DataType, double> matrix_rate;
   bool changed = false;  // by a what-if, so no measurement describes it
+
+  bool operator==(const Gpu&) const = default;
 };
 
 Gpu read_gpu(const ModelFile& model);
 
 // Applies a what-if on one of the GPU's own properties, such as clock; fails on any other property.
 void apply(const WhatIf& what_if, Gpu& gpu);
+
+bool is_gpu_property(std::string_view property);
+
+// Stores each figure of `gpu` that differs from the "gpu" section of `document`, credited to `source`.
+void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document);
 
 // FLOP a clock on one compute unit, on the faster of its matrix and vector units. Fails for a type the GPU lacks.
 double flop_per_clock(const Gpu& gpu, DataType type);

@@ -26,6 +26,29 @@ std::set<std::filesystem::path> model_parts(const std::string& name) {
   return parts;
 }
 
+std::string one_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+void append_model_text(const Json& value, const std::string& indent, std::string& text) {
+  if (!value.is_structured()) {
+    text += one_line(value);
+    return;
+  }
+  const bool flat = std::none_of(value.begin(), value.end(), [](const Json& item) { return item.is_structured(); });
+  if (flat && value.is_array()) {
+    text += one_line(value);
+    return;
+  }
+  const std::string inner = indent + "  ";
+  text += value.is_object() ? "{" : "[";
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    if (item != value.begin()) text += flat ? ", " : ",";
+    if (!flat) text += "\n" + inner;
+    if (value.is_object()) text += one_line(item.key()) + ": ";
+    append_model_text(*item, inner, text);
+  }
+  text += (flat ? "" : "\n" + indent) + (value.is_object() ? "}" : "]");
+}
+
 }  // namespace
 
 ModelFile load_model_file(const std::string& name) {
@@ -47,6 +70,16 @@ double model_number(const JsonView& entry, std::string_view unit) {
   const double value = entry["value"].number();
   if (value < 0) fail_at(entry.place(), "must not be negative");
   return value;
+}
+
+Json model_entry(double value, std::string_view unit, std::string_view source) {
+  return {{"value", Json::parse(fmt::format("{:.6g}", value))}, {"unit", unit}, {"source", source}};
+}
+
+std::string model_text(const Json& document) {
+  std::string text;
+  append_model_text(document, "", text);
+  return text + "\n";
 }
 
 }  // namespace ringcast

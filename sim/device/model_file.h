@@ -25,4 +25,10 @@ ModelFile load_model_file(const std::string& name);
 // The value of the hardware number `entry`, which must be in `unit` and not negative.
 double model_number(const JsonView& entry, std::string_view unit);
 
+// A hardware number, rounded to six digits.
+Json model_entry(double value, std::string_view unit, std::string_view source);
+
+// The document as it is stored: indented, with each hardware number and each list of numbers on one line.
+std::string model_text(const Json& document);
+
 }  // namespace ringcast

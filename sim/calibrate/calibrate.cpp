@@ -1,0 +1,108 @@
+#include "sim/calibrate/calibrate.h"
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "sim/calibrate/kernels.h"
+#include "sim/calibrate/least_squares.h"
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/device/gpu.h"
+
+namespace ringcast {
+namespace {
+
+struct CalibrationPart {
+  const char* section;
+  // The shipped model that this part's measurements, or the topology, point to; empty if they name none.
+  std::string (*named_model)(const CalibrationRequest&, const Measurements&);
+  // Runs only if some file has rows for `section`.
+  void (*fit)(const CalibrationInput&, Json& document, Calibration&);
+};
+
+constexpr CalibrationPart kCalibrationParts[] = {
+    {"kernels", model_named_by_kernels, calibrate_kernels},
+};
+
+bool has_rows_for(const CalibrationPart& part, const Measurements& measurements) {
+  return std::any_of(measurements.sources.begin(), measurements.sources.end(),
+                     [&](const auto& source) { return source.section == part.section; });
+}
+
+std::string base_model_name(const CalibrationRequest& request, const Measurements& measurements) {
+  if (!request.model.empty()) return request.model;
+  for (const auto& part : kCalibrationParts) {
+    if (std::string name = part.named_model(request, measurements); !name.empty()) return name;
+  }
+  fail("the files do not say which GPU they were measured on; name a base model with --model, such as --model gfx942");
+}
+
+// The fitted model describes the GPU that was measured, so what-ifs on every GPU become part of it.
+ModelFile with_measured_gpu(const ModelFile& base, const std::vector<WhatIf>& what_ifs) {
+  Gpu gpu = read_gpu(base);
+  for (const auto& what_if : what_ifs) {
+    if (what_if.target == "gpu" && !what_if.node && is_gpu_property(what_if.property)) apply(what_if, gpu);
+  }
+  auto document = std::make_shared<Json>(*base.document);
+  write_gpu_changes(gpu, "given to calibrate with --set", *document);
+  return {base.name, document};
+}
+
+void record_sources(const std::string& section, const Measurements& measurements, Json& document) {
+  Json& recorded = document[section]["sources"];
+  if (!recorded.is_array()) recorded = Json::array();
+  for (const auto& source : measurements.sources) {
+    const std::filesystem::path path = source.file;
+    const Json entry{{"file", (path.parent_path().filename() / path.filename()).string()},
+                     {"format", source.format},
+                     {"rows", source.rows}};
+    const bool is_new = std::find(recorded.begin(), recorded.end(), entry) == recorded.end();
+    if (source.section == section && is_new) recorded.push_back(entry);
+  }
+}
+
+Json only_section(const Json& document, const std::string& section) {
+  const JsonView root(document, "--section");
+  return {{"version", kModelVersion}, {"arch", root["arch"].json()}, {section, root[section].json()}};
+}
+
+void refuse_to_overwrite_input(const CalibrationRequest& request) {
+  for (const auto& file : request.files) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(file, request.output, missing)) fail_at({file}, "is both an input and the output");
+  }
+}
+
+}  // namespace
+
+Calibration calibrate(const CalibrationRequest& request) {
+  refuse_to_overwrite_input(request);
+  CalibrationInput input{.request = request};
+  for (const auto& text : request.set) input.what_ifs.push_back(parse_what_if(text));
+  input.measurements = read_measurements(request.files);
+  input.base = with_measured_gpu(load_model_file(base_model_name(request, input.measurements)), input.what_ifs);
+
+  Calibration result{.base = input.base.name,
+                     .output = request.output,
+                     .sources = input.measurements.sources,
+                     .warnings = input.measurements.warnings};
+  Json document = *input.base.document;
+  for (const auto& part : kCalibrationParts) {
+    if (!has_rows_for(part, input.measurements)) continue;
+    part.fit(input, document, result);
+    record_sources(part.section, input.measurements, document);
+  }
+  write_file(request.output, model_text(request.section.empty() ? document : only_section(document, request.section)));
+  return result;
+}
+
+FitErrors summarise_errors(const std::vector<double>& errors) {
+  if (errors.empty()) return {};
+  std::vector<double> sizes(errors.size());
+  std::transform(errors.begin(), errors.end(), sizes.begin(), [](double error) { return std::abs(error); });
+  return {.mean = std::accumulate(sizes.begin(), sizes.end(), 0.0) / sizes.size(),
+          .median = quantile(sizes, 0.5),
+          .band = quantile(sizes, 0.9)};
+}
+
+}  // namespace ringcast
