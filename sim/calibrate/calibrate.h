@@ -19,6 +19,7 @@ struct CalibrationRequest {
   std::vector<std::string> set;  // how the measured machine differs from the model and the topology
   std::string device;            // the board's name in CLBlast's database; empty for the model's product
   std::string section;           // write only this section, as one file of a model folder; empty for all
+  bool drop_named = false;       // keep no profiled kernel by name
   std::string output;
 };
 

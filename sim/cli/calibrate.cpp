@@ -21,6 +21,7 @@ void add_calibrate(Command& root) {
   command.option("--set", options->set, "How the measured machine differs, such as gpu.compute_units=80; repeatable");
   command.option("--device", options->device, "The board to look up in CLBlast's database; default the model's");
   command.option("--section", options->section, "Write only this section, as one file of a model folder");
+  command.flag("--no-named", options->drop_named, "Fit on profiled kernels without keeping them by name");
   command.option("--format", options->format, "text (default), json or csv");
   command.action([options] {
     const Format format = parse_format(options->format);

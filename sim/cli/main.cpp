@@ -2,5 +2,8 @@
 
 int main(int argc, char** argv) {
   using namespace ringcast;
-  return run_program(argc, argv, [](Command& root) { add_calibrate(root); });
+  return run_program(argc, argv, [](Command& root) {
+    add_kernel(root);
+    add_calibrate(root);
+  });
 }

@@ -6,5 +6,6 @@
 namespace ringcast {
 
 void add_calibrate(Command& root);
+void add_kernel(Command& root);
 
 }  // namespace ringcast

@@ -1,0 +1,62 @@
+// What a GEMM's correction may depend on: its size and alignment, how evenly common tiles fill the GPU, and where the
+// mechanisms say its time goes.
+#include <bit>
+#include <cmath>
+
+#include "sim/device/kernel_families.h"
+
+namespace ringcast {
+namespace {
+
+double alignment_of(std::int64_t size) { return std::min(10, std::countr_zero(static_cast<std::uint64_t>(size))); }
+
+// The useful share of the rounds that square tiles of this edge would take.
+double tile_fill(const Gpu& gpu, const Gemm& gemm, double edge) {
+  const double tiles = gemm.batch * std::ceil(gemm.m / edge) * std::ceil(gemm.n / edge);
+  const double slots = std::ceil(tiles / gpu.compute_units) * gpu.compute_units;
+  return gemm.batch * (gemm.m / edge) * (gemm.n / edge) / slots;
+}
+
+double share_of_time(const KernelCost& cost, KernelLimit one, KernelLimit other) {
+  for (const auto& demand : cost.demands) {
+    if (demand.resource == one || demand.resource == other) return demand.time / cost.time;
+  }
+  return 0;
+}
+
+}  // namespace
+
+const std::vector<std::string>& gemm_feature_names() {
+  static const std::vector<std::string> names{
+      "log2 m",      "log2 n",      "log2 k",      "log2 batch",    "trans_a",      "trans_b",       "m alignment",
+      "n alignment", "k alignment", "log2 result", "log2 weights",  "log2 m/n",     "log2 bytes",    "log2 time",
+      "fill of 64",  "fill of 128", "fill of 256", "compute share", "memory share", "latency share", "log2 groups"};
+  return names;
+}
+
+std::vector<double> gemm_features(const Gpu& gpu, const Gemm& gemm, const KernelCost& cost) {
+  const double m = std::log2(gemm.m), n = std::log2(gemm.n), k = std::log2(gemm.k), batch = std::log2(gemm.batch);
+  return {m,
+          n,
+          k,
+          batch,
+          gemm.trans_a ? 1.0 : 0.0,
+          gemm.trans_b ? 1.0 : 0.0,
+          alignment_of(gemm.m),
+          alignment_of(gemm.n),
+          alignment_of(gemm.k),
+          batch + m + n,
+          batch + n + k,
+          m - n,
+          std::log2(cost.bytes.value),
+          std::log2(cost.time.us()),
+          tile_fill(gpu, gemm, 64),
+          tile_fill(gpu, gemm, 128),
+          tile_fill(gpu, gemm, 256),
+          share_of_time(cost, KernelLimit::matrix, KernelLimit::vector),
+          share_of_time(cost, KernelLimit::memory, KernelLimit::last_level),
+          share_of_time(cost, KernelLimit::latency, KernelLimit::latency),
+          std::log2(cost.occupancy.launch.groups)};
+}
+
+}  // namespace ringcast

@@ -1,0 +1,118 @@
+#include "sim/predict/kernel.h"
+
+#include "sim/core/data_folder.h"
+#include "sim/core/text.h"
+#include "sim/device/kernel_families.h"
+#include "sim/measure/measurements.h"
+
+namespace ringcast {
+namespace {
+
+Gpu lone_gpu_with(const std::vector<std::string>& set, Gpu gpu) {
+  for (const auto& text : set) {
+    const WhatIf what_if = parse_what_if(text);
+    if (what_if.target != "gpu" || what_if.node) {
+      fail_at({text}, "a kernel runs on one GPU, so the target must be gpu, as in gpu.compute_units=152");
+    }
+    apply(what_if, gpu);
+  }
+  return gpu;
+}
+
+std::string model_for_profile(const ProfiledKernel& kernel) {
+  const auto shipped = shipped_names("models");
+  if (kernel.gpu.arch.empty()) {
+    fail_at({kernel.place.file},
+            "does not say which GPU it was taken on; name one with --model, such as --model gfx942");
+  }
+  if (std::count(shipped.begin(), shipped.end(), kernel.gpu.arch) == 0) {
+    fail_at({kernel.place.file}, "was taken on {}, which has no shipped model; name one with --model", kernel.gpu.arch);
+  }
+  return kernel.gpu.arch;
+}
+
+Trust trust_in_counts(const Gpu& gpu, const KernelModel& model, const ProfiledKernel& kernel) {
+  const Evidence& evidence = model.counts.evidence;
+  if (evidence.rows == 0)
+    return {Basis::datasheet, {}, fmt::format("the {} model has no efficiencies fitted on profiles", gpu.arch)};
+  const std::string fitted = fmt::format("efficiencies fitted on {}", counted(evidence.rows, "profiled kernel"));
+  if (gpu.changed || !is_same_gpu(kernel.gpu, gpu)) return {Basis::extrapolated, {}, fitted + ", on other hardware"};
+  return {Basis::calibrated, evidence.band, fitted};
+}
+
+void warn_of_missing_counts(const ProfiledKernel& kernel, Warnings& warnings) {
+  const KernelCounts& counts = kernel.counts;
+  std::vector<std::string> missing;
+  if (counts.launch.groups == 0) missing.emplace_back("the launch geometry");
+  if (!counts.has_instructions) missing.emplace_back("instruction counts (SQ_INSTS_VALU)");
+  if (!counts.has_bytes) missing.emplace_back("byte counts (TCC_EA0_RDREQ_sum or FETCH_SIZE)");
+  warn(warnings, "{}: no time is predicted without {}", kernel.place.file, join(missing, " and "));
+}
+
+}  // namespace
+
+KernelPrediction predict_kernels(const std::string& model_name, const std::vector<std::string>& set,
+                                 const std::vector<KernelShape>& shapes) {
+  const KernelModel model = read_kernel_model(load_model_file(model_name));
+  KernelPrediction prediction{.model = model_name, .gpu = lone_gpu_with(set, model.gpu)};
+  prediction.results.reserve(shapes.size());
+  std::int64_t too_large = 0;
+  for (const auto& shape : shapes) {
+    const auto price = [&] { return kernel_cost(prediction.gpu, model, shape.kernel); };
+    prediction.results.push_back({shape, shape.place.file.empty() ? price() : at_place(shape.place, price)});
+    const bool distinct_data = !std::holds_alternative<NamedKernel>(shape.kernel);
+    if (distinct_data && prediction.results.back().cost.bytes > prediction.gpu.memory) ++too_large;
+  }
+  if (too_large > 0) {
+    warn(prediction.warnings, "the data of {} does not fit in the GPU's {} of memory", counted(too_large, "kernel"),
+         to_string(prediction.gpu.memory));
+  }
+  return prediction;
+}
+
+ProfilePrediction predict_profile(const std::vector<std::string>& paths, const std::string& model_name,
+                                  const std::vector<std::string>& set) {
+  Measurements measurements = read_measurements(paths);
+  std::vector<ProfiledKernel>& kernels = measurements.profiles;
+  if (kernels.empty())
+    fail_at({paths.at(0)}, "is a {}, not a counter profile; calibrate reads it", measurements.sources.at(0).format);
+  const auto total_time = [](const ProfiledKernel& kernel) {
+    return kernel.time.value_or(Duration{}) * kernel.dispatches;
+  };
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [&](const auto& a, const auto& b) { return total_time(a) > total_time(b); });
+
+  ProfilePrediction prediction{.model = model_name.empty() ? model_for_profile(kernels[0]) : model_name,
+                               .warnings = measurements.warnings};
+  const KernelModel model = read_kernel_model(load_model_file(prediction.model));
+  Gpu own = model.gpu;
+  if (model_name.empty() && kernels[0].gpu.compute_units > 0) own.compute_units = kernels[0].gpu.compute_units;
+  prediction.gpu = lone_gpu_with(set, own);
+
+  for (const auto& kernel : kernels) {
+    ProfileResult result{.kernel = kernel};
+    check_stated_system(own, kernel, prediction.warnings);
+    if (is_same_gpu(kernel.gpu, own)) {
+      result.clock = profiled_clock(own, kernel);
+    } else {
+      warn(prediction.warnings, "{}: was taken on a {}, and is predicted for the {}", kernel.place.file,
+           to_string(kernel.gpu), own.product);
+    }
+    const KernelCounts& counts = kernel.counts;
+    if (counts.launch.groups > 0) result.occupancy = occupancy_of(prediction.gpu, counts.launch);
+    if (result.occupancy && counts.has_instructions && counts.has_bytes) {
+      try {
+        result.cost = counted_cost(prediction.gpu, model.counts.parameters, counts);
+        result.cost->trust = trust_in_counts(prediction.gpu, model, kernel);
+      } catch (const InputError& error) {
+        warn(prediction.warnings, "no time is predicted for {}: {}", kernel.name.substr(0, 60), error.what());
+      }
+    } else {
+      warn_of_missing_counts(kernel, prediction.warnings);
+    }
+    prediction.results.push_back(std::move(result));
+  }
+  return prediction;
+}
+
+}  // namespace ringcast
