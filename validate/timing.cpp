@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cmath>
 
 namespace ringcast::measure {
 namespace {
 
-constexpr double kBatchMicroseconds = 1000;
-constexpr int kLongestBatch = 64;
+constexpr double kShortestBatchMicroseconds = 1000;
+constexpr int kLongestGatedBatch = 64;  // well within any launch queue
+constexpr int kGatedSamples = 41;
 constexpr int kFewestSamples = 9;
 constexpr int kMostSamples = 201;
 
@@ -68,11 +70,10 @@ Bench::Pace Bench::gated_batch(const std::function<void()>& launch, int launches
   return {microseconds_between(start, end) / launches, host_us / launches};
 }
 
-std::vector<double> Bench::unbroken_batches(const std::function<void()>& launch, int launches, int warm_ups,
-                                            int samples) {
+std::vector<double> Bench::unbroken_batches(const std::function<void()>& launch, int launches, int samples) {
   std::vector<Event> marks(samples + 1);
   std::generate(marks.begin(), marks.end(), make_event);
-  for (int i = 0; i < warm_ups; ++i) launch();
+  launch();
   CHECKED(hipEventRecord(marks[0].get(), stream()));
   for (int sample = 1; sample <= samples; ++sample) {
     for (int i = 0; i < launches; ++i) launch();
@@ -87,15 +88,19 @@ Outcome Bench::time(const std::function<void()>& launch, const TimingWindow& win
   launch();  // loads the code, which may wait for the stream, so not behind a gate
   CHECKED(hipStreamSynchronize(stream()));
   const Pace pace = gated_batch(launch, 4);
-  const int launches = how_many(kBatchMicroseconds, pace.device_us, 1, kLongestBatch);
-  const int samples = how_many(window.measure_us, launches * pace.device_us, kFewestSamples, kMostSamples);
+  const double batch_us = std::max(kShortestBatchMicroseconds, window.measure_us / kMostSamples);
   if (pace.device_us > 2 * pace.host_us) {
-    const int warm_ups = how_many(window.warm_up_us, pace.device_us, 2, 1 << 20);
-    return summarise(unbroken_batches(launch, launches, warm_ups, samples));
+    // The first launches ran at a clock that may not last, so the counts come from the warm-up's pace.
+    const int warm_ups = how_many(window.warm_up_us, pace.device_us, 2, INT_MAX);
+    const double each_us = unbroken_batches(launch, warm_ups, 1)[0];
+    const int launches = how_many(batch_us, each_us, 1, INT_MAX);
+    const int samples = how_many(window.measure_us, launches * each_us, kFewestSamples, kMostSamples);
+    return summarise(unbroken_batches(launch, launches, samples));
   }
+  const int launches = how_many(batch_us, pace.device_us, 1, kLongestGatedBatch);
   const auto began = Clock::now();
   while (microseconds_since(began) < kShortWindow.warm_up_us) gated_batch(launch, launches);
-  std::vector<double> times(std::min(samples, 41));
+  std::vector<double> times(kGatedSamples);
   for (double& time : times) time = gated_batch(launch, launches).device_us;
   return summarise(times);
 }

@@ -24,8 +24,8 @@ struct TimingWindow {
 };
 
 inline constexpr TimingWindow kShortWindow{15e3, 25e3};
-// Matrix units reach the power limit, and the clock needs this long to settle.
-inline constexpr TimingWindow kSustainedWindow{200e3, 100e3};
+// Matrix units reach the power limit, and the clock then hunts up and down: on an H100 by a fifth, every 0.85 s.
+inline constexpr TimingWindow kSustainedWindow{200e3, 850e3};
 
 // One GPU, as the kernel points use it.
 class Bench {
@@ -48,7 +48,7 @@ class Bench {
     double host_us;
   };
   Pace gated_batch(const std::function<void()>& launch, int launches);
-  std::vector<double> unbroken_batches(const std::function<void()>& launch, int launches, int warm_ups, int samples);
+  std::vector<double> unbroken_batches(const std::function<void()>& launch, int launches, int samples);
 
   int device_;
   hipDeviceProp_t properties_{};
