@@ -20,3 +20,6 @@ foreach(suite ${suites})
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
 endforeach()
+
+# The parts of the stand-alone measuring program that need no GPU.
+target_sources(validate_tests PRIVATE ../validate/plan.cpp ../validate/recording.cpp)

@@ -78,7 +78,7 @@ Player make_player(const LocalRank& local, const Part& part, const Form& form, T
           receive.as() + (received < sent ? own_share : 0)};
 }
 
-// Gather, scatter, all-to-all and send-receive are groups of sends and receives, as in rccl-tests.
+// Gather, scatter, all-to-all and send-receive are groups of sends and receives, which every release has.
 void enqueue(const Player& player) {
   const Part& part = player.part;
   const ncclDataType_t type = kLibraryTypes.at(player.type);

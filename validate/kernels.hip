@@ -59,10 +59,9 @@ __global__ void __launch_bounds__(kGroupSize) elementwise(Operands operands, std
     }
 #pragma unroll
     for (int out = 0; out < kMostOperands; ++out) {
-      if (out >= operands.outputs) break;
       Pack<T> pack;
       for (int e = 0; e < kSize; ++e) pack.item[e] = T(sum[e] + (out + 1));
-      store_pack(operands.output[out], i, pack);
+      if (out < operands.outputs) store_pack(operands.output[out], i, pack);
     }
   }
   const std::int64_t left_over = packs * kSize + i;
@@ -116,7 +115,7 @@ __global__ void __launch_bounds__(kGroupSize)
 // A work-group of TILE x TILE threads reads a square of edge TILE * WPT along the source's rows into LDS, and writes it
 // along the destination's rows. PAD lengthens each row of the square, so that a column falls in different banks.
 template <class T, int Wpt>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(Wpt == 16 ? 256 : 1024)  // no LDS holds a larger square; the bound frees registers
     padtranspose(const T* __restrict__ source, T* __restrict__ destination, std::int64_t rows, std::int64_t columns,
                  int pad, unsigned squares_down) {
   extern __shared__ uint4 lds[];

@@ -71,6 +71,7 @@ Outcome measure_elementwise(const Point& point, Bench& bench) {
 }
 
 Outcome measure_reduction(const Point& point, Bench& bench) {
+  if (point.number("n") != 1) skip("only a reduction to one value is measured; give n = 1");
   const Array array(point);
   OperandSets sets(array.type, {array.bytes}, {sizeof(double)}, array.cold, bench.stream());
   const Buffer scratch(sizeof(ReductionScratch));
