@@ -1,0 +1,90 @@
+// One host as a graph: devices, and one link for each direction of each connection.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/core/error.h"
+#include "sim/core/units.h"
+#include "sim/device/gpu.h"
+
+namespace ringcast {
+
+inline constexpr int kMostGpusPerNode = 64;
+
+enum class DeviceKind { cpu, pci_switch, gpu, nic, nvswitch, network };
+
+// `nic` is a network port, `uplink` joins two tiers of the cluster's network, and `memory` is a GPU's own memory.
+enum class LinkKind { xgmi, nvlink, c2c, pcie, cpu, nic, uplink, memory };
+
+struct Device {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string name;  // as what-ifs name it: gpu3, cpu0, or a bus id
+  std::string bus_id;
+  std::optional<int> uplink;  // the PCIe link towards the CPU
+};
+
+struct Link {
+  int from = 0;
+  int to = 0;
+  LinkKind kind = LinkKind::pcie;
+  Bandwidth raw;      // the datasheet rate
+  Bandwidth planned;  // what RCCL and NCCL assume
+  int width = 1;      // PCIe lanes, or parallel xGMI links or NVLinks
+  double gigatransfers = 0;
+  double health = 1;  // the share of `raw` that a fault leaves; the library does not see it
+  bool down = false;
+  std::optional<int> reverse;
+
+  bool is_fabric() const { return kind == LinkKind::xgmi || kind == LinkKind::nvlink; }
+};
+
+struct MachineGpu {
+  int device = 0;
+  int dev = 0;  // the runtime's device number, which graph dumps use
+  std::string arch;
+  bool gdr = false;
+  int memory = 0;    // its link of kind `memory`
+  Gpu hardware;      // set by equip()
+  double speed = 1;  // its clock over the model's
+};
+
+struct Port {
+  int device = 0;  // its card
+  int dev = 0;
+  std::string name;  // the system's, such as mlx5_0; what-ifs call the n-th port nicN
+  bool gdr = false;
+  int link = 0;  // from the card to the network
+};
+
+struct Machine {
+  std::string name;
+  std::string cpu_vendor;  // amd, intel or other
+  bool partitioned = false;
+  std::vector<Device> devices;
+  std::vector<Link> links;
+  std::vector<MachineGpu> gpus;  // in rank order
+  std::vector<Port> ports;
+
+  bool is_amd() const { return gpus.at(0).arch.starts_with("gfx"); }
+  std::optional<int> find_device(DeviceKind kind) const;
+  // "gpu0->gpu1", "nic3 out", "gpu2 memory"
+  std::string link_name(int link) const;
+  // The CPU above `device`, if any.
+  std::optional<int> cpu_of(int device) const;
+};
+
+std::string_view name_of(LinkKind kind);
+
+// Sets a PCIe link's rates from its lanes and transfer rate.
+void set_pcie(Link& link, double gigatransfers, int width);
+
+// Gives the machine what its XML lacks: each GPU's hardware, and the raw rate of one xGMI link or NVLink.
+void equip(Machine& machine, const Gpu& gpu, Bandwidth fabric_link);
+
+// Those of `gpus` that xGMI or NVLink joins, directly or not, in groups.
+std::vector<std::vector<int>> hives(const Machine& machine, const std::vector<int>& gpus);
+std::vector<int> all_gpus(const Machine& machine);
+
+}  // namespace ringcast
