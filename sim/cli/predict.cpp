@@ -1,0 +1,54 @@
+#include <memory>
+
+#include "sim/cli/subcommands.h"
+#include "sim/cli/system_options.h"
+#include "sim/core/text.h"
+#include "sim/report/collective_report.h"
+
+namespace ringcast {
+namespace {
+
+struct PredictOptions {
+  SystemOptions system;
+  std::string collective, dtype = "fp32", root = "0", detail = "stream", format = "text";
+  SizeOptions sizes;
+  bool in_place = false, explain = false;
+};
+
+int run_predict(const PredictOptions& options) {
+  const Format format = parse_format(options.format);
+  const CollectiveRequest request{parse_collective(options.collective),
+                                  parse_sizes(options.sizes),
+                                  parse_data_type(options.dtype),
+                                  static_cast<int>(parse_integer(options.root, "the root", 0, kMostRanks - 1)),
+                                  options.in_place,
+                                  parse_detail(options.detail),
+                                  options.explain};
+  const System system(options.system);
+  const CollectivePrediction prediction = predict_collective(system, request);
+  print_warnings(prediction.warnings);
+  print_result(collective_report(system, request, prediction, format));
+  return kSuccess;
+}
+
+}  // namespace
+
+void add_predict(Command& root) {
+  const auto options = std::make_shared<PredictOptions>();
+  Command command = root.subcommand("predict", "Predict a collective, as the table that rccl-tests would print");
+  command.required("collective", options->collective, join({kCollectiveNames.begin(), kCollectiveNames.end()}, ", "));
+  add_system_options(command, options->system);
+  command.option("--sizes", options->sizes.list, "Sizes such as 1K,4M; K, M and G are powers of 1024");
+  command.option("-b,--minbytes", options->sizes.smallest, "The smallest size of a sweep (default 8)");
+  command.option("-e,--maxbytes", options->sizes.largest, "The largest size of a sweep (default 8G)");
+  command.option("-f,--stepfactor", options->sizes.factor, "The factor between sizes of a sweep (default 2)");
+  command.option("-d,--dtype", options->dtype, "The element type (default fp32)");
+  command.option("-r,--root", options->root, "The root rank (default 0)");
+  command.flag("--in-place", options->in_place, "Input and output share a buffer");
+  command.option("--detail", options->detail, "stream (default), or chunk to replay every chunk");
+  command.flag("--explain", options->explain, "Give the reason for every number");
+  command.option("--format", options->format, "text (default), json or csv");
+  command.action([options] { return run_predict(*options); });
+}
+
+}  // namespace ringcast

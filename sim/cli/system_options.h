@@ -1,0 +1,11 @@
+// The options that describe a system, for every subcommand that takes one.
+#pragma once
+
+#include "sim/cli/command.h"
+#include "sim/predict/system.h"
+
+namespace ringcast {
+
+void add_system_options(Command& command, SystemOptions& options);
+
+}  // namespace ringcast

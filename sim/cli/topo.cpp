@@ -1,0 +1,32 @@
+#include <memory>
+
+#include "sim/cli/subcommands.h"
+#include "sim/predict/system.h"
+#include "sim/report/topology_report.h"
+#include "sim/topology/topology_xml.h"
+
+namespace ringcast {
+
+void add_topo(Command& root) {
+  struct Options {
+    std::string topology, gpus, format = "text";
+    std::vector<std::string> env;
+  };
+  const auto options = std::make_shared<Options>();
+  Command command = root.subcommand("topo", "Show a machine's hives, PCIe tree and paths, and what looks wrong");
+  command.required("topology", options->topology, "A topology XML file, or the name of a shipped one");
+  command.option("--gpus", options->gpus, "The first few GPUs (4), or a list (0,2,5)");
+  command.option("--env", options->env, "An RCCL or NCCL variable that limits transports, as NAME=VALUE");
+  command.option("--format", options->format, "text (default), json, csv or dot");
+  command.action([options] {
+    Warnings warnings;
+    const Machine machine = read_machine(options->topology, warnings);
+    const Library library = configure_library(machine.is_amd() ? "rccl-2.28" : "nccl-2.30", options->env, warnings);
+    print_result(
+        topology_report(machine, select_gpus(machine, options->gpus), library.transport, warnings, options->format));
+    print_warnings(warnings);
+    return kSuccess;
+  });
+}
+
+}  // namespace ringcast

@@ -1,0 +1,42 @@
+// Work within each rank's own memory, at both details. It takes time only: the exchanges around it account for the
+// data.
+#include "sim/collective/chunks.h"
+#include "sim/collective/stream.h"
+
+namespace ringcast {
+namespace {
+
+// Blocks that add must first see each other's flags, which costs as much as a hop.
+Duration local_latency(const Wires& wires, const Phase& phase, const LocalWork& work) {
+  return work.reduces ? wires.costs.fabric_latency[phase.protocol] : Duration{};
+}
+
+}  // namespace
+
+Stream fold(const Wires& wires, const Phase& phase, const LocalWork& work) {
+  LinkLoads loads(wires);
+  Duration channel_time;
+  for (int rank = 0; rank < wires.communicator.size(); ++rank) {
+    const Route route = wires.local(rank, work.reduces);
+    loads.add(route, work.size);
+    channel_time = std::max(channel_time, work.size / work.channels / route.channel_rate);
+  }
+  Stream stream = loads.stream({}, channel_time);
+  stream.latency = local_latency(wires, phase, work);
+  return stream;
+}
+
+void expand(const Wires& wires, const Phase& phase, const LocalWork& work, Chunks& chunks) {
+  for (int rank = 0; rank < wires.communicator.size(); ++rank) {
+    Route route = wires.local(rank, work.reduces);
+    route.latency = local_latency(wires, phase, work);
+    for (int channel = 0; channel < work.channels; ++channel)
+      chunks.add(Transfer{chunks.add(route), work.size / work.channels});
+  }
+}
+
+double count_transfers(const Wires& wires, const Phase& /*phase*/, const LocalWork& work) {
+  return static_cast<double>(wires.communicator.size()) * work.channels;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,52 @@
+// What a hop costs: the links that it loads, the most that one channel moves over it, and its latency.
+#pragma once
+
+#include <vector>
+
+#include "sim/collective/communicator.h"
+#include "sim/collective/schedule.h"
+
+namespace ringcast {
+
+// A link of the cluster, and the bytes put on it: in a Route for each byte of payload, and in a Stream in all.
+struct Load {
+  int link = 0;
+  double bytes = 0;
+};
+
+struct Route {
+  std::vector<Load> loads;
+  std::size_t sender_loads = 0;  // the loads before this one are on the sender's side of the network
+  Bandwidth channel_rate;
+  Duration latency;
+};
+
+// The kind of kernel that moves the data.
+enum class Mover { one_way, two_way, p2p };
+
+// What a link achieves: its datasheet rate times the efficiency of its kind.
+Bandwidth link_capacity(const Cluster& cluster, const CollectiveCosts& costs, int link);
+
+class Wires {
+ public:
+  Wires(const Communicator& communicator, const CollectiveCosts& costs) : communicator(communicator), costs(costs) {}
+
+  // Overwrites `route`, whose storage is kept for the next call.
+  void route(const Hop& hop, Protocol protocol, Mover mover, Route& route) const;
+  // One channel copying, or adding, within a rank's own memory.
+  Route local(int rank, bool reduces) const;
+
+  Bandwidth capacity(int link) const { return link_capacity(communicator.cluster, costs, link); }
+
+  const Communicator& communicator;
+  const CollectiveCosts& costs;
+
+ private:
+  void add_path(int rank, const std::vector<int>& links, double bytes, Route& route) const;
+  void add_peer_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const;
+  void add_network_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const;
+  void add_switch_hop(const Hop& hop, Route& route) const;
+  Load memory(int rank, double bytes) const;
+};
+
+}  // namespace ringcast

@@ -1,0 +1,38 @@
+// One call of a collective, from the library's choice to the streams that the engine replays.
+#pragma once
+
+#include "sim/collective/choice.h"
+#include "sim/collective/chunks.h"
+#include "sim/collective/stream.h"
+#include "sim/engine/activities.h"
+
+namespace ringcast {
+
+struct CollectivePlan {
+  Choice choice;
+  Duration enqueue;  // on the host; the call before it hides some of this
+  Duration start;    // on the GPU, before any data moves
+  std::vector<std::string> phases;
+  std::vector<Stream> streams;  // one for each phase, in order
+
+  // On the GPU, with nothing else running: what replaying the streams gives.
+  Duration device_time() const;
+};
+
+CollectivePlan plan_collective(const Wires& wires, const Call& call, Choice choice);
+
+// The time for each of many calls queued back to back, as rccl-tests measures it: the host enqueues one while the GPU
+// runs another, so the slower side sets the pace, with a rounded corner.
+Duration back_to_back(const CollectiveCosts& costs, Duration enqueue, Duration device);
+
+// A stream as a track whose amount is in seconds. Each link is a resource of capacity 1, numbered as in the cluster,
+// and a share is the part of it that the stream uses when alone. So a full link slows all its users alike.
+ActivityGraph::Track track_of(const Wires& wires, const Stream& stream);
+
+// Replays each plan's streams by themselves, and gives each one's time on the GPU.
+std::vector<Duration> replay_streams(const Wires& wires, const std::vector<CollectivePlan>& plans);
+
+// When each transfer left.
+std::vector<Interval> replay_chunks(const Wires& wires, const Chunks& chunks);
+
+}  // namespace ringcast
