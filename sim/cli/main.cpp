@@ -3,6 +3,8 @@
 int main(int argc, char** argv) {
   using namespace ringcast;
   return run_program(argc, argv, [](Command& root) {
+    add_topo(root);
+    add_predict(root);
     add_kernel(root);
     add_calibrate(root);
   });
