@@ -13,26 +13,30 @@ Format parse_format(std::string_view text) {
   return static_cast<Format>(choose(text, "format", names));
 }
 
-std::string table_text(const Table& table, std::string_view indent) {
-  struct Column {
-    std::size_t width = 0;
-    bool numeric = true;
-  };
-  std::vector<Column> columns;
+std::vector<bool> numeric_columns(const Table& table) {
+  std::vector<bool> numeric;
   for (const auto& row : table) {
-    columns.resize(std::max(columns.size(), row.size()));
+    numeric.resize(std::max(numeric.size(), row.size()), true);
     for (std::size_t i = 0; i < row.size(); ++i) {
-      columns[i].width = std::max(columns[i].width, row[i].size());
       const bool blank = &row == table.data() || row[i].empty() || row[i] == "-";
-      if (!blank && (!number_with_unit(row[i]) || contains(row[i], ":"))) columns[i].numeric = false;
+      if (!blank && (!number_with_unit(row[i]) || contains(row[i], ":"))) numeric[i] = false;
     }
+  }
+  return numeric;
+}
+
+std::string table_text(const Table& table, std::string_view indent) {
+  const std::vector<bool> numeric = numeric_columns(table);
+  std::vector<std::size_t> widths(numeric.size());
+  for (const auto& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
   std::string text;
   for (const auto& row : table) {
     std::string line(indent);
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(columns[i].width - row[i].size(), ' ');
-      line += (columns[i].numeric ? padding + printable(row[i]) : printable(row[i]) + padding) + "  ";
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      line += (numeric[i] ? padding + printable(row[i]) : printable(row[i]) + padding) + "  ";
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }

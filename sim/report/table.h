@@ -13,7 +13,10 @@ Format parse_format(std::string_view text);
 // The first row is the header.
 using Table = std::vector<std::vector<std::string>>;
 
-// Columns that start with numbers are aligned right, the others left.
+// Whether each column's cells start with numbers.
+std::vector<bool> numeric_columns(const Table& table);
+
+// Numeric columns are aligned right, the others left.
 std::string table_text(const Table& table, std::string_view indent = "");
 std::string table_csv(const Table& table);
 
