@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "sim/calibrate/collectives.h"
 #include "sim/calibrate/kernels.h"
 #include "sim/calibrate/least_squares.h"
 #include "sim/core/files.h"
@@ -22,6 +23,7 @@ struct CalibrationPart {
 
 constexpr CalibrationPart kCalibrationParts[] = {
     {"kernels", model_named_by_kernels, calibrate_kernels},
+    {"collectives", model_named_by_topology, calibrate_collectives},
 };
 
 bool has_rows_for(const CalibrationPart& part, const Measurements& measurements) {

@@ -9,6 +9,7 @@
 #include "sim/core/what_if.h"
 #include "sim/device/model_file.h"
 #include "sim/measure/measurements.h"
+#include "sim/predict/system.h"
 
 namespace ringcast {
 
@@ -21,6 +22,9 @@ struct CalibrationRequest {
   std::string section;           // write only this section, as one file of a model folder; empty for all
   bool drop_named = false;       // keep no profiled kernel by name
   std::string output;
+  // For collective runs, where their files do not say: the collective, and the options other than those above.
+  std::string collective;
+  SystemOptions system;
 };
 
 // Errors are relative: 0.05 is 5%.
@@ -35,7 +39,8 @@ struct FitSummary {
   std::size_t rows = 0;
   FitErrors in_sample;
   std::optional<FitErrors> held_out;
-  std::string method;  // what was held out, or why nothing was
+  std::string method;               // what was held out, or why nothing was
+  std::optional<FitErrors> before;  // of the base model, where a part reports it
 };
 
 struct Calibration {

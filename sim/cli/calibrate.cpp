@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "sim/cli/subcommands.h"
+#include "sim/cli/system_options.h"
 #include "sim/report/calibration_report.h"
 
 namespace ringcast {
@@ -18,6 +19,8 @@ void add_calibrate(Command& root) {
   command.required("-o,--output", options->output, "The model file to write");
   command.option("--model", options->model, "The model to start from; default by the GPU that the files name");
   command.option("--topology", options->topology, "The machine that collectives were measured on");
+  command.option("--collective", options->collective, "The collective of logs that do not name theirs");
+  add_job_options(command, options->system);
   command.option("--set", options->set, "How the measured machine differs, such as gpu.compute_units=80; repeatable");
   command.option("--device", options->device, "The board to look up in CLBlast's database; default the model's");
   command.option("--section", options->section, "Write only this section, as one file of a model folder");

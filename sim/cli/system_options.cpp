@@ -4,19 +4,23 @@ namespace ringcast {
 
 void add_system_options(Command& command, SystemOptions& options) {
   command.required("--topology", options.topology, "A topology XML file, or the name of a shipped one");
+  command.option("--model", options.model, "A shipped model or a calibrated file; default by the topology's GPU");
+  command.option("--set", options.set, "A what-if, as TARGET.PROPERTY=VALUE; repeatable");
+  add_job_options(command, options);
+  command.option("--msccl", options.msccl, "Run this MSCCL program for the sizes that it takes; repeatable");
+}
+
+void add_job_options(Command& command, SystemOptions& options) {
   command.option("--nodes", options.nodes, "Copies of the machine (default 1)");
   command.option("--gpus", options.gpus, "On each node, the first few GPUs (4) or a list (0,2,5); default all");
   command.option("--ranks", options.ranks, "Only these ranks take part, numbered node by node (0,8,16-23)");
   command.option("--network", options.network,
                  "non-blocking (default), rail or fat-tree, as in fat-tree,oversubscription=2");
-  command.option("--model", options.model, "A shipped model or a calibrated file; default by the topology's GPU");
   command.option("--launch", options.launch, "process-per-gpu (default), single-process or graph");
   command.option("--library", options.library, "Such as rccl-2.22 or nccl-2.29; default the model's");
   command.option("--env", options.env, "An RCCL or NCCL variable, as NAME=VALUE; repeatable");
-  command.option("--set", options.set, "A what-if, as TARGET.PROPERTY=VALUE; repeatable");
   command.option("--graph", options.graph, "Take rings and trees from this graph dump");
   command.option("--tuner", options.tuner, "Obey this tuner CSV");
-  command.option("--msccl", options.msccl, "Run this MSCCL program for the sizes that it takes; repeatable");
 }
 
 }  // namespace ringcast

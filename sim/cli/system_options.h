@@ -8,4 +8,7 @@ namespace ringcast {
 
 void add_system_options(Command& command, SystemOptions& options);
 
+// Those of them that say how a job was placed and run.
+void add_job_options(Command& command, SystemOptions& options);
+
 }  // namespace ringcast

@@ -19,20 +19,22 @@ Bandwidth link_capacity(const Cluster& cluster, const CollectiveCosts& costs, in
   return cluster.raw(link) * (kind == LinkKind::pcie ? costs.pcie_efficiency : 1);
 }
 
+double reverse_share(LinkKind kind, const CollectiveCosts& costs) {
+  if (kind == LinkKind::xgmi || kind == LinkKind::nvlink) return costs.fabric_reverse_share;
+  return kind == LinkKind::pcie ? costs.pcie_reverse_share : 0;
+}
+
 Load Wires::memory(int rank, double bytes) const {
   return {communicator.cluster.link(communicator.host(rank).node, communicator.gpu(rank).memory), bytes};
 }
 
-// Acknowledgements and credits take a share of the opposite direction.
 void Wires::add_path(int rank, const std::vector<int>& links, double bytes, Route& route) const {
   const int first = communicator.cluster.link(communicator.host(rank).node, 0);
   const Machine& machine = *communicator.site(rank).machine;
   for (const int index : links) {
     const Link& link = machine.links[index];
     route.loads.push_back({first + index, bytes});
-    const double back = link.is_fabric()              ? costs.fabric_reverse_share
-                        : link.kind == LinkKind::pcie ? costs.pcie_reverse_share
-                                                      : 0;
+    const double back = reverse_share(link.kind, costs);
     if (back > 0 && link.reverse) route.loads.push_back({first + *link.reverse, bytes * back});
   }
 }

@@ -27,6 +27,9 @@ enum class Mover { one_way, two_way, p2p };
 // What a link achieves: its datasheet rate times the efficiency of its kind.
 Bandwidth link_capacity(const Cluster& cluster, const CollectiveCosts& costs, int link);
 
+// The share of its bytes that a transfer puts on the opposite direction, as acknowledgements and credits.
+double reverse_share(LinkKind kind, const CollectiveCosts& costs);
+
 class Wires {
  public:
   Wires(const Communicator& communicator, const CollectiveCosts& costs) : communicator(communicator), costs(costs) {}

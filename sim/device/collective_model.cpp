@@ -85,7 +85,7 @@ std::span<const CostParameter> cost_parameters() {
 
 CollectiveModel read_collective_model(const ModelFile& model) {
   const JsonView section = model.root()["collectives"];
-  section.allow_only({"library", "tuning", "like", "note", "parameters", "calibration"});
+  section.allow_only({"library", "tuning", "like", "note", "parameters", "calibration", "sources"});
   CollectiveModel result{section["library"].text(), section["tuning"].text()};
   read_costs(section, result.costs, true);
   if (const auto calibration = section.find("calibration")) {

@@ -1,6 +1,7 @@
 // The one table of input formats. Every format that recognises a file reads it, since one CSV may mix kinds of rows.
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/measure/collective_readers.h"
 #include "sim/measure/kernel_readers.h"
 #include "sim/measure/measurements.h"
 
@@ -15,6 +16,11 @@ struct InputFormat {
 };
 
 constexpr InputFormat kInputFormats[] = {
+    {"rccl-tests or nccl-tests log", "collectives", is_tests_log, read_tests_log},
+    {"rccl-tests JSON or CSV", "collectives", is_tests_records, read_tests_records},
+    {"nccl-tests JSON", "collectives", is_nccl_tests_json, read_nccl_tests_json},
+    {"TransferBench output", "collectives", is_transferbench, read_transferbench},
+    {"collective measurement CSV", "collectives", is_collective_csv, read_collective_csv},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/measure/collective_measurements.h"
 #include "sim/measure/kernel_measurements.h"
 
 namespace ringcast {
@@ -20,11 +21,17 @@ struct Measurements {
   std::vector<KernelTiming> kernels;
   std::vector<ClblastEntry> clblast;
   std::vector<ProfiledKernel> profiles;
+  std::vector<CollectiveRun> collectives;
+  std::vector<LinkRate> link_rates;
 
   std::vector<MeasurementSource> sources;
   Warnings warnings;
 
-  std::size_t rows() const { return kernels.size() + clblast.size() + profiles.size(); }
+  std::size_t rows() const {
+    std::size_t count = kernels.size() + clblast.size() + profiles.size() + link_rates.size();
+    for (const CollectiveRun& run : collectives) count += run.points.size();
+    return count;
+  }
 };
 
 // A file as a reader gets it.

@@ -24,6 +24,8 @@ struct SystemOptions {
   std::vector<std::string> msccl;
   std::vector<std::string> env;  // NAME=VALUE
   std::vector<std::string> set;  // what-ifs
+
+  bool operator==(const SystemOptions&) const = default;
 };
 
 // Communicators point into it, so it stays where it was built.

@@ -21,6 +21,7 @@ std::string calibration_json(const Calibration& calibration) {
   for (const auto& fit : calibration.fits) {
     fits.push_back({{"name", fit.name},
                     {"rows", fit.rows},
+                    {"before", fit.before ? fit_errors_json(*fit.before) : Json()},
                     {"in_sample", fit_errors_json(fit.in_sample)},
                     {"cross_validated", fit.held_out ? fit_errors_json(*fit.held_out) : Json()},
                     {"method", fit.method}});
@@ -45,6 +46,13 @@ Table fit_table(const Calibration& calibration, Format format) {
     };
     table.push_back({fit.name, std::to_string(fit.rows), percent(fit.in_sample.mean), held_out(&FitErrors::mean),
                      held_out(&FitErrors::median), held_out(&FitErrors::band), fit.method});
+    table.back().insert(table.back().begin() + 2, fit.before ? percent(fit.before->mean) : csv ? "" : "-");
+  }
+  table[0].insert(table[0].begin() + 2, csv ? "before_percent" : "before");
+  // In text, a column that no fit has a figure for is left out.
+  for (auto column = static_cast<std::ptrdiff_t>(table[0].size()); !csv && column-- > 0;) {
+    if (!std::all_of(table.begin() + 1, table.end(), [&](const auto& row) { return row[column] == "-"; })) continue;
+    for (auto& row : table) row.erase(row.begin() + column);
   }
   return table;
 }

@@ -1,0 +1,77 @@
+// Our measurement CSV: collective, nodes, gpus (on each node), bytes and time_us, and optionally launch, library, env,
+// dtype and status.
+#include "sim/core/csv.h"
+#include "sim/core/text.h"
+#include "sim/measure/collective_readers.h"
+
+namespace ringcast {
+
+void add_point(const CollectiveRun& settings, const CollectivePoint& point, std::size_t first, Measurements& into) {
+  if (point.size.value == 0) return;
+  if (point.size.value < 0 || point.size > kLargestSize || !(point.time > Duration{})) {
+    fail_at({settings.place.file, point.line}, "a measurement needs a size of at most {} and a time above zero",
+            to_string(kLargestSize));
+  }
+  const auto key = [](const CollectiveRun& run) {
+    return std::tie(run.collective, run.ranks, run.nodes, run.launch, run.library, run.env, run.type, run.root,
+                    run.in_place);
+  };
+  auto run = std::find_if(into.collectives.begin() + first, into.collectives.end(),
+                          [&](const CollectiveRun& other) { return key(other) == key(settings); });
+  if (run == into.collectives.end()) run = into.collectives.insert(run, settings);
+  run->points.push_back(point);
+}
+
+void fail_on_wrong_results(const Place& place, std::string_view evidence) {
+  fail_at(place,
+          "this run computed wrong results ({}), so its times describe a fault; mend the machine and measure again",
+          evidence);
+}
+
+std::string library_from_code(std::string_view name, std::int64_t code) {
+  return code < 10000 ? fmt::format("{}-{}.{}", name, code / 1000, code / 100 % 10)
+                      : fmt::format("{}-{}.{}", name, code / 10000, code / 100 % 100);
+}
+
+bool is_collective_csv(const InputFile& file) {
+  return has_csv_header(file.text, {"collective", "bytes"}) || has_csv_header(file.text, {"collective", "time_us"});
+}
+
+void read_collective_csv(const InputFile& file, Measurements& into) {
+  const CsvTable table(file.text, file.name(), {"collective", "nodes", "gpus", "bytes", "time_us"});
+  const std::size_t first = into.collectives.size();
+  int not_ok = 0;
+  for (const CsvRow& row : table.rows()) {
+    const auto cell = [&](std::string_view column) { return table.text(row, column); };
+    if (row.cells[0].starts_with('#') || (cell("collective").empty() && table.find("kernel"))) continue;
+    if (!cell("status").empty() && lower(cell("status")) != "ok") {
+      ++not_ok;
+      continue;
+    }
+    const auto nodes = table.integer(row, "nodes");
+    const auto gpus = table.integer(row, "gpus");
+    // A size may have a suffix, as in 4M.
+    const auto suffixed = number_with_unit(cell("bytes"));
+    const bool has_suffix =
+        suffixed && !suffixed->unit.empty() && std::isalpha(static_cast<unsigned char>(suffixed->unit[0])) != 0;
+    Bytes size = has_suffix ? Bytes{} : bytes(table.integer(row, "bytes"));
+    CollectiveRun run{table.place(row)};
+    at_place(run.place, [&] {
+      if (nodes < 1 || gpus < 1 || nodes > kMostRanks / gpus)
+        fail("nodes and gpus must give from 1 to {} ranks", kMostRanks);
+      if (has_suffix) size = parse_size(cell("bytes"));
+      run.collective = parse_collective(cell("collective"));
+      if (!cell("launch").empty()) run.launch = parse_launch(cell("launch"));
+      if (!cell("dtype").empty()) run.type = parse_data_type(cell("dtype"));
+    });
+    run.nodes = nodes;
+    run.ranks = nodes * gpus;
+    run.library = lower(cell("library"));
+    run.env = split(cell("env"), " ");
+    add_point(run, {size, microseconds(table.number(row, "time_us")), row.line}, first, into);
+  }
+  if (not_ok > 0)
+    warn(into.warnings, "{}: left out {} whose status is not ok", file.name(), counted(not_ok, "collective row"));
+}
+
+}  // namespace ringcast

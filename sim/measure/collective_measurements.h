@@ -1,0 +1,47 @@
+// Measured collectives and link rates, as the user's files state them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/core/collective.h"
+#include "sim/core/error.h"
+
+namespace ringcast {
+
+struct CollectivePoint {
+  Bytes size;
+  Duration time;  // out of place, unless the run has only in-place times
+  std::size_t line = 0;
+};
+
+// One sweep of sizes. What the file does not say is left empty.
+struct CollectiveRun {
+  Place place;
+  std::optional<Collective> collective;
+  bool collective_is_guessed = false;  // from the columns, where another would print the same
+  std::optional<int> ranks, nodes;
+  std::vector<int> devices;  // the device numbers in use on the first host
+  std::vector<std::string> hosts;
+  std::optional<Launch> launch;
+  std::string library;
+  std::vector<std::string> env;
+  DataType type = DataType::fp32;
+  int root = 0;
+  bool in_place = false;
+  std::vector<CollectivePoint> points;
+};
+
+// One entry of a TransferBench table.
+struct LinkRate {
+  // What else was running: nothing, the opposite direction, or every pair of GPUs.
+  enum class Traffic { one_way, both_ways, all_pairs };
+
+  Place place;
+  std::optional<int> from, to;  // GPU device numbers; nothing for host memory
+  Traffic traffic = Traffic::one_way;
+  Bandwidth rate;
+};
+
+}  // namespace ringcast

@@ -1,0 +1,72 @@
+#include "sim/predict/measured_system.h"
+
+#include <set>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+// The ranks of the devices that the run names, if the topology has each of them.
+std::string gpus_of_devices(const CollectiveRun& run, const Machine& machine, int count) {
+  std::set<std::string> distinct;
+  std::vector<std::string> listed;
+  for (const int device : run.devices) {
+    const auto gpu =
+        std::find_if(machine.gpus.begin(), machine.gpus.end(), [&](const MachineGpu& g) { return g.dev == device; });
+    if (gpu == machine.gpus.end()) break;
+    listed.push_back(std::to_string(gpu - machine.gpus.begin()));
+    distinct.insert(listed.back());
+  }
+  const bool is_subset = count > 1 && count < static_cast<int>(machine.gpus.size());
+  return is_subset && static_cast<int>(distinct.size()) == count && distinct.size() == listed.size()
+             ? join(listed, ",")
+             : std::to_string(count);
+}
+
+}  // namespace
+
+SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, const Machine& machine,
+                              Warnings& warnings) {
+  const int available = static_cast<int>(select_gpus(machine, options.gpus).size());
+  if (!run.ranks && options.nodes.empty() && options.gpus.empty()) {
+    warn(warnings, "{}: the run does not say how many ranks it had; taken as {} (see --nodes and --gpus)",
+         run.place.text(), available);
+  }
+  if (run.ranks && options.ranks.empty()) {
+    const int nodes = run.nodes               ? *run.nodes
+                      : options.nodes.empty() ? (*run.ranks + available - 1) / available
+                                              : static_cast<int>(parse_integer(options.nodes, "nodes", 1, kMostRanks));
+    const int each = *run.ranks / nodes;
+    if (each * nodes != *run.ranks || each > available || (!options.gpus.empty() && each != available)) {
+      fail_at(run.place, "{} on {} do not fit {}, with {} in use on each node", counted(*run.ranks, "rank"),
+              counted(nodes, "node"), options.topology, counted(available, "GPU"));
+    }
+    options.nodes = std::to_string(nodes);
+    if (options.gpus.empty()) options.gpus = gpus_of_devices(run, machine, each);
+  }
+  if (options.launch.empty() && run.launch) options.launch = name_of(*run.launch);
+  // RCCL's older versions call themselves NCCL.
+  if (options.library.empty() && !run.library.empty())
+    options.library = (machine.is_amd() ? "r" : "n") + run.library.substr(1);
+  options.env.insert(options.env.begin(), run.env.begin(), run.env.end());
+  return options;
+}
+
+CollectiveRequest request_for_run(const CollectiveRun& run, const std::string& collective, Warnings& warnings) {
+  if (!run.collective && collective.empty())
+    fail_at(run.place, "the run does not say which collective it measured; give --collective");
+  const bool named = run.collective && !run.collective_is_guessed;
+  CollectiveRequest request{.collective = named || collective.empty() ? *run.collective : parse_collective(collective),
+                            .type = run.type,
+                            .root = run.root,
+                            .in_place = run.in_place};
+  if (!named && collective.empty()) {
+    warn(warnings, "{}: taken as {}; if it is sendrecv, give --collective", run.place.text(),
+         name_of(request.collective));
+  }
+  for (const CollectivePoint& point : run.points) request.sizes.push_back(point.size);
+  return request;
+}
+
+}  // namespace ringcast
