@@ -10,7 +10,7 @@ namespace ringcast {
 namespace {
 
 struct TraceSlice {
-  const Span* span = nullptr;
+  const TraceSpan* span = nullptr;
   std::int64_t start = 0, end = 0;  // in nanoseconds
 };
 
@@ -73,12 +73,12 @@ Json slice_event(const TraceSlice& slice, int process, int thread) {
 
 }  // namespace
 
-std::string perfetto_trace(const std::vector<Span>& spans) {
+std::string perfetto_trace(const std::vector<TraceSpan>& spans) {
   std::string events;
   std::map<std::string, int> processes;
   std::map<std::pair<int, std::string>, std::size_t> positions;
   std::vector<TraceTrack> tracks;
-  for (const Span& span : spans) {
+  for (const TraceSpan& span : spans) {
     const auto [process, is_new_process] = processes.try_emplace(span.process, processes.size() + 1);
     if (is_new_process) add_name("process", span.process, process->second, process->second, events);
     const auto [position, is_new_track] = positions.try_emplace({process->second, span.track}, tracks.size());

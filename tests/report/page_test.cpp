@@ -52,7 +52,7 @@ TEST(AreChartsDrawnToScale, WhatAnAxisCannotShowIsLeftOut) {
 
 TEST(CanPerfettoOpenATrace, SpansNestOrMoveToAnotherTrack) {
   const auto span = [](const char* name, double start, double end) {
-    return Span{"rank \"0\"", "stream", name, "kernel", microseconds(start), microseconds(end), {{"bytes", 8.0}}};
+    return TraceSpan{"rank \"0\"", "stream", name, "kernel", microseconds(start), microseconds(end), {{"bytes", 8.0}}};
   };
   const Json trace = parse_json(
       perfetto_trace({span("inner", 1, 2), span("outer", 0, 4), span("across", 3, 5.5), span("next", 4, 6)}), "trace");

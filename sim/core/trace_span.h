@@ -10,7 +10,7 @@
 
 namespace ringcast {
 
-struct Span {
+struct TraceSpan {
   std::string process;  // a group of tracks, such as "rank 3"
   std::string track;    // such as "channel 0" or "stream 7"
   std::string name;
