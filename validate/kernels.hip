@@ -1,5 +1,5 @@
-// Streaming kernels move 16 bytes a thread, the widest access on both vendors' GPUs. The few elements left over go one
-// to a thread.
+// Streaming kernels move 16 bytes a thread, the widest access on both vendors' GPUs. The few elements left over go to
+// a work-group of their own, so that nothing waits for memory twice.
 #include <algorithm>
 #include <type_traits>
 
@@ -37,11 +37,17 @@ __device__ void store_pack(void* base, std::int64_t index, const Pack<T>& pack) 
   static_cast<uint4*>(base)[index] = bits;
 }
 
+// The element that this thread takes from those after the last whole pack, or `count` if none.
+__device__ std::int64_t left_over_element(std::int64_t count, int pack_size) {
+  const std::int64_t element = count - count % pack_size + threadIdx.x;
+  return blockIdx.x == gridDim.x - 1 && element < count ? element : count;
+}
+
 __global__ void __launch_bounds__(kGroupSize) copy(const void* source, void* destination, std::int64_t bytes) {
   const std::int64_t i = thread_index();
   const std::int64_t packs = bytes / kPackBytes;
   if (i < packs) static_cast<uint4*>(destination)[i] = static_cast<const uint4*>(source)[i];
-  const std::int64_t left_over = packs * kPackBytes + i;
+  const std::int64_t left_over = left_over_element(bytes, kPackBytes);
   if (left_over < bytes) static_cast<char*>(destination)[left_over] = static_cast<const char*>(source)[left_over];
 }
 
@@ -64,7 +70,7 @@ __global__ void __launch_bounds__(kGroupSize) elementwise(Operands operands, std
       if (out < operands.outputs) store_pack(operands.output[out], i, pack);
     }
   }
-  const std::int64_t left_over = packs * kSize + i;
+  const std::int64_t left_over = left_over_element(count, kSize);
   if (left_over >= count) return;
   Arithmetic<T> sum = 0;
 #pragma unroll
@@ -82,15 +88,23 @@ template <class T>
 __global__ void __launch_bounds__(kGroupSize)
     reduction(const void* input, std::int64_t count, double* result, ReductionScratch* scratch) {
   constexpr int kSize = Pack<T>::kSize;
+  constexpr int kInFlight = 4;
   const std::int64_t packs = count / kSize;
+  const std::int64_t left_over = left_over_element(count, kSize);
+  const T spare = left_over < count ? static_cast<const T*>(input)[left_over] : T(0.0F);
   Arithmetic<T> sum = 0;
-#pragma unroll 4
-  for (std::int64_t i = thread_index(); i < packs; i += thread_count()) {
-    const Pack<T> pack = load_pack<T>(input, i);
-    for (int e = 0; e < kSize; ++e) sum += static_cast<Arithmetic<T>>(pack.item[e]);
+  for (std::int64_t first = thread_index(); first < packs; first += kInFlight * thread_count()) {
+    Pack<T> loaded[kInFlight] = {};
+#pragma unroll
+    for (int j = 0; j < kInFlight; ++j) {
+      if (const std::int64_t i = first + j * thread_count(); i < packs) loaded[j] = load_pack<T>(input, i);
+    }
+#pragma unroll
+    for (const Pack<T>& pack : loaded) {
+      for (int e = 0; e < kSize; ++e) sum += static_cast<Arithmetic<T>>(pack.item[e]);
+    }
   }
-  const std::int64_t left_over = packs * kSize + thread_index();
-  if (left_over < count) sum += static_cast<Arithmetic<T>>(static_cast<const T*>(input)[left_over]);
+  sum += static_cast<Arithmetic<T>>(spare);
   sum = group_sum(sum);
 
   __shared__ bool last;
@@ -207,8 +221,8 @@ void launch_padtranspose_of(const TransposeTuning& tuning, const void* source, v
 
 // HIP counts a launch's threads in 32 bits.
 unsigned groups_for_packs(std::int64_t bytes) {
-  if (bytes / kPackBytes > UINT32_MAX - kGroupSize) skip("too many threads for one launch");
-  return groups_for(bytes / kPackBytes);
+  if (bytes / kPackBytes > UINT32_MAX - 2 * kGroupSize) skip("too many threads for one launch");
+  return groups_for(bytes / kPackBytes) + (bytes % kPackBytes == 0 ? 0 : 1);
 }
 
 }  // namespace
