@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
     add_predict(root);
     add_kernel(root);
     add_calibrate(root);
+    add_run(root);
   });
 }

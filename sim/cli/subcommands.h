@@ -8,6 +8,7 @@ namespace ringcast {
 void add_calibrate(Command& root);
 void add_kernel(Command& root);
 void add_predict(Command& root);
+void add_run(Command& root);
 void add_topo(Command& root);
 
 }  // namespace ringcast

@@ -1,0 +1,14 @@
+// A sweep's progress, on standard error.
+#pragma once
+
+#include <string>
+
+#include "sim/scenario/run.h"
+
+namespace ringcast {
+
+// Options for `--jobs` as typed that show progress under `name`: on a terminal one line that is rewritten, elsewhere a
+// line every few seconds. A run that ends within a second shows nothing, unless it was resumed.
+RunOptions run_options_with_progress(const std::string& jobs, const std::string& name, bool quiet);
+
+}  // namespace ringcast

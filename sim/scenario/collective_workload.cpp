@@ -1,0 +1,83 @@
+// The workload "collective": one result for each size.
+#include "sim/core/text.h"
+#include "sim/predict/collectives.h"
+#include "sim/scenario/workload.h"
+
+namespace ringcast {
+namespace {
+
+// A list, one size, or {"from", "to", "factor"}.
+std::vector<Bytes> read_workload_sizes(const JsonView& value) {
+  SizeOptions options;
+  if (value.is_object()) {
+    value.allow_only({"from", "to", "factor"});
+    options = {"", value["from"].text(), value["to"].text(), value.find("factor") ? value["factor"].text() : ""};
+  } else {
+    const std::vector<std::string> texts = texts_in(value);
+    for (const std::string& text : texts) {
+      if (!contains(text, ",")) continue;
+      fail_at(value.place(), "'{}' has a comma; write each size by itself, as [\"1024\", \"1.5M\"]", text);
+    }
+    options.list = join(texts, ",");
+    if (options.list.empty()) fail_at(value.place(), "lists no size");
+  }
+  return at_place(value.place(), [&] { return parse_sizes(options); });
+}
+
+template <class Parse>
+auto parse_word(const JsonView& value, const Parse& parse) {
+  const std::string text = value.text();
+  return at_place(value.place(), [&] { return parse(text); });
+}
+
+// The short form would give 1 MiB and 1 MiB + 4 one label.
+std::string size_label(Bytes size) {
+  const std::string text = to_string(size);
+  return parse_size(text).value == size.value ? text : fmt::format("{:.0f} B", size.value);
+}
+
+Result collective_row(const System& system, const CollectiveResult& result) {
+  Result row{size_label(result.size), result.time, system_fields(system), result.trust};
+  row.fields.insert(row.fields.end(), {{"collective", std::string(name_of(result.collective))},
+                                       {"bytes", static_cast<std::int64_t>(result.size.value)},
+                                       {"algbw_GBps", result.algorithm_bandwidth().gb_per_s()},
+                                       {"busbw_GBps", result.bus_bandwidth().gb_per_s(), true},
+                                       {"algorithm", std::string(name_of(result.choice.algorithm)), true},
+                                       {"protocol", std::string(name_of(result.choice.protocol)), true},
+                                       {"channels", std::int64_t{result.choice.channels}, true},
+                                       {"launch_us", result.launch.us()},
+                                       {"latency_us", result.latency.us()},
+                                       {"transfer_us", result.transfer.us()},
+                                       {"limit", result.limit}});
+  row.detail = fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}, {}, {}: {}\nlimit   {}\n",
+                           to_string(result.time), to_string(result.launch), to_string(result.latency),
+                           to_string(result.transfer), name_of(result.choice.algorithm),
+                           name_of(result.choice.protocol), counted(result.choice.channels, "channel"),
+                           printable(result.choice.reason), printable(result.limit));
+  return row;
+}
+
+PointOutcome run_collective_point(const SystemOptions& options, const CollectiveRequest& request) {
+  const System system(options);
+  const CollectivePrediction prediction = predict_collective(system, request);
+  PointOutcome outcome{.description = fmt::format("{} on {}", name_of(request.collective), system.description()),
+                       .warnings = prediction.warnings};
+  for (const CollectiveResult& result : prediction.results) outcome.results.push_back(collective_row(system, result));
+  return outcome;
+}
+
+}  // namespace
+
+PointWorkload read_collective_workload(const JsonView& value, InputFiles& /*files*/) {
+  value.allow_only({"kind", "sizes", "dtype", "root", "in_place", "detail"});
+  CollectiveRequest request{.collective = parse_word(value["kind"], parse_collective),
+                            .sizes = value.find("sizes") ? read_workload_sizes(value["sizes"]) : parse_sizes({})};
+  if (const auto type = value.find("dtype")) request.type = parse_word(*type, parse_data_type);
+  if (const auto root = value.find("root")) request.root = static_cast<int>(root->integer(0, kMostRanks - 1));
+  if (const auto in_place = value.find("in_place")) request.in_place = in_place->boolean();
+  if (const auto detail = value.find("detail")) request.detail = parse_word(*detail, parse_detail);
+  return {.request = request,
+          .run = [request](const SystemOptions& system, bool) { return run_collective_point(system, request); }};
+}
+
+}  // namespace ringcast

@@ -1,0 +1,90 @@
+// The workload "kernel": one kernel, a list of them or a CSV of shapes, on a model's GPU or on the first rank's.
+#include "sim/core/text.h"
+#include "sim/predict/kernel.h"
+#include "sim/scenario/workload.h"
+
+namespace ringcast {
+namespace {
+
+std::vector<KernelShape> read_listed_shapes(const JsonView& value, InputFiles& files) {
+  if (!value.find("shapes")) return {{read_kernel(value, {"shapes"}), {}, value.place()}};
+  const std::string name = value["family"].text();
+  const KernelFamily family = at_place(value.place(), [&] { return find_kernel_family(name); });
+  std::vector<std::string> keys = family.fields;
+  keys.insert(keys.end(), {"family", "shapes"});
+  value.allow_only(keys);
+  KernelFields defaults;
+  for (const auto& [key, field] : value.members()) defaults[key] = text_of(field_value_of(field.json()));
+  return read_kernel_shapes(files.add(value["shapes"].text()), family, defaults);
+}
+
+KernelPrediction predict_point_kernels(const SystemOptions& options, const std::vector<KernelShape>& shapes) {
+  if (options.topology.empty()) {
+    if (options.model.empty()) fail("a kernel needs system.model, such as gfx942, or system.topology");
+    return predict_kernels(options.model, options.set, shapes);
+  }
+  const System system(options);
+  const KernelModel model = read_kernel_model(system.model);
+  KernelPrediction prediction{.model = system.model.name, .gpu = system.gpu(0), .warnings = system.warnings};
+  for (const KernelShape& shape : shapes) {
+    prediction.results.push_back({shape, kernel_cost(prediction.gpu, model, shape.kernel)});
+  }
+  return prediction;
+}
+
+Result kernel_row(const Kernel& kernel, const KernelCost& cost) {
+  Result row{to_string(kernel), cost.time, {{"family", family_of(kernel).name}}, cost.trust};
+  for (const auto& [name, text] : fields_of(kernel)) {
+    const auto whole = to_integer(text);
+    row.fields.push_back({name, whole ? FieldValue(*whole) : FieldValue(text)});
+  }
+  row.fields.insert(row.fields.end(), {{"tflops", cost.flops / cost.time.value / 1e12, true},
+                                       {"bandwidth_GBps", (cost.bytes / cost.time).gb_per_s(), true},
+                                       {"occupancy", cost.occupancy.share},
+                                       {"launch_us", cost.launch.us()},
+                                       {"limit", std::string(name_of(cost.limit)), true}});
+  std::vector<std::string> demands;
+  for (const KernelDemand& demand : cost.demands) {
+    demands.push_back(fmt::format("{} {}", name_of(demand.resource), to_string(demand.time)));
+  }
+  row.detail = fmt::format("time    {}, with a launch of {}\nalone   {}\n", to_string(cost.time),
+                           to_string(cost.launch), join(demands, ", "));
+  return row;
+}
+
+// A data type that every kernel shares leaves the labels, so that a variant in another type still compares.
+std::string lift_shared_type(std::vector<Result>& rows) {
+  const auto type_of = [](const Result& row) {
+    const FieldValue* type = find_field(row.fields, "dtype");
+    return type == nullptr ? "" : " " + text_of(*type);
+  };
+  std::string type = type_of(rows[0]);
+  const auto shares = [&](const Result& row) { return type_of(row) == type && contains(row.label, type); };
+  if (!std::all_of(rows.begin(), rows.end(), shares)) return "";
+  for (Result& row : rows) row.label.erase(row.label.find(type), type.size());
+  return type;
+}
+
+PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<KernelShape>& shapes) {
+  const KernelPrediction prediction = predict_point_kernels(options, shapes);
+  PointOutcome outcome{.warnings = prediction.warnings};
+  for (const auto& [shape, cost] : prediction.results) outcome.results.push_back(kernel_row(shape.kernel, cost));
+  const std::string type = lift_shared_type(outcome.results);
+  outcome.description = fmt::format("{}{} kernel{} on {} ({})", shapes.size(), type, shapes.size() == 1 ? "" : "s",
+                                    prediction.model, prediction.gpu.product);
+  return outcome;
+}
+
+}  // namespace
+
+PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files) {
+  std::vector<KernelShape> shapes;
+  for (const JsonView& item : value.is_array() ? value.items() : std::vector{value}) {
+    for (KernelShape& shape : read_listed_shapes(item, files)) shapes.push_back(std::move(shape));
+  }
+  if (shapes.empty()) fail_at(value.place(), "lists no kernel");
+  return {.request = shapes,
+          .run = [shapes](const SystemOptions& system, bool) { return run_kernel_point(system, shapes); }};
+}
+
+}  // namespace ringcast

@@ -1,0 +1,133 @@
+#include "sim/scenario/run.h"
+
+#include <set>
+
+#include "sim/core/text.h"
+#include "sim/scenario/workers.h"
+
+namespace ringcast {
+namespace {
+
+PointOutcome run_point(const Scenario& scenario, std::size_t number) {
+  try {
+    const Point point = expand_point(scenario, number);
+    return point.workload.run(point.system, !scenario.axes.empty());
+  } catch (const InputError& error) {
+    return {.error = error.what()};
+  } catch (const std::filesystem::filesystem_error& error) {
+    return {.error = error.path1().string() + ": " + error.code().message()};
+  } catch (const std::exception& error) {
+    return {.error = error.what(), .crashed = true};
+  }
+}
+
+// Empty if the user has no cache.
+std::filesystem::path resume_folder(const std::string& fingerprint) {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (cache != nullptr && *cache != '\0') return std::filesystem::path(cache) / "ringcast" / fingerprint;
+  return home == nullptr ? "" : std::filesystem::path(home) / ".cache/ringcast" / fingerprint;
+}
+
+[[noreturn]] void refuse_merge(const ScenarioRun& run, const std::vector<std::size_t>& missing, int stale_files) {
+  fail_at({run.parts}, "lacks {} of {}, the first being point {} ({}); run the shards again to finish them{}",
+          missing.size(), counted(run.points.size(), "point"), missing[0], point_name(run.scenario, missing[0]),
+          stale_files == 0 ? ""
+                           : fmt::format(" ({} came from another scenario, other input files or another build)",
+                                         counted(stale_files, "part")));
+}
+
+}  // namespace
+
+ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
+  ScenarioRun run{scenario, std::vector<PointOutcome>(scenario.point_count()), options.parts};
+  if (run.parts.empty() && (options.shard.count > 1 || options.merge)) {
+    run.parts = std::filesystem::path(scenario.file).stem().string() + ".parts";
+  }
+  const bool stores = !run.parts.empty() || run.points.size() > 1;
+  const std::string fingerprint = stores ? fingerprint_of(scenario) : "";
+  const std::filesystem::path folder = stores && run.parts.empty() ? resume_folder(fingerprint).string() : run.parts;
+  StoredPoints stored = read_parts(folder, fingerprint, run.points.size());
+
+  // A crash may have been the machine's fault, so that point is tried again.
+  WorkerTasks tasks;
+  std::size_t resumed = 0;
+  for (std::size_t point = options.shard.index; point < run.points.size(); point += options.shard.count) {
+    const auto found = stored.outcomes.find(point);
+    if (found == stored.outcomes.end() || (found->second.crashed && !options.merge)) {
+      tasks.numbers.push_back(point);
+    } else {
+      run.points[point] = std::move(found->second);
+      ++resumed;
+    }
+  }
+  if (options.merge && !tasks.numbers.empty()) refuse_merge(run, tasks.numbers, stored.stale_files);
+  if (options.merge) return run;
+
+  // Only parts that were asked for must be written: a run does without its cache.
+  std::optional<PartWriter> part;
+  const auto storing = [&](const auto& action) {
+    try {
+      action();
+    } catch (const InputError&) {
+      if (!run.parts.empty()) throw;
+    }
+  };
+  if (!folder.empty()) storing([&] { part.emplace(folder, fingerprint, options.shard); });
+
+  std::size_t done = resumed;
+  const auto report_progress = [&] {
+    if (options.progress) options.progress(done, resumed, resumed + tasks.numbers.size());
+  };
+  tasks.run = [&](std::size_t point) { return outcome_line(point, run_point(scenario, point)); };
+  tasks.finished = [&](std::size_t point, const std::string& line) {
+    run.points[point] = parse_outcome_line(line).value().second;
+    if (part) storing([&] { part->append(line); });
+    ++done;
+    report_progress();
+  };
+  tasks.crashed = [&](std::size_t point, const std::string& cause) {
+    tasks.finished(point, outcome_line(point, {.error = "its process ended early: " + cause, .crashed = true}));
+  };
+  report_progress();
+  run_in_workers(tasks, options.jobs > 0 ? options.jobs : default_jobs());
+
+  if (part && run.parts.empty()) {
+    std::error_code ignored;
+    std::filesystem::remove(part->path(), ignored);
+    std::filesystem::remove(folder, ignored);
+  }
+  return run;
+}
+
+Warnings run_warnings(const ScenarioRun& run) {
+  Warnings warnings = run.scenario.warnings;
+  std::set<std::string_view> seen;
+  for (const PointOutcome& point : run.points) {
+    for (const std::string& warning : point.warnings) {
+      if (seen.insert(warning).second) warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
+std::vector<std::string> run_failures(const ScenarioRun& run) {
+  std::vector<std::string> lines;
+  for (std::size_t point = 0; point < run.points.size(); ++point) {
+    const std::string& error = run.points[point].error;
+    if (error.empty()) continue;
+    const std::string name = run.points.size() == 1 ? "" : " (" + point_name(run.scenario, point) + ")";
+    lines.push_back(error.starts_with(run.scenario.file) ? error
+                                                         : fmt::format("{}{}: {}", run.scenario.file, name, error));
+  }
+  return lines;
+}
+
+void require_some_result(const ScenarioRun& run) {
+  const std::vector<std::string> failures = run_failures(run);
+  if (failures.size() < run.points.size()) return;
+  if (run.points[0].crashed) throw std::runtime_error(failures[0]);
+  throw InputError(failures[0]);
+}
+
+}  // namespace ringcast

@@ -1,0 +1,37 @@
+// Runs a scenario's points. The outcome is the same to the bit with any number of jobs, shards and restarts.
+#pragma once
+
+#include "sim/scenario/parts.h"
+
+namespace ringcast {
+
+inline constexpr int kMostJobs = 512;
+
+struct RunOptions {
+  int jobs = 0;  // 0: one for each core
+  Shard shard;
+  // Keeps finished points. If empty, shards use NAME.parts in the working folder, and a whole run uses a folder in the
+  // user's cache, which it removes at its end.
+  std::string parts;
+  bool merge = false;  // run nothing: every point must be in `parts`
+  // Called at the start and after each point. `resumed` of those done were found on disk.
+  std::function<void(std::size_t done, std::size_t resumed, std::size_t total)> progress;
+};
+
+struct ScenarioRun {
+  Scenario scenario;
+  std::vector<PointOutcome> points;  // by point number; empty for those of other shards
+  std::string parts;                 // the folder that keeps them, if any
+};
+
+// A failing point is an outcome with an error, and the others still run.
+ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options = {});
+
+// The scenario's and its points', each once.
+Warnings run_warnings(const ScenarioRun& run);
+// One line for each point that failed.
+std::vector<std::string> run_failures(const ScenarioRun& run);
+// If every point failed, throws the first one's error.
+void require_some_result(const ScenarioRun& run);
+
+}  // namespace ringcast

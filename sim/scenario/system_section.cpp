@@ -1,0 +1,107 @@
+#include "sim/scenario/system_section.h"
+
+#include <nlohmann/json.hpp>
+
+#include "sim/core/data_folder.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+// A bare word that names no file is left as it is, so that the error can suggest a shipped name.
+std::string shipped_or_path(const std::string& name, const std::string& kind, InputFiles& files) {
+  if (name.empty()) return name;
+  const auto shipped = shipped_names(kind);
+  std::error_code ignored;
+  const bool unknown_word = name.find_first_of("./") == std::string::npos &&
+                            !std::filesystem::exists(files.folder / name, ignored) &&
+                            !std::filesystem::exists(name, ignored);
+  return unknown_word || std::count(shipped.begin(), shipped.end(), lower(name)) > 0 ? name : files.add(name);
+}
+
+// The list [3] is GPU 3, where the number 3 is a count.
+std::string rank_list_text(const JsonView& value) {
+  const std::vector<std::string> texts = texts_in(value);
+  if (texts.empty()) fail_at(value.place(), "lists nothing");
+  return join(texts, ",") + (value.is_array() && texts.size() == 1 ? "," : "");
+}
+
+std::string network_text(const JsonView& value) {
+  if (!value.is_object()) return value.text();
+  value.allow_only({"kind", "oversubscription", "nodes_per_leaf", "tiers", "nodes_per_pod", "core_oversubscription"});
+  std::string text = value["kind"].text();
+  for (const auto& [key, setting] : value.members()) {
+    if (key != "kind") text += fmt::format(",{}={}", key, setting.text());
+  }
+  return text;
+}
+
+std::vector<std::string> variables_in(const JsonView& env, InputFiles& files) {
+  if (env.is_array()) return texts_in(env);
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : env.members()) {
+    const bool is_file = upper(name).ends_with("_FILE");
+    variables.push_back(name + "=" + (is_file ? files.add(value.text()) : value.text()));
+  }
+  return variables;
+}
+
+// NAME=VALUE texts as an object; nothing if one has another form, which its reader then reports.
+std::optional<Json> assignments_object(const Json& texts) {
+  Json object = Json::object();
+  for (const Json& item : texts) {
+    const std::string text = item.is_string() ? item.get<std::string>() : "";
+    const auto equals = text.find('=');
+    if (equals == std::string::npos) return std::nullopt;
+    object[std::string(trim(text.substr(0, equals)))] = trim(std::string_view(text).substr(equals + 1));
+  }
+  return object;
+}
+
+}  // namespace
+
+const std::vector<std::string>& system_keys() {
+  static const std::vector<std::string> keys{"topology", "nodes", "gpus",  "ranks", "network", "model", "launch",
+                                             "library",  "graph", "tuner", "msccl", "env",     "set"};
+  return keys;
+}
+
+SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
+  system.allow_only(system_keys());
+  SystemOptions options;
+  for (const auto& member : system.members()) {
+    const std::string& key = member.first;
+    const JsonView& value = member.second;
+    if (key == "topology") options.topology = shipped_or_path(value.text(), "topologies", files);
+    if (key == "model") options.model = shipped_or_path(value.text(), "models", files);
+    if (key == "nodes") options.nodes = value.is_number() ? text_of(value.number()) : value.text();
+    if (key == "gpus") options.gpus = value.is_number() ? text_of(value.number()) : rank_list_text(value);
+    if (key == "ranks") options.ranks = rank_list_text(value);
+    if (key == "network") options.network = network_text(value);
+    if (key == "launch") options.launch = value.text();
+    if (key == "library") options.library = value.text();
+    if (key == "graph") options.graph = files.add(value.text());
+    if (key == "tuner") options.tuner = files.add(value.text());
+    if (key == "env") options.env = variables_in(value, files);
+    if (key == "set") options.set = texts_in(value);
+    if (key == "msccl") {
+      for (const std::string& path : texts_in(value)) options.msccl.push_back(files.add(path));
+    }
+  }
+  if (!options.launch.empty()) at_place(system["launch"].place(), [&] { return parse_launch(options.launch); });
+  return options;
+}
+
+void normalise_system(Json& system) {
+  if (!system.is_object()) return;
+  if (system.contains("set") && system["set"].is_string()) system["set"] = Json::array({system["set"]});
+  if (system.contains("env") && system["env"].is_array()) {
+    if (const auto object = assignments_object(system["env"])) system["env"] = *object;
+  }
+  if (system.contains("network") && system["network"].is_string()) {
+    const auto object = assignments_object(split("kind=" + lower(system["network"].get<std::string>()), ","));
+    if (object) system["network"] = *object;
+  }
+}
+
+}  // namespace ringcast

@@ -1,0 +1,55 @@
+#include "sim/scenario/workload.h"
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+struct WorkloadKind {
+  const char* name;
+  PointWorkload (*read)(const JsonView&, InputFiles&);
+};
+
+constexpr WorkloadKind kWorkloadKinds[] = {
+    {"collective", read_collective_workload},
+    {"kernel", read_kernel_workload},
+};
+
+}  // namespace
+
+std::string InputFiles::add(const std::string& relative) { return paths.emplace_back((folder / relative).string()); }
+
+std::vector<std::string> workload_kinds() {
+  std::vector<std::string> names;
+  for (const WorkloadKind& kind : kWorkloadKinds) names.emplace_back(kind.name);
+  return names;
+}
+
+PointWorkload read_workload(const JsonView& workload, InputFiles& files) {
+  workload.allow_only(workload_kinds());
+  for (const WorkloadKind& kind : kWorkloadKinds) {
+    const auto value = workload.find(kind.name);
+    if (!value || workload.members().size() != 1) continue;
+    PointWorkload result = kind.read(*value, files);
+    result.kind = kind.name;
+    return result;
+  }
+  fail_at(workload.place(), "must hold exactly one of {}", join(workload_kinds(), ", "));
+}
+
+Fields system_fields(const System& system) {
+  const std::int64_t on_first_node = std::count_if(system.ranks.begin(), system.ranks.end(),
+                                                   [&](const GpuId& rank) { return rank.node == system.ranks[0].node; });
+  return {{"nodes", std::int64_t{system.cluster.nodes()}},
+          {"gpus", on_first_node},
+          {"ranks", static_cast<std::int64_t>(system.ranks.size())}};
+}
+
+std::vector<std::string> texts_in(const JsonView& value) {
+  if (!value.is_array()) return {value.text()};
+  std::vector<std::string> texts;
+  for (const JsonView& item : value.items()) texts.push_back(item.text());
+  return texts;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,45 @@
+// A scenario's "workload", read and ready to run. A new kind is one reader, and one line in workload.cpp's table.
+#pragma once
+
+#include <any>
+#include <filesystem>
+#include <functional>
+
+#include "sim/predict/system.h"
+#include "sim/scenario/result.h"
+
+namespace ringcast {
+
+// The files that a point names. A resumed sweep starts afresh if one of them has changed.
+struct InputFiles {
+  std::filesystem::path folder;  // the scenario's
+  std::vector<std::string> paths;
+
+  // Notes a path given relative to the scenario, and returns it as it can be opened.
+  std::string add(const std::string& relative);
+};
+
+struct PointWorkload {
+  std::string kind;
+  // What was read: a CollectiveRequest for "collective", a std::vector<KernelShape> for "kernel".
+  std::any request;
+  // An InputError from it fails this point alone. `in_sweep` tells whether the scenario has a sweep, where a layout
+  // that cannot work is an infeasible result and not a mistake.
+  std::function<PointOutcome(const SystemOptions& system, bool in_sweep)> run;
+};
+
+// An InputError from reading is a mistake in the file, and stops the whole scenario before anything runs.
+PointWorkload read_workload(const JsonView& workload, InputFiles& files);
+std::vector<std::string> workload_kinds();
+
+// The readers. Each gets the value under its kind's key.
+PointWorkload read_collective_workload(const JsonView& value, InputFiles& files);
+PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files);
+
+// The fields nodes, gpus (on each node) and ranks, with which a result on that system starts.
+Fields system_fields(const System& system);
+
+// A text or a number, or a list of them.
+std::vector<std::string> texts_in(const JsonView& value);
+
+}  // namespace ringcast
