@@ -46,14 +46,21 @@ std::string error_of(const std::function<void()>& action) {
   return {};
 }
 
-Outcome run_ringcast(const std::vector<std::string>& arguments) {
+Outcome run_shell(const std::string& command, const std::filesystem::path& folder) {
   const auto out = scratch_path("stdout");
   const auto err = scratch_path("stderr");
-  std::string command = fmt::format("cd {} && {}", shell_quoted(RINGCAST_SOURCE), shell_quoted(RINGCAST_PROGRAM));
-  for (const auto& argument : arguments) command += " " + shell_quoted(argument);
-  command += fmt::format(" >{} 2>{}", shell_quoted(out.string()), shell_quoted(err.string()));
-  const int status = std::system(command.c_str());
+  const std::string script = fmt::format("export PATH={}:\"$PATH\" XDG_CACHE_HOME={}; cd {} && {{ {}\n}} >{} 2>{}",
+                                         shell_quoted(std::filesystem::path(RINGCAST_PROGRAM).parent_path().string()),
+                                         shell_quoted(scratch_path("cache").string()), shell_quoted(folder.string()),
+                                         command, shell_quoted(out.string()), shell_quoted(err.string()));
+  const int status = std::system(script.c_str());
   return {WEXITSTATUS(status), read_text(out), read_text(err)};
+}
+
+Outcome run_ringcast(const std::vector<std::string>& arguments) {
+  std::string command = shell_quoted(RINGCAST_PROGRAM);
+  for (const auto& argument : arguments) command += " " + shell_quoted(argument);
+  return run_shell(command, RINGCAST_SOURCE);
 }
 
 }  // namespace ringcast::test

@@ -33,4 +33,7 @@ struct Outcome {
 // Runs the built program in the repository's root.
 Outcome run_ringcast(const std::vector<std::string>& arguments);
 
+// Runs a shell command in `folder`, with the built program on the PATH as ringcast.
+Outcome run_shell(const std::string& command, const std::filesystem::path& folder);
+
 }  // namespace ringcast::test
