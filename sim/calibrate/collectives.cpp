@@ -17,7 +17,7 @@ constexpr double kCostPriorSpread = 0.5;  // in log units
 constexpr double kCostNoise = 0.03;
 // A parameter is determined if changing it by a fifth moves the residuals by this much, in root sum of squares.
 constexpr double kNudge = 1.2;
-constexpr double kLeastResponse = 0.03;
+constexpr double kLeastResponse = 0.04;
 // Small sizes differ far more from machine to machine, so they count for less.
 constexpr double kSmallSizeWeight = 0.35;
 constexpr double kPointsPerSeries = 10;

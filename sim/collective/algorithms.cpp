@@ -62,6 +62,18 @@ Bytes buffer_step(const Communicator& communicator, Protocol protocol) {
   return kib(protocol == Protocol::ll ? 16 : 49.0 * communicator.tuning.threads / 256);
 }
 
+Phase pipeline_phase(const Communicator& communicator, std::string name, Protocol protocol, Bytes chunk,
+                     Bytes per_channel, Pipeline pipeline) {
+  // LL and LL128 forward each word as it arrives, which many small chunks stand for.
+  if (protocol != Protocol::simple) {
+    constexpr int kPieces = 16;
+    const Bytes step = buffer_step(communicator, protocol);
+    chunk = std::clamp(per_channel / kPieces, bytes(64), std::min(step, kib(32)));
+    pipeline.slots = static_cast<int>(step / chunk * kBufferSteps);
+  }
+  return {std::move(name), protocol, chunk, std::move(pipeline)};
+}
+
 Bytes halved(Bytes chunk, Bytes per_channel, std::initializer_list<Halving> rules) {
   for (const Halving& rule : rules) {
     while (per_channel / chunk < rule.chunks && chunk > rule.smallest) chunk = chunk / 2;

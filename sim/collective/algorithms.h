@@ -34,6 +34,10 @@ struct Halving {
 };
 Bytes halved(Bytes chunk, Bytes per_channel, std::initializer_list<Halving> rules);
 
+// A pipeline whose channels each move `per_channel` bytes, in chunks of `chunk` if the protocol is Simple.
+Phase pipeline_phase(const Communicator& communicator, std::string name, Protocol protocol, Bytes chunk,
+                     Bytes per_channel, Pipeline pipeline);
+
 // The edges (child, parent) of one of two complementary binary trees over `nodes`, children before their parents.
 std::vector<std::pair<int, int>> binary_tree(int nodes, int which);
 

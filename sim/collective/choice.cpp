@@ -71,7 +71,7 @@ bool is_enabled(const Communicator& communicator, const Call& call, Protocol pro
 
 Choice direct_choice(const Communicator& communicator, const Call& call, std::string reason) {
   const Bytes message = is_in_blocks(call.collective) ? call.size / communicator.size() : call.size;
-  const bool small = message <= kib(8) * communicator.p2p_channels_per_peer;
+  const bool small = message <= (communicator.library.rccl ? kib(8) * communicator.p2p_channels_per_peer : kib(16));
   const bool ll = small && allowed_protocols(communicator, call).has(Protocol::ll);
   return make_choice(communicator, call, Algorithm::direct, ll ? Protocol::ll : Protocol::simple, std::move(reason));
 }

@@ -12,6 +12,11 @@ int Chunks::add(const Transfer& transfer) {
   return static_cast<int>(transfers.size()) - 1;
 }
 
+void Chunks::after_arrived(int transfer, int on, Duration lag) {
+  const auto route = transfers[on].route;
+  after_sent(transfer, on, route ? lag + routes[*route].latency : lag);
+}
+
 Chunks expand(const Wires& wires, const Schedule& schedule) {
   Chunks chunks;
   std::optional<int> barrier;

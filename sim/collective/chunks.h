@@ -25,7 +25,7 @@ struct Transfer {
 struct Wait {
   int transfer = 0;
   int on = 0;
-  bool for_arrival = false;  // and not only until it has left
+  Duration lag;  // after that one has left
 };
 
 struct Chunks {
@@ -35,8 +35,8 @@ struct Chunks {
 
   int add(Route route);
   int add(const Transfer& transfer);
-  void after_sent(int transfer, int on) { waits.push_back({transfer, on, false}); }
-  void after_arrived(int transfer, int on) { waits.push_back({transfer, on, true}); }
+  void after_sent(int transfer, int on, Duration lag = {}) { waits.push_back({transfer, on, lag}); }
+  void after_arrived(int transfer, int on, Duration lag = {});
 };
 
 // Routes may load links past the cluster's: rank r's thread blocks are link `link_count() + r`, of capacity 1.

@@ -45,10 +45,9 @@ Schedule direct_schedule(const Communicator& communicator, const Call& call, con
                     .network_chunk = std::min(step, network_chunk)};
 
   Schedule schedule;
-  // A rank's own block is copied beside the transfers, unless the peers need every channel.
-  if (collective == alltoall && !call.in_place && communicator.nodes() == 1 &&
-      ranks * exchange.channels_per_peer > choice.channels) {
-    schedule.push_back({"own block", choice.protocol, step, LocalWork{call.size / ranks, exchange.channels_per_peer}});
+  // A rank's own block comes first. Across nodes its copy is hidden behind the network.
+  if (collective == alltoall && !call.in_place && communicator.nodes() == 1) {
+    schedule.push_back({"own block", choice.protocol, step, LocalWork{call.size / ranks, choice.channels}});
   }
   schedule.push_back({"exchange", choice.protocol, std::min(step, kib(all_fabric ? 512 : 128)), std::move(exchange)});
   return schedule;

@@ -28,6 +28,21 @@ Division divide(const Communicator& communicator, const Phase& phase, const Exch
   return {parts, chunks, message.size / parts / chunks};
 }
 
+// With Simple, a chunk has arrived once the receiver has copied it out of the connection's buffer. Within a node the
+// sending block also waits for a fence and a flag at every chunk; between nodes the proxy does.
+Division route_message(const Wires& wires, const Phase& phase, const Exchange& exchange, const Message& message,
+                       Route& route) {
+  const Communicator& communicator = wires.communicator;
+  const Division division = divide(communicator, phase, exchange, message);
+  wires.route({message.from, message.to}, {phase.protocol, Mover::Kind::p2p}, route);
+  if (phase.protocol != Protocol::simple) return division;
+  route.latency += division.chunk / wires.costs.store_channel_rate;
+  if (communicator.seats[message.from].host == communicator.seats[message.to].host) {
+    route.channel_rate = phase.chunk / (phase.chunk / route.channel_rate + wires.costs.p2p_chunk_overhead);
+  }
+  return division;
+}
+
 Bytes block_size(const Communicator& communicator, const Exchange& exchange) {
   return bytes(exchange.data.length) / communicator.size();
 }
@@ -107,15 +122,14 @@ Stream fold(const Wires& wires, const Phase& phase, const Exchange& exchange) {
   Duration total, channel_time;
   Route route;
   for_each_kind_of_message(communicator, exchange, [&](const Message& message, int count, Side side) {
-    wires.route({message.from, message.to}, phase.protocol, Mover::p2p, route);
+    const Division division = route_message(wires, phase, exchange, message, route);
     const std::size_t end = side == Side::sender ? route.sender_loads : route.loads.size();
     for (std::size_t i = side == Side::receiver ? route.sender_loads : 0; i < end; ++i) {
       loads.add(route.loads[i], message.size.value * count);
       link_latency[route.loads[i].link] = std::max(link_latency[route.loads[i].link], route.latency);
     }
     if (side == Side::receiver) return;
-    const Division division = divide(communicator, phase, exchange, message);
-    Duration each = division.chunk / route.channel_rate;
+    const Duration each = division.chunk / route.channel_rate;
     block_time[message.from] += seconds(block_seconds(communicator, exchange, route) * message.size.value * count);
     block_latency[message.from] = std::max(block_latency[message.from], route.latency);
     channel_time = std::max({channel_time, each * division.chunks, block_time[message.from]});
@@ -130,11 +144,10 @@ void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Ch
   const Communicator& communicator = wires.communicator;
   for_each_message(communicator, exchange, [&](const Message& message) {
     Route route;
-    wires.route({message.from, message.to}, phase.protocol, Mover::p2p, route);
+    const Division division = route_message(wires, phase, exchange, message, route);
     if (const double turn = block_seconds(communicator, exchange, route); turn > 0) {
       route.loads.push_back({communicator.cluster.link_count() + message.from, turn});
     }
-    const Division division = divide(communicator, phase, exchange, message);
     const auto count = static_cast<int>(division.chunks);
     for (int part = 0; part < division.parts; ++part) {
       const int lane = chunks.add(route);

@@ -12,6 +12,8 @@ constexpr double kNvlsBaseUs = 25;
 constexpr double kNvlsNetworkUs = 14;
 constexpr double kNvlsTreePerHead = 45.5;
 
+constexpr double kLl128RatioAlone = 0.7;  // for a ring with one GPU in each node
+
 double size_correction(const AlgorithmTuning& tuning, Protocol protocol, Bytes size) {
   const std::vector<double>* factors = tuning.correction[protocol];
   if (factors == nullptr) return 1;
@@ -41,6 +43,10 @@ double bus_bandwidth(const Communicator& communicator, bool is_tree, Protocol pr
     graph = alone ? 2 * graph : std::clamp(fabric_per_gpu(communicator), graph, 2 * graph);
   }
   double bus = graph * tuning.ratio.at(scale)[protocol];
+  if (!communicator.library.rccl && !is_tree && protocol == Protocol::ll128 &&
+      communicator.size() == communicator.nodes()) {
+    bus = graph * kLl128RatioAlone;
+  }
   for (const double cap : {tuning.cap.at(scale)[protocol],
                            tuning.cap_per_channel.at(scale)[protocol] * std::max(1, communicator.channels / 2)}) {
     if (cap > 0) bus = std::min(bus, cap);

@@ -6,6 +6,10 @@
 namespace ringcast {
 namespace {
 
+Route local_route(const Wires& wires, const LocalWork& work, int rank) {
+  return wires.local(rank, work.reduces ? wires.costs.reduce_channel_rate : wires.costs.copy_channel_rate);
+}
+
 // Blocks that add must first see each other's flags, which costs as much as a hop.
 Duration local_latency(const Wires& wires, const Phase& phase, const LocalWork& work) {
   return work.reduces ? wires.costs.fabric_latency[phase.protocol] : Duration{};
@@ -17,7 +21,7 @@ Stream fold(const Wires& wires, const Phase& phase, const LocalWork& work) {
   LinkLoads loads(wires);
   Duration channel_time;
   for (int rank = 0; rank < wires.communicator.size(); ++rank) {
-    const Route route = wires.local(rank, work.reduces);
+    const Route route = local_route(wires, work, rank);
     loads.add(route, work.size);
     channel_time = std::max(channel_time, work.size / work.channels / route.channel_rate);
   }
@@ -28,7 +32,7 @@ Stream fold(const Wires& wires, const Phase& phase, const LocalWork& work) {
 
 void expand(const Wires& wires, const Phase& phase, const LocalWork& work, Chunks& chunks) {
   for (int rank = 0; rank < wires.communicator.size(); ++rank) {
-    Route route = wires.local(rank, work.reduces);
+    Route route = local_route(wires, work, rank);
     route.latency = local_latency(wires, phase, work);
     for (int channel = 0; channel < work.channels; ++channel)
       chunks.add(Transfer{chunks.add(route), work.size / work.channels});

@@ -97,10 +97,10 @@ class MscclExpansion {
   void add_block(const MscclProgram::Block& block) {
     std::optional<int> send, copy, add, last;
     if (wires_ != nullptr) {
-      copy = chunks_.add(wires_->local(block.rank, false));
-      add = chunks_.add(wires_->local(block.rank, true));
+      copy = chunks_.add(wires_->local(block.rank, wires_->costs.store_channel_rate));
+      add = chunks_.add(wires_->local(block.rank, wires_->costs.reduce_channel_rate));
       if (block.send) send = chunks_.add(Route{});
-      if (send) wires_->route({block.rank, *block.send}, program_.protocol, Mover::one_way, chunks_.routes[*send]);
+      if (send) wires_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
     }
     for (std::size_t index = 0; index < block.steps.size(); ++index) {
       const MscclProgram::Step& step = block.steps[index];

@@ -1,7 +1,6 @@
 // A pipeline at both details. Folded, it takes as long as its first chunk needs to reach the slowest hop, that hop
 // needs for all chunks, and the last chunk needs from there. Hops that share a link slow each other only while both
 // are at work, so those spans of time are estimated, and refined a few times.
-#include <numeric>
 
 #include "sim/collective/chunks.h"
 #include "sim/collective/stream.h"
@@ -13,11 +12,14 @@ constexpr int kRefinements = 6;
 
 Bytes lane_size(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.lanes.total; }
 
-Mover mover_of(const Pipeline& pipeline) { return pipeline.forks ? Mover::two_way : Mover::one_way; }
+Mover mover_of(const Phase& phase, const Pipeline& pipeline, const Pipeline::Flow& flow) {
+  return {phase.protocol, pipeline.forks ? Mover::Kind::two_way : Mover::Kind::one_way, flow.lanes.total};
+}
 
 // One hop of one flow. Times are in seconds.
 struct Stage {
   double latency = 0;
+  double slot_return = 0;
   double alone = 0;  // for all its chunks, with its links to itself
   double busy = 0;   // the same, beside the others
   double start = 0;
@@ -44,7 +46,7 @@ class PipelineFold {
       Duration alone = lane_size(flow) / route.channel_rate;
       channel_time_ = std::max(channel_time_, alone);
       for (const Load& load : route.loads) alone = std::max(alone, loads_.time_for(load, payload));
-      stages_.push_back({route.latency.value, alone.value, alone.value});
+      stages_.push_back({route.latency.value, route.slot_return.value, alone.value, alone.value});
     });
     find_sharers();
     double total = place_stages();
@@ -61,7 +63,7 @@ class PipelineFold {
     Route route;
     for (const Pipeline::Flow& flow : pipeline_.flows) {
       for (const Hop& hop : flow.hops) {
-        wires_.route(hop, phase_.protocol, mover_of(pipeline_), route);
+        wires_.route(hop, mover_of(phase_, pipeline_, flow), route);
         visit(route, flow);
       }
     }
@@ -106,7 +108,8 @@ class PipelineFold {
       std::fill(last.begin(), last.end(), 0);
       for (const Hop& hop : flow.hops) {
         const double each = stage->busy / chunks;
-        const double all = windowed(chunks, seconds(each), seconds(stage->latency + each), kBufferSteps).value;
+        const double all =
+            windowed(chunks, seconds(each), seconds(stage->latency + each + stage->slot_return), pipeline_.slots).value;
         stage->start = first[hop.from];
         stage->end = std::max(stage->start + all, last[hop.from] + each);
         first[hop.to] = std::max(first[hop.to], stage->start + each + stage->latency);
@@ -166,7 +169,7 @@ void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Ch
       std::vector<bool> forwarded(inputs.size());
       for (const Hop& hop : flow.hops) {
         const int route = chunks.add(Route{});
-        wires.route(hop, phase.protocol, mover_of(pipeline), chunks.routes[route]);
+        wires.route(hop, mover_of(phase, pipeline, flow), chunks.routes[route]);
         const int first = static_cast<int>(chunks.transfers.size());
         for (int chunk = 0; chunk < count; ++chunk) {
           const Span part = data.piece(chunk, count);
@@ -177,10 +180,12 @@ void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Ch
                                         part.length,
                                         hop.reduces});
           if (chunk > 0) chunks.after_sent(added, added - 1);
-          if (chunk >= kBufferSteps) chunks.after_arrived(added, added - kBufferSteps);
+          if (chunk >= pipeline.slots)
+            chunks.after_arrived(added, added - pipeline.slots, chunks.routes[route].slot_return);
           for (const int input : inputs[hop.from]) {
             chunks.after_arrived(added, input + chunk);
-            if (chunk + kBufferSteps < count) chunks.after_sent(input + chunk + kBufferSteps, added);
+            const Duration slot_return = chunks.routes[*chunks.transfers[input].route].slot_return;
+            if (chunk + pipeline.slots < count) chunks.after_sent(input + chunk + pipeline.slots, added, slot_return);
           }
         }
         forwarded[hop.from] = true;

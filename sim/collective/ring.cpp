@@ -44,7 +44,8 @@ Phase chain_phase(const Communicator& communicator, const Call& call, const Choi
   }
   const Bytes chunk = halved(buffer_step(communicator, choice.protocol), call.size / choice.channels,
                              {{64, kib(256)}, {32, kib(128)}, {16, kib(64)}, {8, kib(32)}});
-  return {"chain", choice.protocol, chunk, std::move(pipeline)};
+  return pipeline_phase(communicator, "chain", choice.protocol, chunk, call.size / choice.channels,
+                        std::move(pipeline));
 }
 
 }  // namespace

@@ -26,21 +26,33 @@ Passes passes_of(const Phase& phase, const Rotation& rotation, const Rotation::C
 // LL and LL128 store words as they arrive; Simple copies the last chunk out of the connection's buffer.
 bool stores_apart(const Phase& phase) { return phase.protocol == Protocol::simple; }
 
+// While one channel stores, the others keep the link busy. So the stores of all passes but the last count as time of
+// the channel, and lower its rate; the last is a step of its own.
+void route_step(const Wires& wires, const Phase& phase, const Rotation::Circle& circle, const Passes& passes,
+                const Hop& hop, Route& route) {
+  wires.route(hop, {phase.protocol, Mover::Kind::one_way, circle.lanes.total}, route);
+  if (!stores_apart(phase)) return;
+  const double stored = (passes.count - 1) / passes.count / passes.steps;  // for each byte sent
+  route.channel_rate = route.channel_rate / (1 + stored * (route.channel_rate / wires.costs.store_channel_rate));
+}
+
 struct HopTime {
   Duration slice;
   Duration latency;
-  Duration store;
+  Duration slot_return;
 
   Duration forward() const { return slice + latency; }
 };
 
 // The longest chain of waits in one pass that stays for a while at hop `at`. Following a slice over one hop replaces
 // one step of staying, so the chain follows slices into and out of that hop as far as that takes longer.
-Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Rotation& rotation, int steps) {
+Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Rotation& rotation, int steps,
+                      Duration store) {
   const std::size_t count = hops.size();
   const HopTime& next = hops[(at + 1) % count];
   const auto stay = [&](int for_steps) {
-    return windowed(for_steps * rotation.slices, hops[at].slice, hops[at].latency + next.slice, rotation.slots);
+    return windowed(for_steps * rotation.slices, hops[at].slice, hops[at].latency + next.slice + hops[at].slot_return,
+                    rotation.slots);
   };
   // best[k]: the most that at most k hops before `at` add, and how many hops that is.
   const Duration step = stay(steps) / steps;
@@ -54,30 +66,32 @@ Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Ro
   for (int k = 0; k < steps; ++k) {
     if (k > 0) after += hops[(at + k) % count].forward();
     const auto& [lead, followed] = best[steps - 1 - k];
-    longest = std::max(longest, lead + stay(steps - k - followed) + after + hops[(at + k + 1) % count].store);
+    // The last sender stores all its own slices after sending; its receiver only the last, after it arrives.
+    const Duration last_hop = hops[(at + k) % count].latency;
+    const Duration ending = std::max(store, store * rotation.slices - last_hop);
+    longest = std::max(longest, lead + stay(steps - k - followed) + after + ending);
   }
   return longest;
 }
 
-Duration circle_time(const std::vector<HopTime>& hops, const Rotation& rotation, const Passes& passes) {
+Duration circle_time(const std::vector<HopTime>& hops, const Rotation& rotation, const Passes& passes, Duration store) {
   const std::size_t count = hops.size();
   const auto period = [&](std::size_t i) {
-    return std::max(hops[i].slice, (hops[i].forward() + hops[(i + 1) % count].slice) / rotation.slots);
+    return std::max(hops[i].slice,
+                    (hops[i].forward() + hops[(i + 1) % count].slice + hops[i].slot_return) / rotation.slots);
   };
   std::size_t slowest = 0, longest = 0;
   HopTime mean;
   for (std::size_t i = 0; i < count; ++i) {
     if (period(i) > period(slowest)) slowest = i;
     if (hops[i].forward() > hops[longest].forward()) longest = i;
-    mean = {mean.slice + hops[i].slice / count, mean.latency + hops[i].latency / count,
-            mean.store + hops[i].store / count};
+    mean = {mean.slice + hops[i].slice / count, mean.latency + hops[i].latency / count};
   }
-  const Duration first = std::max(pass_through(hops, slowest, rotation, passes.steps),
-                                  pass_through(hops, longest, rotation, passes.steps));
+  const Duration first = std::max(pass_through(hops, slowest, rotation, passes.steps, store),
+                                  pass_through(hops, longest, rotation, passes.steps, store));
   // Later passes go at the pace of the slowest hop, or of a slice going round, whichever is slower.
-  const Duration staying = (period(slowest) * passes.steps + hops[slowest].store) * rotation.slices;
-  const Duration going =
-      mean.forward() * passes.steps + mean.store + std::max(mean.slice, mean.store) * (rotation.slices - 1);
+  const Duration staying = period(slowest) * passes.steps * rotation.slices;
+  const Duration going = mean.forward() * passes.steps + mean.slice * (rotation.slices - 1);
   return first + std::max(staying, going) * (passes.count - 1);
 }
 
@@ -89,7 +103,7 @@ Stream fold(const Wires& wires, const Phase& phase, const Rotation& rotation) {
   for (const Rotation::Circle& circle : rotation.circles) {
     const Passes passes = passes_of(phase, rotation, circle);
     for (const Hop& hop : circle.hops) {
-      wires.route(hop, phase.protocol, Mover::one_way, route);
+      route_step(wires, phase, circle, passes, hop, route);
       loads.add(route, passes.slice * passes.slices * circle.lanes.count());
     }
   }
@@ -99,14 +113,14 @@ Stream fold(const Wires& wires, const Phase& phase, const Rotation& rotation) {
     const Passes passes = passes_of(phase, rotation, circle);
     times.clear();
     for (const Hop& hop : circle.hops) {
-      wires.route(hop, phase.protocol, Mover::one_way, route);
+      route_step(wires, phase, circle, passes, hop, route);
       Duration slice = passes.slice / route.channel_rate;
       channel_time = std::max(channel_time, slice * passes.slices);
       for (const Load& load : route.loads) slice = std::max(slice, loads.busy(load.link) / passes.slices);
-      const Bandwidth copy = wires.costs.copy_channel_rate * wires.communicator.gpu(hop.from).speed;
-      times.push_back({slice, route.latency, stores_apart(phase) ? passes.slice / copy : Duration{}});
+      times.push_back({slice, route.latency, route.slot_return});
     }
-    total = std::max(total, circle_time(times, rotation, passes));
+    const Duration store = stores_apart(phase) ? passes.slice / wires.costs.store_channel_rate : Duration{};
+    total = std::max(total, circle_time(times, rotation, passes, store));
   }
   return loads.stream(total, channel_time);
 }
@@ -120,8 +134,8 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
     for (int lane = 0; lane < circle.lanes.count(); ++lane) {
       const int first_route = static_cast<int>(chunks.routes.size());
       for (const Hop& hop : circle.hops) {
-        wires.route(hop, phase.protocol, Mover::one_way, chunks.routes[chunks.add(Route{})]);
-        chunks.add(Route{.channel_rate = wires.local(hop.from, false).channel_rate});
+        route_step(wires, phase, circle, passes, hop, chunks.routes[chunks.add(Route{})]);
+        chunks.add(Route{.channel_rate = wires.costs.store_channel_rate});
       }
       // Transfers are numbered by pass, step, slice and rank. The step after the last send is the store.
       const int first = static_cast<int>(chunks.transfers.size());
@@ -141,7 +155,7 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
           transfer.target = {hop.to, Buffer::data, part.offset};
           transfer.length = part.length;
           transfer.reduces = rotation.scatters && step < ranks - 1;
-        } else if (!stores_apart(phase)) {
+        } else if (!stores_apart(phase) || pass + 1 < passes.count) {
           transfer.route.reset();
         }
         const int added = chunks.add(transfer);
@@ -150,7 +164,8 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
         // A slot is free once the next rank has forwarded or stored what was in it.
         if (const int old = (pass * passes.steps + step) * slices + slice - rotation.slots; sends && old >= 0) {
           const int old_step = old / slices;
-          chunks.after_sent(added, id(old_step / passes.steps, old_step % passes.steps + 1, old % slices, rank + 1));
+          chunks.after_sent(added, id(old_step / passes.steps, old_step % passes.steps + 1, old % slices, rank + 1),
+                            chunks.routes[*transfer.route].slot_return);
         }
       };
       for (int turn = 0; turn < pieces * (passes.steps + 1); ++turn) {

@@ -67,6 +67,7 @@ struct Pipeline {
     Lanes lanes;
   };
   std::vector<Flow> flows;
+  int slots = 8;       // chunks that a receiver can hold
   bool forks = false;  // its blocks split their threads between two directions
 };
 

@@ -69,7 +69,8 @@ Schedule tree_schedule(const Communicator& communicator, const Call& call, const
     up.flows.push_back({std::move(hops), whole(call), lanes});
   }
   Schedule schedule;
-  schedule.push_back({in_turn ? "tree up" : "tree", choice.protocol, chunk, std::move(up)});
+  schedule.push_back(pipeline_phase(communicator, in_turn ? "tree up" : "tree", choice.protocol, chunk,
+                                    call.size / choice.channels, std::move(up)));
   if (in_turn) schedule.push_back({"tree down", choice.protocol, chunk, std::move(down)});
   return schedule;
 }

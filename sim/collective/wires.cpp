@@ -28,21 +28,23 @@ Load Wires::memory(int rank, double bytes) const {
   return {communicator.cluster.link(communicator.host(rank).node, communicator.gpu(rank).memory), bytes};
 }
 
-void Wires::add_path(int rank, const std::vector<int>& links, double bytes, Route& route) const {
+void Wires::add_path(int rank, const std::vector<int>& links, const Mover& mover, double bytes, Route& route) const {
   const int first = communicator.cluster.link(communicator.host(rank).node, 0);
   const Machine& machine = *communicator.site(rank).machine;
   for (const int index : links) {
     const Link& link = machine.links[index];
     route.loads.push_back({first + index, bytes});
-    const double back = reverse_share(link.kind, costs);
+    const bool polls = link.is_fabric() && mover.kind == Mover::Kind::p2p;
+    const double back = reverse_share(link.kind, costs) + (polls ? costs.p2p_reverse_share : 0);
     if (back > 0 && link.reverse) route.loads.push_back({first + *link.reverse, bytes * back});
   }
 }
 
-void Wires::add_peer_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const {
+void Wires::add_peer_hop(const Hop& hop, const Mover& mover, double wire_bytes, Route& route) const {
+  const Protocol protocol = mover.protocol;
   const auto& seats = communicator.seats;
   const Leg& leg = communicator.site(hop.from).transports.peer[seats[hop.from].position][seats[hop.to].position];
-  add_path(hop.from, leg.path.links, wire_bytes, route);
+  add_path(hop.from, leg.path.links, mover, wire_bytes, route);
   if (leg.network) {
     route.latency = costs.network_latency[protocol];
   } else if (leg.path.type <= PathType::nvb) {
@@ -54,7 +56,8 @@ void Wires::add_peer_hop(const Hop& hop, Protocol protocol, double wire_bytes, R
 }
 
 // Without ports of its own, a hop is striped over the nearest ones; PXN moves the sender to the receiver's rail.
-void Wires::add_network_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const {
+void Wires::add_network_hop(const Hop& hop, const Mover& mover, double wire_bytes, Route& route) const {
+  const Protocol protocol = mover.protocol;
   const Cluster& cluster = communicator.cluster;
   const Transports& sender = communicator.site(hop.from).transports;
   const Transports& receiver = communicator.site(hop.to).transports;
@@ -69,7 +72,7 @@ void Wires::add_network_hop(const Hop& hop, Protocol protocol, double wire_bytes
   const auto add_side = [&](int rank, const std::vector<Leg>& legs, std::span<const int> ports, bool up) {
     const int node = communicator.host(rank).node;
     for (const int port : ports) {
-      add_path(rank, legs[port].path.links, wire_bytes / ports.size(), route);
+      add_path(rank, legs[port].path.links, mover, wire_bytes / ports.size(), route);
       if (tier >= Tier::spine)
         route.loads.push_back({cluster.uplink(cluster.leaf_of(node, port), up), wire_bytes / ports.size()});
     }
@@ -80,6 +83,9 @@ void Wires::add_network_hop(const Hop& hop, Protocol protocol, double wire_bytes
     }
   };
   route.latency = costs.network_latency[protocol] + costs.switch_latency * 2 * static_cast<int>(tier);
+  // A proxy thread on the host serves the channels in turn.
+  route.latency += costs.network_channel_latency * (mover.channels - 1);
+  if (protocol == Protocol::simple) route.slot_return = costs.network_slot_return;
   if (is_relayed(out[0])) route.latency += costs.fabric_latency[protocol];
   add_side(hop.from, sender.send[from], out, true);
   route.sender_loads = route.loads.size();
@@ -99,11 +105,14 @@ void Wires::add_switch_hop(const Hop& hop, Route& route) const {
   route.channel_rate = costs.channel_rate.simple * communicator.gpu(rank).speed;
 }
 
-void Wires::route(const Hop& hop, Protocol protocol, Mover mover, Route& route) const {
+void Wires::route(const Hop& hop, const Mover& mover, Route& route) const {
+  const Protocol protocol = mover.protocol;
+  route.slot_return = {};
   if (std::max(hop.from, hop.to) >= communicator.size()) return add_switch_hop(hop, route);
   const bool between_nodes = communicator.seats[hop.from].host != communicator.seats[hop.to].host;
-  route.channel_rate = costs.channel_rate[protocol] * (mover == Mover::two_way ? costs.tree_channel_share : 1);
-  if (mover == Mover::p2p) {
+  route.channel_rate =
+      costs.channel_rate[protocol] * (mover.kind == Mover::Kind::two_way ? costs.tree_channel_share : 1);
+  if (mover.kind == Mover::Kind::p2p) {
     const Bandwidth simple = between_nodes ? costs.p2p_network_channel_rate : costs.p2p_channel_rate;
     route.channel_rate = protocol == Protocol::simple ? simple : std::min(simple, route.channel_rate);
   }
@@ -111,16 +120,16 @@ void Wires::route(const Hop& hop, Protocol protocol, Mover mover, Route& route) 
   const double wire_bytes = 1 / payload_share(protocol, communicator.library.rccl);
   route.loads.assign(1, memory(hop.from, 1));
   if (between_nodes) {
-    add_network_hop(hop, protocol, wire_bytes, route);
+    add_network_hop(hop, mover, mover.kind == Mover::Kind::p2p ? wire_bytes / costs.p2p_network_efficiency : wire_bytes,
+                    route);
   } else {
-    add_peer_hop(hop, protocol, wire_bytes, route);
+    add_peer_hop(hop, mover, wire_bytes, route);
   }
   route.loads.push_back(memory(hop.to, 2));
   route.channel_rate = route.channel_rate * communicator.gpu(hop.from).speed;
 }
 
-Route Wires::local(int rank, bool reduces) const {
-  const Bandwidth rate = reduces ? costs.reduce_channel_rate : costs.copy_channel_rate;
+Route Wires::local(int rank, Bandwidth rate) const {
   return {{memory(rank, 2)}, 0, rate * communicator.gpu(rank).speed, {}};
 }
 

@@ -19,10 +19,18 @@ struct Route {
   std::size_t sender_loads = 0;  // the loads before this one are on the sender's side of the network
   Bandwidth channel_rate;
   Duration latency;
+  Duration slot_return;  // until the sender learns that a slot of the receiver is free
 };
 
-// The kind of kernel that moves the data.
-enum class Mover { one_way, two_way, p2p };
+// The kernel that moves the data.
+struct Mover {
+  // A tree's blocks may split their threads between two directions. Sends and receives have a kernel of their own.
+  enum class Kind { one_way, two_way, p2p };
+
+  Protocol protocol = Protocol::simple;
+  Kind kind = Kind::one_way;
+  int channels = 1;  // at work in the collective
+};
 
 // What a link achieves: its datasheet rate times the efficiency of its kind.
 Bandwidth link_capacity(const Cluster& cluster, const CollectiveCosts& costs, int link);
@@ -35,9 +43,9 @@ class Wires {
   Wires(const Communicator& communicator, const CollectiveCosts& costs) : communicator(communicator), costs(costs) {}
 
   // Overwrites `route`, whose storage is kept for the next call.
-  void route(const Hop& hop, Protocol protocol, Mover mover, Route& route) const;
-  // One channel copying, or adding, within a rank's own memory.
-  Route local(int rank, bool reduces) const;
+  void route(const Hop& hop, const Mover& mover, Route& route) const;
+  // One channel at work within a rank's own memory, at one of the model's rates.
+  Route local(int rank, Bandwidth rate) const;
 
   Bandwidth capacity(int link) const { return link_capacity(communicator.cluster, costs, link); }
 
@@ -45,9 +53,9 @@ class Wires {
   const CollectiveCosts& costs;
 
  private:
-  void add_path(int rank, const std::vector<int>& links, double bytes, Route& route) const;
-  void add_peer_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const;
-  void add_network_hop(const Hop& hop, Protocol protocol, double wire_bytes, Route& route) const;
+  void add_path(int rank, const std::vector<int>& links, const Mover& mover, double bytes, Route& route) const;
+  void add_peer_hop(const Hop& hop, const Mover& mover, double wire_bytes, Route& route) const;
+  void add_network_hop(const Hop& hop, const Mover& mover, double wire_bytes, Route& route) const;
   void add_switch_hop(const Hop& hop, Route& route) const;
   Load memory(int rank, double bytes) const;
 };

@@ -32,16 +32,19 @@ struct CollectiveCosts {
   Bandwidth fabric_bandwidth;
   double fabric_efficiency = 0, pcie_efficiency = 0, nic_efficiency = 0, nvls_efficiency = 0;
   double fabric_reverse_share = 0, pcie_reverse_share = 0;
+  double p2p_reverse_share = 0, p2p_network_efficiency = 0;
 
   ByProtocol<Duration> fabric_latency, pcie_latency, network_latency;
-  Duration nvls_latency, switch_latency;
+  Duration nvls_latency, switch_latency, network_channel_latency, network_slot_return;
 
   ByProtocol<Bandwidth> channel_rate;
   double tree_channel_share = 0;
-  Bandwidth p2p_channel_rate, p2p_network_channel_rate, staged_channel_rate, copy_channel_rate, reduce_channel_rate;
+  Bandwidth p2p_channel_rate, p2p_network_channel_rate, staged_channel_rate, store_channel_rate, copy_channel_rate,
+      reduce_channel_rate;
+  Duration p2p_chunk_overhead;
 
   ByProtocol<Duration> kernel_start;
-  Duration network_start, network_peer_start;
+  Duration p2p_start, network_start, network_peer_start;
   Duration launch_process, launch_graph, launch_single_process, launch_peer;
   double launch_overlap = 1;
 };

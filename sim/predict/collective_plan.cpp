@@ -39,6 +39,7 @@ Duration CollectivePlan::device_time() const {
 CollectivePlan plan_collective(const Wires& wires, const Call& call, Choice choice) {
   const Communicator& communicator = wires.communicator;
   CollectivePlan plan{.enqueue = enqueue_time(wires, call, choice), .start = wires.costs.kernel_start[choice.protocol]};
+  if (choice.algorithm == Algorithm::direct && choice.protocol == Protocol::simple) plan.start = wires.costs.p2p_start;
   if (communicator.nodes() > 1) {
     plan.start +=
         wires.costs.network_start + wires.costs.network_peer_start * count_peers(communicator, call, choice).remote;
@@ -101,11 +102,7 @@ std::vector<Interval> replay_chunks(const Wires& wires, const Chunks& chunks) {
   }
   for (const Transfer& transfer : chunks.transfers)
     graph.add(ActivityGraph::Activity{transfer.route, transfer.size.value});
-  for (const Wait& wait : chunks.waits) {
-    const auto route = chunks.transfers[wait.on].route;
-    graph.edges.push_back(
-        {wait.on, wait.transfer, wait.for_arrival && route ? chunks.routes[*route].latency : Duration{}});
-  }
+  for (const Wait& wait : chunks.waits) graph.edges.push_back({wait.on, wait.transfer, wait.lag});
   return replay(graph);
 }
 
