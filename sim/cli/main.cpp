@@ -8,5 +8,6 @@ int main(int argc, char** argv) {
     add_kernel(root);
     add_calibrate(root);
     add_run(root);
+    add_check(root);
   });
 }

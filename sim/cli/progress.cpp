@@ -9,6 +9,8 @@
 namespace ringcast {
 namespace {
 
+constexpr std::size_t kMostErrorLines = 10;
+
 class ProgressLine {
  public:
   explicit ProgressLine(const std::string& name) : prefix_("ringcast: " + printable(name)) {}
@@ -44,6 +46,14 @@ RunOptions run_options_with_progress(const std::string& jobs, const std::string&
   if (!jobs.empty()) options.jobs = static_cast<int>(parse_integer(jobs, "--jobs", 1, kMostJobs));
   if (!quiet) options.progress = ProgressLine(name);
   return options;
+}
+
+void print_errors(const std::vector<std::string>& errors) {
+  for (std::size_t i = 0; i < std::min(errors.size(), kMostErrorLines); ++i) {
+    fmt::print(stderr, "ringcast: error: {}\n", printable(errors[i]));
+  }
+  if (errors.size() > kMostErrorLines)
+    fmt::print(stderr, "ringcast: error: and {} more\n", errors.size() - kMostErrorLines);
 }
 
 }  // namespace ringcast

@@ -10,8 +10,6 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kMostFailureLines = 10;
-
 struct RunArguments {
   std::string file, jobs, shard, parts, output, top = "20", format = "text";
   bool merge = false, explain = false, quiet = false;
@@ -19,12 +17,8 @@ struct RunArguments {
 
 int report_failed_points(const ScenarioRun& run) {
   const std::vector<std::string> failures = run_failures(run);
-  for (std::size_t i = 0; i < std::min(failures.size(), kMostFailureLines); ++i) {
-    fmt::print(stderr, "ringcast: error: {}\n", printable(failures[i]));
-  }
-  if (failures.size() > kMostFailureLines) fmt::print(stderr, "ringcast: error: {} points failed\n", failures.size());
-  const bool crashed = std::any_of(run.points.begin(), run.points.end(), [](const auto& point) { return point.crashed; });
-  return crashed ? kInternalError : failures.empty() ? kSuccess : kBadInput;
+  print_errors(failures);
+  return has_crashed(run) ? kInternalError : failures.empty() ? kSuccess : kBadInput;
 }
 
 // A launcher ends every rank once one fails, so a shard leaves failed points for the merge to report.
@@ -78,7 +72,8 @@ void add_run(Command& root) {
   command.option("--top", arguments->top, "Rows of each ranking in text (default 20), or all");
   command.flag("--explain", arguments->explain, "Give the reason for every result");
   command.option("-j,--jobs", arguments->jobs, "Points to run at once; default one for each core");
-  command.option("--shard", arguments->shard, "Run only part i/n, with i from 0; default the rank under mpirun or srun");
+  command.option("--shard", arguments->shard,
+                 "Run only part i/n, with i from 0; default the rank under mpirun or srun");
   command.option("--parts", arguments->parts, "The folder that keeps finished points; for shards, default NAME.parts");
   command.flag("--merge", arguments->merge, "Print the results that the shards left in that folder");
   command.flag("-q,--quiet", arguments->quiet, "Show no progress");

@@ -52,7 +52,8 @@ void rank_group(const ScenarioRun& run, RankedGroup& group) {
   if (base != group.standings.end()) group.base = base->point;
   for (Standing& standing : group.standings) {
     const PointOutcome& point = run.points[standing.point];
-    standing.counterparts = counterparts_in(group.base ? run.points[*group.base] : PointOutcome{}, point);
+    standing.counterparts.resize(point.results.size());
+    if (group.base) standing.counterparts = counterparts_in(run.points[*group.base], point);
     standing.ratio = mean_ratio(point, standing, rule.by);
   }
   const auto ranked = [&](const Standing& standing) { return standing.ratio && competes(standing); };

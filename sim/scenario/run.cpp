@@ -123,6 +123,10 @@ std::vector<std::string> run_failures(const ScenarioRun& run) {
   return lines;
 }
 
+bool has_crashed(const ScenarioRun& run) {
+  return std::any_of(run.points.begin(), run.points.end(), [](const PointOutcome& point) { return point.crashed; });
+}
+
 void require_some_result(const ScenarioRun& run) {
   const std::vector<std::string> failures = run_failures(run);
   if (failures.size() < run.points.size()) return;

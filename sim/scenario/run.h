@@ -31,6 +31,7 @@ ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options = {
 Warnings run_warnings(const ScenarioRun& run);
 // One line for each point that failed.
 std::vector<std::string> run_failures(const ScenarioRun& run);
+bool has_crashed(const ScenarioRun& run);
 // If every point failed, throws the first one's error.
 void require_some_result(const ScenarioRun& run);
 
