@@ -62,6 +62,13 @@ struct BoostingPlan {
   double feature_share;
 };
 
+// Chosen by cross-validation on the tables behind the shipped models.
+constexpr std::size_t kManySamples = 1500;
+constexpr BoostingPlan kPlanForMany{
+    .trees = 400, .depth = 5, .step = 0.25, .shrinkage = 0.5, .noise = 0.05, .feature_share = 0.35};
+constexpr BoostingPlan kPlanForFew{
+    .trees = 250, .depth = 6, .step = 0.08, .shrinkage = 3, .noise = 0.04, .feature_share = 0.35};
+
 class Booster {
  public:
   Booster(const std::vector<CorrectionSample>& samples, const BoostingPlan& plan) : samples_(samples), plan_(plan) {
@@ -145,8 +152,7 @@ class Booster {
 
 Correction fit_correction(const std::vector<CorrectionSample>& samples) {
   if (samples.empty()) return {};
-  const bool many = samples.size() >= 1500;
-  const BoostingPlan plan{many ? 250 : 150, many ? 6 : 4, many ? 0.15 : 0.08, 4, 0.03, 0.35};
+  const BoostingPlan& plan = samples.size() >= kManySamples ? kPlanForMany : kPlanForFew;
   Booster booster(samples, plan);
   Correction correction;
   for (int round = 0; round < plan.trees; ++round) {

@@ -13,7 +13,7 @@ struct CorrectionSample {
   double weight = 1;
 };
 
-// Deterministic. More samples earn more and deeper trees, up to about 60 KB of model file.
+// Deterministic. The result takes about 60 KB of a model file.
 Correction fit_correction(const std::vector<CorrectionSample>& samples);
 
 }  // namespace ringcast

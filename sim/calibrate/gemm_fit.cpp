@@ -8,33 +8,47 @@ namespace {
 
 constexpr std::size_t kRowsForCorrection = 200;
 constexpr std::size_t kFamiliesForCorrection = 8;
-constexpr std::size_t kMostMechanismRows = 1500;
-constexpr int kTileRounds = 14;
+constexpr std::size_t kMostMechanismRows = 800;
+constexpr int kTileRounds = 16;
+
+std::array<int, 4> octaves_of(const Gemm& gemm) {
+  return {std::ilogb(gemm.batch), std::ilogb(gemm.m), std::ilogb(gemm.n), std::ilogb(gemm.k)};
+}
+
+// The type's own fit, or else that of the best-measured type, whose correction suits only types of its size.
+Fit<GemmParameters> gemm_fit_to_adjust(const KernelModel& model, DataType type) {
+  if (model.gemm.contains(type)) return model.gemm.at(type);
+  Fit<GemmParameters> best{model.datasheet_gemm};
+  for (const auto& [other, fit] : model.gemm) {
+    if (fit.evidence.rows <= best.evidence.rows) continue;
+    best = fit;
+    if (size_of(other) != size_of(type)) best.correction.clear();
+  }
+  return best;
+}
 
 class GemmFitter {
  public:
   GemmFitter(const std::vector<KernelTiming>& rows, const KernelModel& model) : gpu_(model.gpu) {
     targets.group_noun = "(n, k) families";
-    std::map<std::pair<std::string, int>, int> crowd;
+    std::map<std::array<int, 4>, int> crowd;
     for (const auto& row : rows) {
       const Gemm& gemm = gemms_.emplace_back(std::get<Gemm>(row.kernel));
       targets.times.push_back(row.time);
       targets.groups.push_back(fmt::format("{} {}", gemm.n, gemm.k));
-      ++crowd[{targets.groups.back(), std::ilogb(gemm.m)}];
+      ++crowd[octaves_of(gemm)];
     }
-    // Tables sweep some ranges of m densely. A crowded octave counts for little more than a sparse one.
+    // Tables sweep some ranges densely. A crowded octave counts for little more than a sparse one.
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      weights_.push_back(std::pow(crowd[{targets.groups[row], std::ilogb(gemms_[row].m)}], -0.7));
+      weights_.push_back(std::pow(crowd[octaves_of(gemms_[row])], -0.85));
     }
     const std::set families(targets.groups.begin(), targets.groups.end());
     learns_correction_ = rows.size() >= kRowsForCorrection && families.size() >= kFamiliesForCorrection;
-    const auto present = model.gemm.find(gemms_[0].dtype);
-    base_ = !learns_correction_ && present != model.gemm.end() ? present->second
-                                                               : Fit<GemmParameters>{model.datasheet_gemm};
+    base_ = learns_correction_ ? Fit<GemmParameters>{model.datasheet_gemm} : gemm_fit_to_adjust(model, gemms_[0].dtype);
   }
 
   Fit<GemmParameters> fit(const RowIndices& rows) const {
-    Fit<GemmParameters> result{.parameters = fit_mechanisms(representative(rows)), .correction = base_.correction};
+    Fit<GemmParameters> result{.parameters = fit_with_best_tiles(representative(rows)), .correction = base_.correction};
     if (!learns_correction_) return result;
     std::vector<CorrectionSample> samples;
     for (const std::size_t row : rows) {
@@ -70,16 +84,34 @@ class GemmFitter {
     return drawn;
   }
 
+  // Libraries differ in the tiles that they have kernels for, so a long table is fitted with each likely set.
+  GemmParameters fit_with_best_tiles(const RowIndices& rows) const {
+    if (!learns_correction_) return fit_mechanisms(base_.parameters, rows);
+    GemmParameters best;
+    double least = INFINITY;
+    for (const auto& [largest, uneven] : {std::pair(256, 1), std::pair(256, 0), std::pair(128, 1), std::pair(128, 0)}) {
+      GemmParameters start = base_.parameters;
+      start.largest_tile = largest;
+      start.uneven_tiles = uneven;
+      const GemmParameters fitted = fit_mechanisms(start, rows);
+      double error = 0;
+      for (const std::size_t row : rows)
+        error += std::abs(std::log(gemm_cost(gpu_, fitted, gemms_[row]).time / targets.times[row]));
+      if (error < least) std::tie(best, least) = std::pair(fitted, error);
+    }
+    return best;
+  }
+
   // Searching every tile for each trial of the parameters would be slow, so we take turns: choose the tiles, then
   // improve the parameters with the tiles held.
-  GemmParameters fit_mechanisms(const RowIndices& rows) const {
-    GemmParameters parameters = base_.parameters;
+  GemmParameters fit_mechanisms(const GemmParameters& start, const RowIndices& rows) const {
+    GemmParameters parameters = start;
     std::vector<GemmTile> tiles(gemms_.size());
     std::vector<double> factors(gemms_.size(), 1);
     const auto predict = [&](const GemmParameters& trial, std::size_t row) {
       return gemm_time(gpu_, trial, gemms_[row], tiles[row]) * factors[row];
     };
-    const double spread = base_.evidence.rows > 0 ? 0.2 : 0.5;
+    const double spread = base_.correction.empty() ? 0.5 : 0.2;
     for (int round = 0; round < kTileRounds; ++round) {
       for (const std::size_t row : rows) {
         tiles[row] = best_gemm_tile(gpu_, parameters, gemms_[row]);
@@ -87,7 +119,7 @@ class GemmFitter {
         const KernelCost cost = gemm_cost(gpu_, parameters, gemms_[row]);
         factors[row] = correction_factor(base_.correction, gemm_features(gpu_, gemms_[row], cost));
       }
-      parameters = fit_parameters(base_.parameters, parameters, spread, targets, rows, predict, {.iterations = 3});
+      parameters = fit_parameters(start, parameters, spread, targets, rows, predict, {.iterations = 3});
     }
     return parameters;
   }

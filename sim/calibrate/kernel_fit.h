@@ -51,6 +51,9 @@ Parameters fit_parameters(const Parameters& prior, const Parameters& start, doub
     free.push_back({prior.*spec.member, spec.least, spec.most, spec.least > 0 ? spread : spread / 2});
     options.start.push_back(start.*spec.member);
   }
+  // Rows share the model's own errors, so a long table is worth far fewer independent ones against the prior.
+  constexpr double independent_rows = 400;
+  options.weights.assign(rows.size(), std::min(1.0, independent_rows / rows.size()));
   const auto with_values = [&](const std::vector<double>& values) {
     Parameters parameters;
     for (std::size_t i = 0; i < specs.size(); ++i) parameters.*specs[i].member = values[i];

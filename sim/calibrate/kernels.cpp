@@ -166,7 +166,12 @@ void calibrate_kernels(const CalibrationInput& input, Json& document, Calibratio
   if (!usable.profiles.empty()) fit_profiles(usable.profiles, !input.request.drop_named, model, result);
   std::map<std::pair<int, int>, KernelTimings> fits;
   for (const auto& row : usable.timings) fits[fit_key(row.kernel)].push_back(row);
-  for (const auto& [key, rows] : fits) {
+  // Within a family the longest table goes first, so that short ones can start from its fit.
+  std::vector<std::pair<std::pair<int, int>, KernelTimings>> ordered(fits.begin(), fits.end());
+  std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.first.first, b.second.size()) < std::pair(b.first.first, a.second.size());
+  });
+  for (const auto& [key, rows] : ordered) {
     const Assessment assessment = fit_rows(rows, model);
     warn_of_poor_fit(rows, assessment, result.warnings);
     result.fits.push_back(assessment.summary);

@@ -74,7 +74,8 @@ Gemm with_fields(const Gemm& blank, const FieldReader& in) {
           .batch = in.size("batch", 1),
           .m = in.size("m"),
           .n = in.size("n"),
-          .k = in.size("k")};
+          .k = in.size("k"),
+          .cache = in.cache()};
 }
 
 Attention with_fields(const Attention&, const FieldReader& in) {
@@ -140,7 +141,8 @@ KernelFields every_field(const Gemm& gemm) {
           {"batch", std::to_string(gemm.batch)},
           {"m", std::to_string(gemm.m)},
           {"n", std::to_string(gemm.n)},
-          {"k", std::to_string(gemm.k)}};
+          {"k", std::to_string(gemm.k)},
+          {"cache", cache_text(gemm.cache)}};
 }
 
 KernelFields every_field(const Attention& attention) {
@@ -232,7 +234,10 @@ std::vector<KernelFamily> list_kernel_families() {
   const std::vector<std::string> matrix{"dtype", "m", "n", "parameters", "cache"};
   const std::vector<std::string> product{"dtype", "m", "n", "k", "parameters"};
   return {
-      {"gemm", "A tuned library's matrix product", {"dtype", "trans_a", "trans_b", "batch", "m", "n", "k"}, Gemm{}},
+      {"gemm",
+       "A tuned library's matrix product",
+       {"dtype", "trans_a", "trans_b", "batch", "m", "n", "k", "cache"},
+       Gemm{}},
       {"attention",
        "Fused attention, forward or backward",
        {"dtype", "batch", "heads", "kv_heads", "seq", "seq_kv", "head_dim", "causal", "backward"},

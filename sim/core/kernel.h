@@ -23,6 +23,7 @@ struct Gemm {
   bool trans_a = false;
   bool trans_b = true;
   std::int64_t batch = 1, m = 1, n = 1, k = 1;
+  std::optional<CacheState> cache;  // absent: as the model's tables were measured. A real model's weights are cold.
 };
 
 // Fused (flash) attention. With a causal mask the queries are the last `seq_q` of the `seq_kv` positions.

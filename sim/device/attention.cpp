@@ -76,9 +76,10 @@ KernelCost attention_cost(const Gpu& gpu, const AttentionParameters& p, const St
   const double softmax = scores * p.score_operations * (attention.backward ? 2 : 1) / lanes;
   const double efficiency = p.efficiency * (attention.backward ? p.backward_efficiency : 1);
   const double in_turn = groups_in_turn(gpu, grid.groups, p.tail);
-  const double cycles = in_turn * (arithmetic / efficiency + softmax + p.group_cycles);
+  const double cycles = in_turn * (arithmetic / efficiency + softmax + p.group_cycles * grid.tile / kQueryTile);
   const Duration computing = throttled(gpu, cycles, grid.groups * arithmetic / gpu.compute_units, p.throttling);
-  const double key_cycles = p.key_cycles * passes * std::max(1.0, head * element / 128);
+  const double key_cycles =
+      p.key_cycles * passes * std::sqrt(grid.tile / kQueryTile) * std::max(1.0, head * element / 128);
   const double walked_bytes = in_turn * grid.walk * 2 * head * element;
 
   KernelCost cost{

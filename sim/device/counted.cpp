@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kShortestMatrixCycles = 16;  // on one SIMD
 constexpr double kTranscendentalCost = 4;     // in plain vector instructions
+constexpr double kPlainRegisters = 32;
 constexpr double kL2RequestBytes = 64;
 
 }  // namespace
@@ -52,6 +53,11 @@ KernelCost counted_cost(const Gpu& gpu, const CountParameters& p, const KernelCo
   const double dense_cycles = (matrix_cycles + p.vector_power * vector_cycles) / gpu.compute_units;
   const double clock_hz = longest / throttled(gpu, longest, dense_cycles, p.throttling).value;
 
+  // Little's law: a wave keeps only so many bytes in flight, and more if it has more registers to receive them.
+  const double resident_waves = std::min<double>(occupancy.waves_per_unit, group_waves * occupancy.busiest_unit);
+  const double in_flight = resident_waves * p.wave_bytes * std::max(1.0, counts.launch.registers / kPlainRegisters);
+  const double latencies = occupancy.rounds * p.latencies + unit_share * counts.read.value / in_flight;
+
   const Bytes past_l2 = counts.read + counts.written;
   KernelCost cost{
       .launch = microseconds(p.launch_us),
@@ -63,7 +69,7 @@ KernelCost counted_cost(const Gpu& gpu, const CountParameters& p, const KernelCo
       .demands = {{KernelLimit::memory,
                    (counts.read / p.read_efficiency + counts.written / p.write_efficiency) / gpu.hbm_bandwidth},
                   {KernelLimit::l2, bytes(counts.l2_requests * kL2RequestBytes) / (gpu.l2.bandwidth * p.l2_efficiency)},
-                  {KernelLimit::latency, occupancy.rounds * p.latencies * gpu.memory_latency}},
+                  {KernelLimit::latency, latencies * gpu.memory_latency}},
       .occupancy = occupancy};
   for (const auto& [resource, count] : cycles) cost.demands.push_back({resource, seconds(count / clock_hz)});
   settle(cost, p.exposure);

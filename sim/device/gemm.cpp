@@ -1,5 +1,6 @@
 // A GEMM is a grid of tiles, each a work-group that walks along k. Large tiles feed the arithmetic best, and small or
 // split ones fill more compute units, so we price every tile and take the fastest, as a tuned library does.
+#include <bit>
 #include <cmath>
 
 #include "sim/device/kernel_families.h"
@@ -26,17 +27,17 @@ class GemmPricer {
     unit_ = gpu.matrix_rate.contains(gemm.dtype) ? KernelLimit::matrix : KernelLimit::vector;
     element_ = size_of(gemm.dtype).value;
     result_ = gemm.dtype == DataType::int8 ? 4 : std::max(element_, 2.0);
-    price_memory();
+    price_memory(!gemm.cache ? p_.cached : *gemm.cache == CacheState::warm ? 1 : 0);
   }
 
   GemmTile best_tile() const {
     GemmTile best{kTileEdges[0], kTileEdges[0]};
     Duration least = time(best);
-    for (std::size_t row = 0; row < kTileEdges.size() && (row == 0 || kTileEdges[row - 1] < m_); ++row) {
-      for (std::size_t column = 0; column < kTileEdges.size() && (column == 0 || kTileEdges[column - 1] < n_);
-           ++column) {
+    const std::vector<int> column_edges = edges_for(n_);
+    for (const int rows : edges_for(m_)) {
+      for (const int columns : column_edges) {
         for (const int split : kSumSplits) {
-          const GemmTile tile{kTileEdges[row], kTileEdges[column], split};
+          const GemmTile tile{rows, columns, split};
           const Occupancy occupancy = occupancy_of(gpu_, launch_of(tile));
           if (occupancy.groups_per_unit == 0) break;
           if (const Duration took = time(tile, occupancy); took < least) {
@@ -74,16 +75,26 @@ class GemmPricer {
     double clock_hz;
   };
 
+  // The library's edges, up to the first that covers `size`.
+  std::vector<int> edges_for(double size) const {
+    std::vector<int> edges;
+    for (const int edge : kTileEdges) {
+      if (edge > p_.largest_tile + 0.5 || (!edges.empty() && edges.back() >= size)) break;
+      if (p_.uneven_tiles > 0.5 || std::has_single_bit(static_cast<unsigned>(edge))) edges.push_back(edge);
+    }
+    return edges;
+  }
+
   // Each operand comes from memory once, unless the benchmark left it in the largest cache. It passes L2 again for
   // each further block of C; a last-level cache serves those passes.
-  void price_memory() {
+  void price_memory(double cached) {
     const double a = batch_ * m_ * k_ * element_;
     const double b = batch_ * n_ * k_ * element_;
     const double c = batch_ * m_ * n_ * result_;
     const bool has_last_level = gpu_.last_level.size > Bytes{};
     const Cache& largest = has_last_level ? gpu_.last_level : gpu_.l2;
     const auto fitting = [&](double size) { return std::clamp(2 - size / largest.size.value, 0.0, 1.0); };
-    const double hit = p_.cached * fitting(a + b + c);
+    const double hit = cached * fitting(a + b + c);
     const double again = a * std::max(0.0, n_ / kSharedBlockEdge - 1) + b * std::max(0.0, m_ / kSharedBlockEdge - 1);
     const double again_hit = has_last_level ? 1 : fitting(2 * std::min(a, b) / batch_);
     const double read = (a + b) * (1 - hit) + again * (1 - again_hit);
@@ -120,12 +131,15 @@ class GemmPricer {
 
     const double arithmetic = flops_per_product_ * tile.m * tile.n * (depth_bytes / element_) / rate_;
     const double feeding = (tile.m + tile.n) * depth_bytes / p_.operand_rate;
-    const double cycles = in_turn * (arithmetic / p_.efficiency + feeding + stored / p_.store_rate + p_.group_cycles);
-    const Duration computing = throttled(gpu_, cycles, groups * arithmetic / gpu_.compute_units, p_.throttling);
+    const double working = arithmetic / p_.efficiency + feeding;
+    const double cycles = in_turn * (working + stored / p_.store_rate + p_.group_cycles);
+    const Duration computing = throttled(gpu_, cycles, groups * working / gpu_.compute_units, p_.throttling);
+    const double life =
+        p_.start_cycles + depth_bytes / kStepBytes * (p_.step_cycles + p_.step_growth * (rows + columns));
     const double rounds = std::max(1.0, in_turn / std::max(1, occupancy.groups_per_unit));
     return {{{{unit_, computing},
               {KernelLimit::l1, seconds(in_turn * loaded / p_.fill_rate / gpu_.clock_hz)},
-              {KernelLimit::latency, seconds(rounds * depth_bytes / kStepBytes * p_.step_cycles / gpu_.clock_hz)},
+              {KernelLimit::latency, seconds(rounds * life / gpu_.clock_hz)},
               {KernelLimit::l2, bytes(groups * (loaded + stored)) / (gpu_.l2.bandwidth * p_.l2_efficiency)},
               memory_}},
             cycles / computing.value};

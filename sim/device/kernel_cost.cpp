@@ -35,16 +35,31 @@ void multiply_time(KernelCost& cost, double factor) {
   cost.launch = cost.launch * factor;
 }
 
+// Tuning tables repeat one call, so its operands may stay in the last-level cache, where a real model's would not.
+// Unless the caller says that they are warm, a change of memory bandwidth therefore applies to those reads too.
+KernelCost gemm_cost_in_use(const Gpu& gpu, const KernelModel& model, const GemmParameters& parameters,
+                            const Gemm& gemm) {
+  if (gemm.cache || gpu.hbm_bandwidth == model.gpu.hbm_bandwidth) return gemm_cost(gpu, parameters, gemm);
+  Gpu scaled = gpu;
+  scaled.last_level.bandwidth = gpu.last_level.bandwidth * (gpu.hbm_bandwidth / model.gpu.hbm_bandwidth);
+  return gemm_cost(scaled, parameters, gemm);
+}
+
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Gemm& gemm) {
   const auto fitted = nearest_fitted(gpu, model.gemm, gemm.dtype);
   const Fit<GemmParameters> datasheet{model.datasheet_gemm};
   const Fit<GemmParameters>& fit = fitted ? model.gemm.at(*fitted) : datasheet;
   const DataType type = fitted.value_or(gemm.dtype);
-  KernelCost cost = gemm_cost(gpu, fit.parameters, gemm);
+  KernelCost cost = gemm_cost_in_use(gpu, model, fit.parameters, gemm);
   cost.trust = type == gemm.dtype
                    ? trust_in(gpu, fit.evidence, cell_of(model, gemm), fmt::format("{} GEMM", name_of(type)))
                    : borrowed_trust(type, gemm.dtype, "GEMM");
   if (cost.trust.band && fit.evidence.small_band && gemm.m <= kFewTokens) cost.trust.band = fit.evidence.small_band;
+  const bool measured_warm = fit.parameters.cached > 0.5;
+  if (cost.trust.basis == Basis::calibrated && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm) {
+    cost.trust = {Basis::extrapolated, {}, cost.trust.reason + (measured_warm ? ", on warm data" : ", on cold data")};
+  }
+  if (!gemm.cache && measured_warm) cost.layout += ", warm cache as measured";
   const bool runs_alike =
       size_of(type) == size_of(gemm.dtype) && flop_per_clock(gpu, type) == flop_per_clock(gpu, gemm.dtype);
   if (fit.correction.empty() || !runs_alike) return cost;

@@ -17,14 +17,18 @@ struct GemmParameters {
   double fill_rate = 48;          // bytes a clock that a unit loads from L2
   double store_rate = 48;         // bytes a clock that a unit writes
   double step_cycles = 200;       // for a work-group to go 128 bytes along k, however small its tile
+  double step_growth = 0.5;       // further cycles for each row and column of the tile
+  double start_cycles = 1500;     // until its first operands arrive, which other work-groups can hide
   double group_cycles = 500;      // to start and end a work-group
   double tail = 0.7;              // how much of a part-filled last round is paid for
   double split_us = 2;            // to add up the parts of a split sum
   double read_efficiency = 0.85;  // of memory bandwidth
   double write_efficiency = 0.85;
-  double cached = 0;  // the share of the operands found in the largest cache, if they fit it
-  double l2_efficiency = 0.9;
+  double cached = 0;         // the share of the operands found in the largest cache, if they fit it
+  double l2_efficiency = 2;  // above 1, since neighbouring work-groups share loads
   double exposure = 0.4;
+  double largest_tile = 256;  // the longest edge that the library has a kernel for
+  double uneven_tiles = 1;    // 0 if it has only powers of two
 };
 
 struct AttentionParameters {
@@ -61,13 +65,14 @@ struct TiledParameters {
   double launch_us = 2.5;
   double memory_efficiency = 0.92;  // relative to a streaming kernel
   double segment_bytes = 6;         // what each separate run of addresses costs memory, beyond its length
-  double dispatch_cycles = 40;      // for a compute unit to take a new work-group
-  double latencies = 2.5;           // memory latencies in the life of a work-group
+  double dispatch_cycles = 80;      // for a compute unit to take a new work-group
+  double latencies = 2;             // memory latencies in the life of a work-group
   double element_cycles = 40;       // that each element of a thread adds to that life
-  double instructions = 20;         // for each element
+  double setup_instructions = 40;   // of each thread
+  double instructions = 10;         // for each element
   double lds_cycles = 1;            // for each pass over the banks
-  double line_cycles = 1.5;         // in L1, for each cache line that a wave touches
-  double exposure = 0.6;
+  double line_cycles = 1;           // in L1, for each cache line that a wave touches
+  double exposure = 0.8;
 };
 
 // CLBlast's xgemm and xgemm_direct, which use only the vector units.
@@ -93,7 +98,8 @@ struct CountParameters {
   double read_efficiency = 0.88;
   double write_efficiency = 0.8;
   double wave_cycles = 16;  // for a compute unit to start a wave
-  double latencies = 1.5;   // memory latencies in the life of a work-group
+  double wave_bytes = 768;  // of reads that a wave with few registers keeps in flight
+  double latencies = 1;     // memory latencies in the life of a work-group
   double exposure = 0.3;
 };
 

@@ -10,6 +10,8 @@ namespace {
 constexpr double kLineBytes = 128;
 constexpr double kSectorBytes = 32;
 constexpr int kBankBytes = 4;
+constexpr double kAddressingRegisters = 16;
+constexpr double kMostTiledRegisters = 64;  // compilers stop here, so that the largest work-group still fits
 
 struct TileShape {
   int threads_x = 1, threads_y = 1;
@@ -25,14 +27,13 @@ TileShape tile_shape(const Gpu& gpu, const Clblast& kernel) {
   const Bytes element = size_of(kernel.dtype);
   switch (kernel.routine) {
     case Clblast::Routine::padtranspose: {
-      // A thread's elements are adjacent in LDS, so neighbouring threads are WPT columns or WPT rows apart.
+      // Neighbouring threads store along a row of the tile and fetch down a column.
       const int tile = p("PADTRA_TILE"), wpt = p("PADTRA_WPT");
       const double row = tile * wpt + p("PADTRA_PAD");
       const Bytes lds = element * (tile * wpt) * row;
       checked_occupancy(gpu, {1, tile * tile, 0, lds});
-      const int down = wpt * static_cast<int>(row);
-      const int passes =
-          lds_passes(gpu.unit, element, tile, wpt, down) + lds_passes(gpu.unit, element, tile, down, wpt);
+      const int down = static_cast<int>(row);
+      const int passes = lds_passes(gpu.unit, element, tile, 1, down) + lds_passes(gpu.unit, element, tile, down, 1);
       return {tile, tile, wpt, wpt, 1, 1, lds, static_cast<double>(passes)};
     }
     case Clblast::Routine::transpose: {
@@ -87,7 +88,9 @@ KernelCost tiled_cost(const Gpu& gpu, const TiledParameters& p, const StreamingP
   const double groups = std::ceil(kernel.m / width) * std::ceil(kernel.n / height);
   const double loads = static_cast<double>(shape.per_thread_x) * shape.per_thread_y / shape.vector;  // of a thread
   const int threads = shape.threads_x * shape.threads_y;
-  const Occupancy occupancy = checked_occupancy(gpu, {groups, threads, 32, shape.lds});
+  const double registers =
+      std::min(kMostTiledRegisters, kAddressingRegisters + loads * shape.vector * std::ceil(element / 4));
+  const Occupancy occupancy = checked_occupancy(gpu, {groups, threads, static_cast<int>(registers), shape.lds});
 
   const Bytes array = bytes(element * kernel.m * kernel.n);
   MemoryPass pass = memory_pass(gpu, memory, shape.inputs * array, array, cache);
@@ -100,11 +103,17 @@ KernelCost tiled_cost(const Gpu& gpu, const TiledParameters& p, const StreamingP
   const double row_bytes = row_lanes * shape.vector * element;
   const double lines = lanes / row_lanes * std::ceil(row_bytes / kLineBytes) * (shape.inputs + 1);
   const double in_turn = groups_in_turn(gpu, groups, 1);
-  const double wave_loads = in_turn * std::ceil(threads / lanes) * loads;
-  const double issue_cycles = gpu.unit.wave_size / (gpu.vector_rate.at(DataType::fp32) / 2);
-  const double rounds = std::max(1.0, in_turn / occupancy.groups_per_unit);
-  const Duration life = p.latencies * gpu.memory_latency + seconds(loads * p.element_cycles / gpu.clock_hz);
   const auto at_clock = [&](double cycles) { return seconds(cycles / gpu.clock_hz); };
+
+  // What one work-group needs of its compute unit. Its phases are serial, so they add up to its life.
+  const double waves = std::ceil(threads / lanes);
+  const double issue_cycles = gpu.unit.wave_size / (gpu.vector_rate.at(DataType::fp32) / 2);
+  const Duration issuing = at_clock(waves * (p.setup_instructions + loads * p.instructions) * issue_cycles);
+  const Duration in_lds = at_clock(waves * loads * shape.lds_passes * p.lds_cycles);
+  const Duration in_l1 = at_clock(waves * loads * lines * p.line_cycles);
+  const Duration life =
+      p.latencies * gpu.memory_latency + at_clock(loads * p.element_cycles) + issuing + in_lds + in_l1;
+  const double rounds = std::max(1.0, in_turn / occupancy.groups_per_unit);
   const Bytes sectors = (shape.inputs + 1) * array * std::max(1.0, kSectorBytes / row_bytes);
 
   KernelCost cost{.launch = microseconds(p.launch_us),
@@ -114,14 +123,18 @@ KernelCost tiled_cost(const Gpu& gpu, const TiledParameters& p, const StreamingP
                   .clock_hz = gpu.clock_hz,
                   .demands = {pass.demand,
                               {KernelLimit::latency, rounds * life},
-                              {KernelLimit::dispatch, at_clock(in_turn * p.dispatch_cycles)},
-                              {KernelLimit::vector, at_clock(wave_loads * p.instructions * issue_cycles)},
-                              {KernelLimit::lds, at_clock(wave_loads * shape.lds_passes * p.lds_cycles)},
-                              {KernelLimit::l1, at_clock(wave_loads * lines * p.line_cycles)}},
+                              {KernelLimit::vector, in_turn * issuing},
+                              {KernelLimit::lds, in_turn * in_lds},
+                              {KernelLimit::l1, in_turn * in_l1}},
                   .occupancy = occupancy};
   if (pass.demand.resource != KernelLimit::l2) cost.demands.push_back({KernelLimit::l2, sectors / gpu.l2.bandwidth});
   cost.layout = fmt::format("{} x {} tiles, {} cache", width, height, name_of(cache));
+  // The dispatcher holds nothing else up: it only caps the rate at which work-groups start.
+  const Duration running = overlapped(cost.demands, p.exposure);
+  const Duration dispatching = at_clock(in_turn * p.dispatch_cycles);
+  cost.demands.push_back({KernelLimit::dispatch, dispatching});
   settle(cost, p.exposure);
+  cost.time = cost.launch + std::max(running, dispatching);
   return cost;
 }
 

@@ -22,6 +22,19 @@ constexpr InputFormat kInputFormats[] = {
     {"TransferBench output", "collectives", is_transferbench, read_transferbench},
     {"collective measurement CSV", "collectives", is_collective_csv, read_collective_csv},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
+    {"aiter table", "kernels", is_aiter_table, read_aiter_table},
+    {"TunableOp results", "kernels", is_tunableop_results, read_tunableop_results},
+    {"Tensile logic", "kernels", is_tensile_logic, read_tensile_logic},
+    {"kernel-benchmark CSV", "kernels", is_kernel_bench_csv, read_kernel_bench_csv},
+    {"streaming CSV", "kernels", is_streaming_csv, read_streaming_csv},
+    {"gpu-benches output", "kernels", is_gpu_benches_output, read_gpu_benches_output},
+    {"TraceLens report", "kernels", is_tracelens_report, read_tracelens_report},
+    {"CLBlast database", "kernels", is_clblast_database, read_clblast_database},
+    {"CLBlast parameter CSV", "kernels", is_clblast_parameter_csv, read_clblast_parameter_csv},
+    {"CLBlast tuner JSON", "kernels", is_clblast_tuner_json, read_clblast_tuner_json},
+    {"rocprof-compute report", "kernels", is_rocprof_analyze_text, read_rocprof_analyze_text},
+    {"rocprof-compute workload", "kernels", is_rocprof_workload, read_rocprof_workload},
+    {"rocprofv3 CSV", "kernels", is_rocprofv3_csv, read_rocprofv3_csv},
 };
 
 void read_any_format(const InputFile& file, Measurements& into) {
@@ -52,7 +65,16 @@ void read_any_format(const InputFile& file, Measurements& into) {
 Measurements read_measurements(const std::vector<std::string>& paths) {
   Measurements measurements;
   for (const auto& path : paths) {
-    read_any_format({path, read_text(path)}, measurements);
+    const bool is_folder = std::filesystem::is_directory(path);
+    const auto file = is_folder ? std::filesystem::path(path) / "pmc_perf.csv" : std::filesystem::path(path);
+    if (!is_folder || std::filesystem::exists(file)) {
+      read_any_format({file, read_text(file)}, measurements);
+      continue;
+    }
+    const std::size_t before = measurements.rows();
+    read_rocprofv3_folder(path, measurements);
+    if (measurements.rows() == before) fail_at({path}, "has no usable row");
+    measurements.sources.push_back({path, "rocprofv3 folder", "kernels", measurements.rows() - before});
   }
   return measurements;
 }

@@ -7,6 +7,7 @@ namespace ringcast {
 namespace {
 
 constexpr std::size_t kMetadataBytes = 1 << 16;
+constexpr Duration kLongestKernel = seconds(1e5);
 
 MeasuredOn gpu_in_comments(std::string_view text) {
   MeasuredOn gpu;
@@ -45,12 +46,19 @@ void read_kernel_csv(const InputFile& file, Measurements& into) {
     const auto* family = at_place(table.place(row), [&] { return &find_kernel_family(name); });
     const Kernel kernel = kernel_in_row(table, row, *family);
     if (const auto time = time_in_cell(table, row, "time_us", microseconds(1))) {
-      into.kernels.push_back({kernel, *time, gpu, table.place(row)});
+      add_timing({kernel, *time, gpu, table.place(row)}, into);
     } else {
       left_out.add("without a time above zero");
     }
   }
   left_out.report(file.name(), into.warnings);
+}
+
+void add_timing(KernelTiming timing, Measurements& into) {
+  at_place(timing.place, [&] { check_kernel(timing.kernel); });
+  if (timing.time > kLongestKernel)
+    fail_at(timing.place, "a time of {:.3g} s is not a kernel's; check its unit", timing.time.value);
+  into.kernels.push_back(std::move(timing));
 }
 
 Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults) {

@@ -8,6 +8,49 @@ namespace ringcast {
 
 bool is_kernel_csv(const InputFile& file);
 void read_kernel_csv(const InputFile& file, Measurements& into);
+bool is_aiter_table(const InputFile& file);
+void read_aiter_table(const InputFile& file, Measurements& into);
+bool is_tunableop_results(const InputFile& file);
+void read_tunableop_results(const InputFile& file, Measurements& into);
+bool is_tensile_logic(const InputFile& file);
+void read_tensile_logic(const InputFile& file, Measurements& into);
+bool is_kernel_bench_csv(const InputFile& file);
+void read_kernel_bench_csv(const InputFile& file, Measurements& into);
+bool is_streaming_csv(const InputFile& file);
+void read_streaming_csv(const InputFile& file, Measurements& into);
+bool is_gpu_benches_output(const InputFile& file);
+void read_gpu_benches_output(const InputFile& file, Measurements& into);
+bool is_tracelens_report(const InputFile& file);
+void read_tracelens_report(const InputFile& file, Measurements& into);
+bool is_clblast_database(const InputFile& file);
+void read_clblast_database(const InputFile& file, Measurements& into);
+bool is_clblast_parameter_csv(const InputFile& file);
+void read_clblast_parameter_csv(const InputFile& file, Measurements& into);
+bool is_clblast_tuner_json(const InputFile& file);
+void read_clblast_tuner_json(const InputFile& file, Measurements& into);
+bool is_rocprof_analyze_text(const InputFile& file);
+void read_rocprof_analyze_text(const InputFile& file, Measurements& into);
+bool is_rocprof_workload(const InputFile& file);
+void read_rocprof_workload(const InputFile& file, Measurements& into);
+bool is_rocprofv3_csv(const InputFile& file);
+void read_rocprofv3_csv(const InputFile& file, Measurements& into);
+// Every pass of a run, joined by kernel.
+void read_rocprofv3_folder(const std::filesystem::path& folder, Measurements& into);
+
+// The first few kilobytes, which are enough to recognise most formats.
+inline std::string_view opening_of(const InputFile& file) { return std::string_view(file.text).substr(0, 1 << 13); }
+
+// The same product in row-major terms: C's transpose is B's transpose times A's.
+inline Gemm from_column_major(const Gemm& gemm) {
+  return {gemm.dtype, gemm.trans_b, gemm.trans_a, gemm.batch, gemm.n, gemm.m, gemm.k};
+}
+
+// Fails, with the row's place, on a zero or overflowing dimension.
+void add_timing(KernelTiming timing, Measurements& into);
+
+// Sets a profile's GPU from the cells of its system description; those that are not numbers are passed over.
+void take_system_info(std::string_view arch, std::string_view compute_units, std::string_view dies,
+                      std::string_view hbm_bandwidth, ProfiledKernel& kernel);
 
 // The kernel that a CSV row describes in columns named as the family's fields, with `defaults` for its empty cells.
 Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults = {});
