@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ringcast VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Discrete-event simulator of multi-GPU systems")
 
 option(RINGCAST_TESTS "Build the tests and benchmarks" OFF)
+option(RINGCAST_MEASURE "Also build ringcast-measure, which needs ROCm or CUDA" OFF)
 option(RINGCAST_WERROR "Treat warnings as errors" OFF)
 option(RINGCAST_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
 
@@ -32,6 +33,10 @@ add_executable(ringcast)
 ringcast_sources(ringcast sim cli)
 target_link_libraries(ringcast PRIVATE ringcast_sim CLI11::CLI11 fmt::fmt)
 target_compile_definitions(ringcast PRIVATE RINGCAST_VERSION="${PROJECT_VERSION}")
+
+if(RINGCAST_MEASURE)
+  add_subdirectory(validate)
+endif()
 
 if(RINGCAST_TESTS)
   enable_testing()

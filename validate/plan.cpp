@@ -58,7 +58,7 @@ Header header_in(const std::string& line) {
 using Columns = std::vector<std::pair<std::string, const char*>>;
 
 const std::map<std::string, Columns>& columns_by_kind() {
-  static const Columns gemm{{"dtype", nullptr}, {"trans_a", "N"}, {"trans_b", "N"}, {"batch", "1"},
+  static const Columns gemm{{"dtype", nullptr}, {"trans_a", "N"}, {"trans_b", "T"}, {"batch", "1"},
                             {"m", nullptr},     {"n", nullptr},   {"k", nullptr},   {"cache", "cold"}};
   static const Columns stream{{"dtype", nullptr}, {"m", nullptr}, {"n", "1"}, {"cache", "cold"}};
   const auto both = [](Columns first, const Columns& second) {
@@ -67,7 +67,7 @@ const std::map<std::string, Columns>& columns_by_kind() {
   };
   static const std::map<std::string, Columns> kinds{
       {"copy", stream},
-      {"elementwise", both(stream, {{"inputs", "2"}, {"outputs", "1"}})},
+      {"elementwise", both(stream, {{"inputs", "1"}, {"outputs", "1"}})},
       {"reduction", stream},
       {"padtranspose", both(stream, {{"pad", nullptr}, {"tile", nullptr}, {"wpt", nullptr}})},
       {"gemm", gemm},

@@ -15,9 +15,11 @@ namespace {
 constexpr std::array kFigureColumns{"time_us",  "spread_percent",  "samples",           "memcpy_us",
                                     "alone_us", "copy_alone_gbps", "copy_together_gbps"};
 
-// Text from drivers and libraries, made safe for one cell.
-std::string plain(std::string text) {
-  const auto unsafe = [](char c) { return c == ',' || c == ';' || c == '"' || static_cast<unsigned char>(c) < ' '; };
+// Text from drivers and libraries, made safe for one cell, or with `whole_line` for one comment.
+std::string plain(std::string text, bool whole_line = false) {
+  const auto unsafe = [&](char c) {
+    return c == '"' || static_cast<unsigned char>(c) < ' ' || (!whole_line && (c == ',' || c == ';'));
+  };
   std::replace_if(text.begin(), text.end(), unsafe, ' ');
   return text.erase(text.find_last_not_of(' ') + 1);
 }
@@ -44,7 +46,9 @@ Sheet earlier_run(const std::string& path, const Metadata& machine) {
   text.erase(text.rfind('\n') + 1);
   Sheet sheet = parse_sheet(text, path);
   if (value_of(sheet.metadata, "gpu").empty()) throw BadInput(path + ": exists, and is not a measurement file");
-  const auto differs = [&](const auto& item) { return value_of(sheet.metadata, item.first) != plain(item.second); };
+  const auto differs = [&](const auto& item) {
+    return value_of(sheet.metadata, item.first) != plain(item.second, true);
+  };
   if (const auto item = std::find_if(machine.begin(), machine.end(), differs); item != machine.end()) {
     throw BadInput(path + ": was measured with " + item->first + " '" + value_of(sheet.metadata, item->first) +
                    "', and this run has '" + item->second + "'; write to another file");
@@ -57,7 +61,7 @@ Sheet earlier_run(const std::string& path, const Metadata& machine) {
 std::string metadata_text(const Metadata& metadata) {
   std::string text = "# version: 1\n";
   for (const auto& [key, value] : metadata) {
-    if (!value.empty()) text += "# " + key + ": " + plain(value) + "\n";
+    if (!value.empty()) text += "# " + key + ": " + plain(value, true) + "\n";
   }
   return text;
 }

@@ -9,5 +9,6 @@ int main(int argc, char** argv) {
     add_calibrate(root);
     add_run(root);
     add_check(root);
+    add_validate(root);
   });
 }

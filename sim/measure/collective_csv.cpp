@@ -1,8 +1,9 @@
 // Our measurement CSV: collective, nodes, gpus (on each node), bytes and time_us, and optionally launch, library, env,
-// dtype and status.
+// dtype, root, in_place, devices and status. Comment lines such as "# library: rccl-2.22" apply to every row.
 #include "sim/core/csv.h"
 #include "sim/core/text.h"
 #include "sim/measure/collective_readers.h"
+#include "sim/measure/validation_file.h"
 
 namespace ringcast {
 
@@ -14,7 +15,7 @@ void add_point(const CollectiveRun& settings, const CollectivePoint& point, std:
   }
   const auto key = [](const CollectiveRun& run) {
     return std::tie(run.collective, run.ranks, run.nodes, run.launch, run.library, run.env, run.type, run.root,
-                    run.in_place);
+                    run.in_place, run.devices);
   };
   auto run = std::find_if(into.collectives.begin() + first, into.collectives.end(),
                           [&](const CollectiveRun& other) { return key(other) == key(settings); });
@@ -40,6 +41,7 @@ bool is_collective_csv(const InputFile& file) {
 void read_collective_csv(const InputFile& file, Measurements& into) {
   const CsvTable table(file.text, file.name(), {"collective", "nodes", "gpus", "bytes", "time_us"});
   const std::size_t first = into.collectives.size();
+  const MachineNotes notes = notes_in_comments(file.text);
   int not_ok = 0;
   for (const CsvRow& row : table.rows()) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };
@@ -63,11 +65,17 @@ void read_collective_csv(const InputFile& file, Measurements& into) {
       run.collective = parse_collective(cell("collective"));
       if (!cell("launch").empty()) run.launch = parse_launch(cell("launch"));
       if (!cell("dtype").empty()) run.type = parse_data_type(cell("dtype"));
+      if (!cell("root").empty()) run.root = parse_integer(cell("root"), "root", 0, nodes * gpus - 1);
+      if (!cell("in_place").empty()) run.in_place = parse_integer(cell("in_place"), "in_place", 0, 1) == 1;
+      for (const auto& device : split(cell("devices"), " ")) {
+        run.devices.push_back(parse_integer(device, "a device", 0, kMostRanks));
+      }
     });
     run.nodes = nodes;
     run.ranks = nodes * gpus;
-    run.library = lower(cell("library"));
-    run.env = split(cell("env"), " ");
+    run.library = lower(cell("library").empty() ? notes["library"] : cell("library"));
+    run.env = notes.library_variables();
+    for (const auto& setting : split(cell("env"), " ")) run.env.push_back(setting);
     add_point(run, {size, microseconds(table.number(row, "time_us")), row.line}, first, into);
   }
   if (not_ok > 0)

@@ -70,6 +70,12 @@ KernelPrediction predict_kernels(const std::string& model_name, const std::vecto
   return prediction;
 }
 
+std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model_name,
+                                                          const std::vector<std::string>& set) {
+  const KernelModel model = read_kernel_model(load_model_file(model_name));
+  return [model, gpu = lone_gpu_with(set, model.gpu)](const Kernel& kernel) { return kernel_cost(gpu, model, kernel); };
+}
+
 ProfilePrediction predict_profile(const std::vector<std::string>& paths, const std::string& model_name,
                                   const std::vector<std::string>& set) {
   Measurements measurements = read_measurements(paths);

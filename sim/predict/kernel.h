@@ -1,6 +1,8 @@
 // Kernels on one GPU: from their shapes, or from the counts in a profile.
 #pragma once
 
+#include <functional>
+
 #include "sim/device/kernel_model.h"
 #include "sim/device/profile_clock.h"
 #include "sim/measure/kernel_shapes.h"
@@ -22,6 +24,10 @@ struct KernelPrediction {
 // `set` holds what-ifs on `gpu`.
 KernelPrediction predict_kernels(const std::string& model, const std::vector<std::string>& set,
                                  const std::vector<KernelShape>& shapes);
+
+// The same, for a caller that prices kernels one at a time and goes on after one fails.
+std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model,
+                                                          const std::vector<std::string>& set);
 
 struct ProfileResult {
   ProfiledKernel kernel;

@@ -167,7 +167,7 @@ Scenario read_scenario(const std::string& file) {
   const JsonView root = scenario.root();
   if (root.find("version")) root.version(kScenarioVersion);
   root.allow_only({"$schema", "version", "title", "description", "system", "workload", "variants", "sweep", "rank",
-                   "expect", "baseline"});
+                   "expect", "baseline", "validate"});
   root.version(kScenarioVersion);
   if (const auto title = root.find("title")) scenario.title = title->text();
   if (const auto system = root.find("system")) system->allow_only(system_keys());
@@ -192,7 +192,8 @@ Point expand_point(const Scenario& scenario, std::size_t point) {
              [&] { apply_swept(merged, path, document["sweep"][path][at.steps[i]]); });
   }
   const bool plain = at.variant == 0 && at.steps.empty();
-  const JsonView view(merged, plain ? scenario.file : fmt::format("{} ({})", scenario.file, point_name(scenario, point)));
+  const JsonView view(merged,
+                      plain ? scenario.file : fmt::format("{} ({})", scenario.file, point_name(scenario, point)));
   InputFiles files{std::filesystem::path(scenario.file).parent_path()};
   return {read_system_section(view["system"], files), read_workload(view["workload"], files), files};
 }

@@ -34,7 +34,7 @@ std::string plan_refusal(const std::string& rows) {
 TEST(HowIsAPlanRead, DefaultsAreFilledInAndRepeatsDropped) {
   const auto points = plan_of("kernel,dtype,m,n,k,batch\ngemm,bf16,1,2,3,\ngemm,bf16,1,2,3,1\n");
   ASSERT_EQ(points.size(), 1);
-  EXPECT_EQ(points[0].row(), "gemm,bf16,N,N,1,1,2,3,,,,,,,cold,,,,,,,,,");
+  EXPECT_EQ(points[0].row(), "gemm,bf16,N,T,1,1,2,3,,,,,,,cold,,,,,,,,,");
 }
 
 TEST(HowIsAPlanRead, ASpreadsheetsCopyGivesTheSamePoints) {

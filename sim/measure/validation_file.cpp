@@ -1,0 +1,241 @@
+#include "sim/measure/validation_file.h"
+
+#include <fmt/format.h>
+
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/measure/kernel_readers.h"
+
+namespace ringcast {
+namespace {
+
+using PlanCells = std::map<std::string, std::string>;
+
+constexpr const char* kPlanHeader =
+    "kernel,dtype,trans_a,trans_b,batch,m,n,k,inputs,outputs,pad,tile,wpt,workgroups,cache,collective,nodes,gpus,"
+    "devices,root,in_place,launch,env,bytes";
+constexpr std::size_t kNotesBytes = 1 << 16;
+constexpr int kMostDevices = 1024;
+
+std::string whole_bytes(Bytes size) { return fmt::format("{:.0f}", size.value); }
+
+PlanCells plan_cells(const Kernel& kernel) {
+  const auto fields = fields_of(kernel);
+  PlanCells cells(fields.begin(), fields.end());
+  cells["kernel"] = family_of(kernel).name;
+  cells.try_emplace("cache", "cold");
+  if (const auto* tuned = std::get_if<Clblast>(&kernel)) {
+    for (const auto& [name, value] : tuned->parameters) {
+      if (name.starts_with("PADTRA_")) cells[lower(name.substr(name.find('_') + 1))] = std::to_string(value);
+    }
+  }
+  return cells;
+}
+
+PlanCells plan_cells(const CallPoint& call) {
+  return {{"collective", std::string(name_of(call.collective))},
+          {"dtype", std::string(name_of(call.dtype))},
+          {"nodes", std::to_string(call.nodes)},
+          {"gpus", std::to_string(call.gpus)},
+          {"devices", fmt::format("{}", fmt::join(call.devices, " "))},
+          {"root", std::to_string(call.root)},
+          {"in_place", call.in_place ? "1" : "0"},
+          {"launch", std::string(name_of(call.launch))},
+          {"env", join(call.env, " ")},
+          {"bytes", whole_bytes(call.size)}};
+}
+
+PlanCells plan_cells(const PeerCopyPoint& copy) {
+  return {{"kernel", "p2p"}, {"devices", fmt::format("{} {}", copy.from, copy.to)}, {"bytes", whole_bytes(copy.size)}};
+}
+
+PlanCells plan_cells(const OverlapPoint& overlap) {
+  PlanCells cells = plan_cells(Kernel(overlap.gemm));
+  cells["kernel"] = "overlap";
+  cells["workgroups"] = std::to_string(overlap.workgroups);
+  return cells;
+}
+
+PlanCells cells_of_point(const ValidationPoint& point) {
+  return std::visit([](const auto& kind) { return plan_cells(kind); }, point);
+}
+
+std::string point_text(const Kernel& kernel) {
+  if (family_of(kernel).name != "padtranspose") return to_string(kernel);
+  PlanCells cells = plan_cells(kernel);
+  return fmt::format("padtranspose {} m={} n={} pad={} tile={} wpt={} {}", cells["dtype"], cells["m"], cells["n"],
+                     cells["pad"], cells["tile"], cells["wpt"], cells["cache"]);
+}
+
+std::string point_text(const CallPoint& call) {
+  std::string text = fmt::format("{} {} {} on ", name_of(call.collective), name_of(call.dtype), to_string(call.size));
+  if (call.nodes > 1) text += fmt::format("{} nodes x ", call.nodes);
+  text += call.devices.empty() ? counted(call.gpus, "GPU") : fmt::format("GPUs {}", fmt::join(call.devices, ","));
+  if (call.root != 0) text += fmt::format(" root={}", call.root);
+  if (call.in_place) text += " in place";
+  if (call.launch != Launch::process_per_gpu) text += fmt::format(" {}", name_of(call.launch));
+  for (const auto& setting : call.env) text += " " + setting;
+  return text;
+}
+
+std::string point_text(const PeerCopyPoint& copy) {
+  return fmt::format("p2p {} gpu{}->gpu{}", to_string(copy.size), copy.from, copy.to);
+}
+
+std::string point_text(const OverlapPoint& overlap) {
+  return fmt::format("{} beside {}", to_string(Kernel(overlap.gemm)),
+                     counted(overlap.workgroups, "copying work-group"));
+}
+
+class PointReader {
+ public:
+  PointReader(const CsvTable& table, const CsvRow& row) : table_(table), row_(row) {}
+
+  ValidationPoint point() const {
+    const std::string kernel = lower(text("kernel"));
+    if (kernel.empty()) return collective();
+    if (kernel == "overlap") {
+      const Gemm gemm = std::get<Gemm>(kernel_in_row(table_, row_, find_kernel_family("gemm")));
+      return OverlapPoint{gemm, static_cast<int>(whole("workgroups", 1, kMostDevices))};
+    }
+    if (kernel != "p2p") return kernel_in_row(table_, row_, *here([&] { return &find_kernel_family(kernel); }));
+    const std::vector<int> ends = devices();
+    if (ends.size() != 2) fail_at(table_.place(row_), "devices must be a source and a destination, such as '0 1'");
+    return PeerCopyPoint{ends[0], ends[1], size()};
+  }
+
+ private:
+  template <class Parse>
+  std::invoke_result_t<Parse> here(const Parse& parse) const {
+    return at_place(table_.place(row_), parse);
+  }
+
+  std::string text(std::string_view column, std::string_view usual = "") const {
+    return std::string(table_.text(row_, column).empty() ? usual : table_.text(row_, column));
+  }
+
+  std::int64_t whole(std::string_view column, std::int64_t least, std::int64_t most) const {
+    if (text(column).empty() && (least == 0 || column == "nodes")) return least;
+    const std::string value = std::to_string(table_.integer(row_, column));
+    return here([&] { return parse_integer(value, column, least, most); });
+  }
+
+  Bytes size() const { return bytes(whole("bytes", 0, static_cast<std::int64_t>(kLargestSize.value))); }
+
+  std::vector<int> devices() const {
+    std::vector<int> list;
+    for (const auto& word : split(text("devices"), " ")) {
+      list.push_back(static_cast<int>(here([&] { return parse_integer(word, "a device", 0, kMostDevices); })));
+    }
+    return list;
+  }
+
+  CallPoint collective() const {
+    if (text("collective").empty()) fail_at(table_.place(row_), "a row must name a kernel or a collective");
+    return {.collective = here([&] { return parse_collective(text("collective")); }),
+            .dtype = here([&] { return parse_data_type(text("dtype", "fp32")); }),
+            .nodes = static_cast<int>(whole("nodes", 1, kMostRanks)),
+            .gpus = static_cast<int>(whole("gpus", 1, kMostDevices)),
+            .devices = devices(),
+            .root = static_cast<int>(whole("root", 0, kMostRanks)),
+            .in_place = whole("in_place", 0, 1) == 1,
+            .launch = here([&] { return parse_launch(text("launch", "process-per-gpu")); }),
+            .env = split(text("env"), " "),
+            .size = size()};
+  }
+
+  const CsvTable& table_;
+  const CsvRow& row_;
+};
+
+MeasuredPoint measured_point(const CsvTable& table, const CsvRow& row) {
+  const std::string_view status = table.text(row, "status");
+  if (status.empty()) fail_at(table.place(row), "has no status; if the run was cut short, run it again to resume");
+  const auto colon = std::min(status.find(':'), status.size());
+  MeasuredPoint measured{PointReader(table, row).point(),
+                         lower(status.substr(0, colon)) + std::string(status.substr(colon))};
+  if (measured.status != "ok") return measured;
+  measured.time = time_in_cell(table, row, "time_us", microseconds(1));
+  if (!measured.time) fail_at(table.place(row), "is ok, yet has no time_us above zero");
+  if (!table.text(row, "spread_percent").empty()) measured.spread = table.number(row, "spread_percent") / 100;
+  return measured;
+}
+
+// A spreadsheet quotes the line, and pads it with separators.
+std::string_view without_padding(std::string_view text) {
+  constexpr std::string_view kPadding = " \t\",;|";
+  const auto first = text.find_first_not_of(kPadding);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kPadding) - first + 1);
+}
+
+}  // namespace
+
+std::string plan_row(const ValidationPoint& point) {
+  static const std::vector<std::string> columns = split(kPlanHeader, ",");
+  PlanCells cells = cells_of_point(point);
+  std::vector<std::string> row(columns.size());
+  std::transform(columns.begin(), columns.end(), row.begin(), [&](const auto& name) { return csv_cell(cells[name]); });
+  return join(row, ",");
+}
+
+std::string plan_text(const std::vector<ValidationPoint>& points) {
+  std::string text = fmt::format("# version: 1\n{}\n", kPlanHeader);
+  for (const auto& point : points) text += plan_row(point) + "\n";
+  return text;
+}
+
+std::string kind_of(const ValidationPoint& point) {
+  PlanCells cells = cells_of_point(point);
+  return cells["kernel"] + cells["collective"];
+}
+
+std::string to_string(const ValidationPoint& point) {
+  return std::visit([](const auto& kind) { return point_text(kind); }, point);
+}
+
+std::string MachineNotes::operator[](const std::string& key) const {
+  const auto found =
+      std::find_if(entries.begin(), entries.end(), [&](const auto& entry) { return entry.first == key; });
+  return found == entries.end() ? "" : found->second;
+}
+
+std::vector<std::string> MachineNotes::library_variables() const {
+  std::vector<std::string> variables = split((*this)["env"], " ");
+  std::erase_if(variables, [](const auto& text) { return !text.starts_with("NCCL_") && !text.starts_with("RCCL_"); });
+  return variables;
+}
+
+MachineNotes notes_in_comments(std::string_view text) {
+  MachineNotes notes;
+  for (const auto padded : split_lines(text.substr(0, kNotesBytes))) {
+    const std::string_view line = without_padding(padded);
+    const auto colon = line.find(':');
+    if (!line.starts_with('#') || colon == std::string_view::npos) continue;
+    const std::string key = lower(trim(line.substr(1, colon - 1)));
+    const std::string value(trim(line.substr(colon + 1)));
+    if (notes[key].empty()) notes.entries.emplace_back(key, key == "arch" ? lower(value) : value);
+  }
+  return notes;
+}
+
+MachineNotes parse_machine_notes(std::string_view text, const std::string& file) {
+  MachineNotes notes = notes_in_comments(text);
+  if (notes["version"].empty()) fail_at({file}, "has no '# version: 1' line, so it is not from ringcast-measure");
+  if (notes["version"] != "1") fail_at({file}, "is of version {}, and this ringcast reads version 1", notes["version"]);
+  if (notes["arch"].empty())
+    fail_at({file}, "has no '# arch:' line; if it is a plan, run ringcast-measure on it first");
+  std::erase_if(notes.entries, [](const auto& entry) { return entry.first == "version"; });
+  return notes;
+}
+
+ValidationFile read_validation_file(const std::string& path) {
+  const std::string text = read_text(path);
+  ValidationFile file{path, parse_machine_notes(text, path)};
+  const CsvTable table(text, path, {"time_us", "status"});
+  for (const auto& row : table.rows()) {
+    if (!row.cells[0].starts_with('#')) file.rows.push_back(measured_point(table, row));
+  }
+  return file;
+}
+
+}  // namespace ringcast

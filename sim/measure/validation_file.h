@@ -1,0 +1,81 @@
+// The files that ringcast and ringcast-measure exchange: a plan with a point on each row, and the same rows with what
+// became of each. docs/validation.md lists the columns.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sim/core/collective.h"
+#include "sim/core/kernel.h"
+
+namespace ringcast {
+
+struct CallPoint {
+  Collective collective = Collective::all_reduce;
+  DataType dtype = DataType::fp32;
+  int nodes = 1;
+  int gpus = 1;              // on each node
+  std::vector<int> devices;  // empty for the first `gpus`
+  int root = 0;
+  bool in_place = false;
+  Launch launch = Launch::process_per_gpu;
+  std::vector<std::string> env;
+  Bytes size;
+};
+
+struct PeerCopyPoint {
+  int from = 0;
+  int to = 1;
+  Bytes size;
+};
+
+// A GEMM beside a copy that holds `workgroups` compute units.
+struct OverlapPoint {
+  Gemm gemm;
+  int workgroups = 0;
+};
+
+using ValidationPoint = std::variant<Kernel, CallPoint, PeerCopyPoint, OverlapPoint>;
+
+// Equal points have equal rows.
+std::string plan_row(const ValidationPoint& point);
+std::string plan_text(const std::vector<ValidationPoint>& points);
+// "gemm", "all_reduce", "p2p"
+std::string kind_of(const ValidationPoint& point);
+std::string to_string(const ValidationPoint& point);
+
+// From the `# key: value` lines: arch, gpu, compute_units, driver, runtime, blas, library, env and launch.
+struct MachineNotes {
+  std::vector<std::pair<std::string, std::string>> entries;
+
+  // Empty if absent.
+  std::string operator[](const std::string& key) const;
+  // The collective library's variables that were set for the whole run.
+  std::vector<std::string> library_variables() const;
+};
+
+// Of any text; empty if it has no such lines.
+MachineNotes notes_in_comments(std::string_view text);
+
+// Fails unless the notes are of a known version and name the GPU's architecture.
+MachineNotes parse_machine_notes(std::string_view text, const std::string& file);
+
+struct MeasuredPoint {
+  ValidationPoint point;
+  std::string status;            // ok, or a word such as skipped or wrong, then a colon and why
+  std::optional<Duration> time;  // present if it is ok
+  std::optional<double> spread;  // the interquartile range over the median
+};
+
+struct ValidationFile {
+  std::string name;
+  MachineNotes machine;
+  std::vector<MeasuredPoint> rows;
+};
+
+ValidationFile read_validation_file(const std::string& path);
+
+}  // namespace ringcast
