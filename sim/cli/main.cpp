@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
     add_predict(root);
     add_kernel(root);
     add_calibrate(root);
+    add_diagnose(root);
     add_run(root);
     add_check(root);
     add_validate(root);

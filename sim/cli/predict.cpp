@@ -2,15 +2,19 @@
 
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
+#include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/predict/collective_timeline.h"
+#include "sim/report/collective_page.h"
 #include "sim/report/collective_report.h"
+#include "sim/report/perfetto.h"
 
 namespace ringcast {
 namespace {
 
 struct PredictOptions {
   SystemOptions system;
-  std::string collective, dtype = "fp32", root = "0", detail = "stream", format = "text";
+  std::string collective, dtype = "fp32", root = "0", detail = "stream", format = "text", html, timeline;
   SizeOptions sizes;
   bool in_place = false, explain = false;
 };
@@ -26,6 +30,10 @@ int run_predict(const PredictOptions& options) {
                                   options.explain};
   const System system(options.system);
   const CollectivePrediction prediction = predict_collective(system, request);
+  if (!options.timeline.empty()) {
+    write_file(options.timeline, perfetto_trace(collective_timeline(system, request, prediction)));
+  }
+  if (!options.html.empty()) write_file(options.html, collective_page(system, request, prediction));
   print_warnings(prediction.warnings);
   print_result(collective_report(system, request, prediction, format));
   return kSuccess;
@@ -48,6 +56,8 @@ void add_predict(Command& root) {
   command.option("--detail", options->detail, "stream (default), or chunk to replay every chunk");
   command.flag("--explain", options->explain, "Give the reason for every number");
   command.option("--format", options->format, "text (default), json or csv");
+  command.option("--html", options->html, "Also write a page with the curves and the links' loads to this file");
+  command.option("--timeline", options->timeline, "Also write a trace that Perfetto opens to this file");
   command.action([options] { return run_predict(*options); });
 }
 

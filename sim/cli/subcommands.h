@@ -7,6 +7,7 @@ namespace ringcast {
 
 void add_calibrate(Command& root);
 void add_check(Command& root);
+void add_diagnose(Command& root);
 void add_kernel(Command& root);
 void add_predict(Command& root);
 void add_run(Command& root);

@@ -1,7 +1,9 @@
 #include <memory>
 
 #include "sim/cli/subcommands.h"
+#include "sim/core/files.h"
 #include "sim/predict/system.h"
+#include "sim/report/collective_page.h"
 #include "sim/report/topology_report.h"
 #include "sim/topology/topology_xml.h"
 
@@ -9,7 +11,7 @@ namespace ringcast {
 
 void add_topo(Command& root) {
   struct Options {
-    std::string topology, gpus, format = "text";
+    std::string topology, gpus, format = "text", html;
     std::vector<std::string> env;
   };
   const auto options = std::make_shared<Options>();
@@ -18,12 +20,20 @@ void add_topo(Command& root) {
   command.option("--gpus", options->gpus, "The first few GPUs (4), or a list (0,2,5)");
   command.option("--env", options->env, "An RCCL or NCCL variable that limits transports, as NAME=VALUE");
   command.option("--format", options->format, "text (default), json, csv or dot");
+  command.option("--html", options->html, "Also write a page that draws the machine to this file");
   command.action([options] {
     Warnings warnings;
     const Machine machine = read_machine(options->topology, warnings);
     const Library library = configure_library(machine.is_amd() ? "rccl-2.28" : "nccl-2.30", options->env, warnings);
-    print_result(
-        topology_report(machine, select_gpus(machine, options->gpus), library.transport, warnings, options->format));
+    const auto report = [&](const std::string& format) {
+      return topology_report(machine, select_gpus(machine, options->gpus), library.transport, warnings, format);
+    };
+    const std::string result = report(options->format);
+    if (!options->html.empty()) {
+      const SystemOptions system{.topology = options->topology, .gpus = options->gpus, .env = options->env};
+      write_file(options->html, topology_page(machine, system, report("text"), warnings));
+    }
+    print_result(result);
     print_warnings(warnings);
     return kSuccess;
   });

@@ -2,7 +2,8 @@
 
 namespace ringcast {
 
-int Chunks::add(Route route) {
+int Chunks::add(Route route, const Worker& worker) {
+  workers.push_back(worker);
   routes.push_back(std::move(route));
   return static_cast<int>(routes.size()) - 1;
 }
@@ -29,6 +30,7 @@ Chunks expand(const Wires& wires, const Schedule& schedule) {
       chunks.after_arrived(end, transfer);
     }
     barrier = end;
+    chunks.phase_ends.push_back(end);
   }
   return chunks;
 }

@@ -28,12 +28,23 @@ struct Wait {
   Duration lag;  // after that one has left
 };
 
+// Who moves the data on a route. Work in a rank's own memory has no peer.
+struct Worker {
+  int rank = 0;
+  int channel = 0;
+  std::optional<int> peer;
+
+  auto operator<=>(const Worker&) const = default;
+};
+
 struct Chunks {
-  std::vector<Route> routes;  // one for each channel and hop; it carries one transfer at a time
+  std::vector<Route> routes;    // one for each channel and hop; it carries one transfer at a time
+  std::vector<Worker> workers;  // by route
   std::vector<Transfer> transfers;
   std::vector<Wait> waits;
+  std::vector<int> phase_ends;  // for each phase of a schedule, the transfer that waits for all of it
 
-  int add(Route route);
+  int add(Route route, const Worker& worker);
   int add(const Transfer& transfer);
   void after_sent(int transfer, int on, Duration lag = {}) { waits.push_back({transfer, on, lag}); }
   void after_arrived(int transfer, int on, Duration lag = {});

@@ -150,7 +150,7 @@ void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Ch
     }
     const auto count = static_cast<int>(division.chunks);
     for (int part = 0; part < division.parts; ++part) {
-      const int lane = chunks.add(route);
+      const int lane = chunks.add(route, {message.from, part, message.to});
       for (int chunk = 0; chunk < count; ++chunk) {
         const auto piece = [&](Exchange::Block block) {
           return block_of(block, exchange, message, communicator.size())

@@ -35,7 +35,7 @@ void expand(const Wires& wires, const Phase& phase, const LocalWork& work, Chunk
     Route route = local_route(wires, work, rank);
     route.latency = local_latency(wires, phase, work);
     for (int channel = 0; channel < work.channels; ++channel)
-      chunks.add(Transfer{chunks.add(route), work.size / work.channels});
+      chunks.add(Transfer{chunks.add(route, {rank, channel}), work.size / work.channels});
   }
 }
 

@@ -97,9 +97,9 @@ class MscclExpansion {
   void add_block(const MscclProgram::Block& block) {
     std::optional<int> send, copy, add, last;
     if (wires_ != nullptr) {
-      copy = chunks_.add(wires_->local(block.rank, wires_->costs.store_channel_rate));
-      add = chunks_.add(wires_->local(block.rank, wires_->costs.reduce_channel_rate));
-      if (block.send) send = chunks_.add(Route{});
+      copy = chunks_.add(wires_->local(block.rank, wires_->costs.store_channel_rate), {block.rank, block.channel});
+      add = chunks_.add(wires_->local(block.rank, wires_->costs.reduce_channel_rate), {block.rank, block.channel});
+      if (block.send) send = chunks_.add(Route{}, {block.rank, block.channel, block.send});
       if (send) wires_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
     }
     for (std::size_t index = 0; index < block.steps.size(); ++index) {

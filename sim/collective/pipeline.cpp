@@ -168,7 +168,7 @@ void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Ch
       std::vector<std::vector<int>> inputs(wires.communicator.size() + wires.communicator.nodes());
       std::vector<bool> forwarded(inputs.size());
       for (const Hop& hop : flow.hops) {
-        const int route = chunks.add(Route{});
+        const int route = chunks.add(Route{}, {hop.from, flow.lanes.channel(lane), hop.to});
         wires.route(hop, mover_of(phase, pipeline, flow), chunks.routes[route]);
         const int first = static_cast<int>(chunks.transfers.size());
         for (int chunk = 0; chunk < count; ++chunk) {

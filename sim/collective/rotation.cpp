@@ -134,8 +134,9 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
     for (int lane = 0; lane < circle.lanes.count(); ++lane) {
       const int first_route = static_cast<int>(chunks.routes.size());
       for (const Hop& hop : circle.hops) {
-        route_step(wires, phase, circle, passes, hop, chunks.routes[chunks.add(Route{})]);
-        chunks.add(Route{.channel_rate = wires.costs.store_channel_rate});
+        const int route = chunks.add(Route{}, {hop.from, circle.lanes.channel(lane), hop.to});
+        route_step(wires, phase, circle, passes, hop, chunks.routes[route]);
+        chunks.add(Route{.channel_rate = wires.costs.store_channel_rate}, {hop.from, circle.lanes.channel(lane)});
       }
       // Transfers are numbered by pass, step, slice and rank. The step after the last send is the store.
       const int first = static_cast<int>(chunks.transfers.size());

@@ -10,12 +10,6 @@ namespace {
 // All-pairs is an alternative only where a rank can keep a connection to every peer busy.
 constexpr int kMostAllPairsRanks = 64;
 
-const MscclProgram* program_for(const System& system, const Call& call, int ranks) {
-  const auto found = std::find_if(system.programs.begin(), system.programs.end(),
-                                  [&](const MscclProgram& program) { return takes(program, call, ranks); });
-  return found == system.programs.end() ? nullptr : &*found;
-}
-
 Choice choice_for(const System& system, const Communicator& communicator, const Call& call, Warnings& warnings) {
   if (const MscclProgram* program = program_for(system, call, communicator.size())) {
     return {Algorithm::msccl, program->protocol, program->channels, "the MSCCL program " + program->file + " takes it"};
@@ -96,6 +90,12 @@ std::vector<Alternative> alternatives_to(const Wires& wires, const Call& call) {
 }
 
 }  // namespace
+
+const MscclProgram* program_for(const System& system, const Call& call, int ranks) {
+  const auto found = std::find_if(system.programs.begin(), system.programs.end(),
+                                  [&](const MscclProgram& program) { return takes(program, call, ranks); });
+  return found == system.programs.end() ? nullptr : &*found;
+}
 
 Detail parse_detail(std::string_view text) {
   constexpr std::array<std::string_view, 2> names{"stream", "chunk"};

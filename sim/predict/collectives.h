@@ -73,6 +73,9 @@ struct CollectivePrediction {
   Warnings warnings;                      // the system's too
 };
 
+// The first of the system's MSCCL programs that takes the call, if any.
+const MscclProgram* program_for(const System& system, const Call& call, int ranks);
+
 CollectivePrediction predict_collective(const System& system, const CollectiveRequest& request);
 // For many requests on one group of ranks, which is then set up only once.
 CollectivePrediction predict_collective(const System& system, const Communicator& communicator,
