@@ -9,22 +9,20 @@ namespace {
 constexpr std::size_t kRowsForCorrection = 200;
 constexpr std::size_t kFamiliesForCorrection = 8;
 constexpr std::size_t kMostMechanismRows = 800;
+constexpr double kClearGain = 0.93;  // a narrower set of tiles must cut the error to this share
 constexpr int kTileRounds = 16;
 
 std::array<int, 4> octaves_of(const Gemm& gemm) {
   return {std::ilogb(gemm.batch), std::ilogb(gemm.m), std::ilogb(gemm.n), std::ilogb(gemm.k)};
 }
 
-// The type's own fit, or else that of the best-measured type, whose correction suits only types of its size.
+// The type's own fit, or else that of another type of its size, which runs on much the same kernels.
 Fit<GemmParameters> gemm_fit_to_adjust(const KernelModel& model, DataType type) {
   if (model.gemm.contains(type)) return model.gemm.at(type);
-  Fit<GemmParameters> best{model.datasheet_gemm};
   for (const auto& [other, fit] : model.gemm) {
-    if (fit.evidence.rows <= best.evidence.rows) continue;
-    best = fit;
-    if (size_of(other) != size_of(type)) best.correction.clear();
+    if (size_of(other) == size_of(type) && !fit.correction.empty()) return fit;
   }
-  return best;
+  return {model.datasheet_gemm};
 }
 
 class GemmFitter {
@@ -97,7 +95,7 @@ class GemmFitter {
       double error = 0;
       for (const std::size_t row : rows)
         error += std::abs(std::log(gemm_cost(gpu_, fitted, gemms_[row]).time / targets.times[row]));
-      if (error < least) std::tie(best, least) = std::pair(fitted, error);
+      if (error < kClearGain * least) std::tie(best, least) = std::pair(fitted, error);
     }
     return best;
   }

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kShortestMatrixCycles = 16;  // on one SIMD
 constexpr double kTranscendentalCost = 4;     // in plain vector instructions
+constexpr double kMemoryExposure = 0.3;
 constexpr double kPlainRegisters = 32;
 constexpr double kL2RequestBytes = 64;
 
@@ -59,20 +60,25 @@ KernelCost counted_cost(const Gpu& gpu, const CountParameters& p, const KernelCo
   const double latencies = occupancy.rounds * p.latencies + unit_share * counts.read.value / in_flight;
 
   const Bytes past_l2 = counts.read + counts.written;
-  KernelCost cost{
-      .launch = microseconds(p.launch_us),
-      .flops = counts.vector_flops + flops,
-      .matrix_flops = flops,
-      .bytes = past_l2,
-      .hbm_bytes = past_l2,
-      .clock_hz = clock_hz,
-      .demands = {{KernelLimit::memory,
-                   (counts.read / p.read_efficiency + counts.written / p.write_efficiency) / gpu.hbm_bandwidth},
-                  {KernelLimit::l2, bytes(counts.l2_requests * kL2RequestBytes) / (gpu.l2.bandwidth * p.l2_efficiency)},
-                  {KernelLimit::latency, latencies * gpu.memory_latency}},
-      .occupancy = occupancy};
+  KernelCost cost{.launch = microseconds(p.launch_us),
+                  .flops = counts.vector_flops + flops,
+                  .matrix_flops = flops,
+                  .bytes = past_l2,
+                  .hbm_bytes = past_l2,
+                  .clock_hz = clock_hz,
+                  .demands = {{KernelLimit::latency, latencies * gpu.memory_latency}},
+                  .occupancy = occupancy};
   for (const auto& [resource, count] : cycles) cost.demands.push_back({resource, seconds(count / clock_hz)});
+
+  // A wave's instructions wait for one another, while L2 and memory serve all waves and overlap far better.
+  const Bytes effort = counts.read / p.read_efficiency + counts.written / p.write_efficiency;
+  const std::array<KernelDemand, 3> parts{
+      {{KernelLimit::latency, overlapped(cost.demands, p.exposure)},
+       {KernelLimit::l2, bytes(counts.l2_requests * kL2RequestBytes) / (gpu.l2.bandwidth * p.l2_efficiency)},
+       {KernelLimit::memory, effort / gpu.hbm_bandwidth}}};
+  cost.demands.insert(cost.demands.end(), parts.begin() + 1, parts.end());
   settle(cost, p.exposure);
+  cost.time = cost.launch + overlapped(parts, kMemoryExposure);
   return cost;
 }
 

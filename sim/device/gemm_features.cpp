@@ -10,11 +10,11 @@ namespace {
 
 double alignment_of(std::int64_t size) { return std::min(10, std::countr_zero(static_cast<std::uint64_t>(size))); }
 
-// The useful share of the rounds that square tiles of this edge would take.
-double tile_fill(const Gpu& gpu, const Gemm& gemm, double edge) {
-  const double tiles = gemm.batch * std::ceil(gemm.m / edge) * std::ceil(gemm.n / edge);
+// The useful share of the rounds that tiles of this size would take.
+double tile_fill(const Gpu& gpu, const Gemm& gemm, double rows, double columns) {
+  const double tiles = gemm.batch * std::ceil(gemm.m / rows) * std::ceil(gemm.n / columns);
   const double slots = std::ceil(tiles / gpu.compute_units) * gpu.compute_units;
-  return gemm.batch * (gemm.m / edge) * (gemm.n / edge) / slots;
+  return gemm.batch * (gemm.m / rows) * (gemm.n / columns) / slots;
 }
 
 double share_of_time(const KernelCost& cost, KernelLimit one, KernelLimit other) {
@@ -28,9 +28,11 @@ double share_of_time(const KernelCost& cost, KernelLimit one, KernelLimit other)
 
 const std::vector<std::string>& gemm_feature_names() {
   static const std::vector<std::string> names{
-      "log2 m",      "log2 n",      "log2 k",      "log2 batch",    "trans_a",      "trans_b",       "m alignment",
-      "n alignment", "k alignment", "log2 result", "log2 weights",  "log2 m/n",     "log2 bytes",    "log2 time",
-      "fill of 64",  "fill of 128", "fill of 256", "compute share", "memory share", "latency share", "log2 groups"};
+      "log2 m",       "log2 n",        "log2 k",      "log2 batch",    "trans_a",        "trans_b",
+      "m alignment",  "n alignment",   "k alignment", "log2 result",   "log2 weights",   "log2 m/n",
+      "log2 bytes",   "log2 time",     "fill of 64",  "fill of 128",   "fill of 256",    "compute share",
+      "memory share", "latency share", "log2 groups", "fill of 16x64", "fill of 64x128", "fill of 128x256",
+      "log2 flops",   "log2 k/n"};
   return names;
 }
 
@@ -50,13 +52,18 @@ std::vector<double> gemm_features(const Gpu& gpu, const Gemm& gemm, const Kernel
           m - n,
           std::log2(cost.bytes.value),
           std::log2(cost.time.us()),
-          tile_fill(gpu, gemm, 64),
-          tile_fill(gpu, gemm, 128),
-          tile_fill(gpu, gemm, 256),
+          tile_fill(gpu, gemm, 64, 64),
+          tile_fill(gpu, gemm, 128, 128),
+          tile_fill(gpu, gemm, 256, 256),
           share_of_time(cost, KernelLimit::matrix, KernelLimit::vector),
           share_of_time(cost, KernelLimit::memory, KernelLimit::last_level),
           share_of_time(cost, KernelLimit::latency, KernelLimit::latency),
-          std::log2(cost.occupancy.launch.groups)};
+          std::log2(cost.occupancy.launch.groups),
+          tile_fill(gpu, gemm, 16, 64),
+          tile_fill(gpu, gemm, 64, 128),
+          tile_fill(gpu, gemm, 128, 256),
+          batch + m + n + k,
+          k - n};
 }
 
 }  // namespace ringcast

@@ -1,0 +1,158 @@
+#include <nlohmann/json.hpp>
+
+#include "sim/calibrate/boosting.h"
+#include "sim/calibrate/calibrate.h"
+#include "sim/calibrate/least_squares.h"
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/predict/kernel.h"
+#include "tests/support/support.h"
+
+namespace ringcast::test {
+namespace {
+
+// A report of 3040 groups of 4 waves, ten to each of 304 units. A wave's 4000 matrix instructions take 16 cycles each
+// on its SIMD, so the kernel needs 640,000 of its cycles for them.
+std::string analyze_report(int nanoseconds, int cycles) {
+  const auto table = [](const std::string& title, const std::string& rows) {
+    return title + "\n│ Metric_ID │ Metric │ Avg │ Unit │\n" + rows;
+  };
+  return fmt::format(
+             "0. Top Stats\n0.1 Top Kernels\n│ │ Kernel_Name │ Count │ Mean(ns) │\n│ 0 │ dense_product │ 3.00 │ {} "
+             "│\n│ │ .kd │ │ │\n",
+             nanoseconds) +
+         "1. System Info\n│ │ Info │\n│ gpu_arch │ gfx942 │\n│ cu_per_gpu │ 304 │\n│ num_xcd │ 1 │\n" +
+         table("7.1 Wavefront Launch Stats",
+               "│ 1 │ Grid Size │ 778240 │ Work items │\n│ 2 │ Workgroup Size │ 256 │ Work items │\n"
+               "│ 3 │ LDS Allocation │ 40000 │ Bytes │\n") +
+         table("7.2 Wavefront Runtime Stats", fmt::format("│ 1 │ Kernel Time (Cycles) │ {} │ Cycle │\n", cycles)) +
+         table("10.1 Overall Instruction Mix",
+               "│ 1 │ VALU │ 100 │ Instr per wave │\n│ 2 │ MFMA │ 4000 │ Instr per wave │\n") +
+         table("17.2 L2 - Fabric Transactions", "│ 1 │ Read BW │ 1000 │ Bytes per wave │\n");
+}
+
+std::string calibrated_file(const std::vector<std::string>& files, const std::string& model,
+                            Calibration* result = nullptr) {
+  std::string output = scratch_path("kernel-fit.json").string();
+  const Calibration calibration = calibrate({.files = files, .model = model, .output = output});
+  if (result) *result = calibration;
+  return output;
+}
+
+TEST(DoesTheFitterConverge, PastAnOutlierAndWithinBounds) {
+  // y = 2x + 5, but for one wild point. The third parameter has no effect, so its prior holds it.
+  const auto residuals = [](const std::vector<double>& p) {
+    std::vector<double> r;
+    for (int x = 1; x <= 20; ++x) r.push_back((p[0] * x + p[1]) / (x == 7 ? 100 : 2 * x + 5) - 1);
+    return r;
+  };
+  const auto fitted = fit_least_squares({{1, 0.1, 10}, {1, 0, 20}, {3, 1, 9, 0.5}}, residuals);
+  EXPECT_NEAR(fitted[0], 2, 0.01);
+  EXPECT_NEAR(fitted[1], 5, 0.05);
+  EXPECT_NEAR(fitted[2], 3, 1e-6);
+  EXPECT_NEAR(fit_least_squares({{1, 0.1, 1.5}, {1, 0, 20}}, residuals)[0], 1.5, 1e-9);
+}
+
+TEST(IsAProfilePredicted, FromCountsAndNeverFromClocks) {
+  const auto predict = [](int nanoseconds, int cycles) {
+    return predict_profile({scratch_file("r.txt", analyze_report(nanoseconds, cycles)).string()}, "", {});
+  };
+  const ProfilePrediction prediction = predict(800000, 1000000);
+  const ProfileResult& result = prediction.results.at(0);
+  EXPECT_EQ(result.kernel.name, "dense_product");
+  EXPECT_EQ(result.occupancy->rounds, 10);
+  EXPECT_DOUBLE_EQ(result.clock->hz, 1250e6);
+  EXPECT_DOUBLE_EQ(result.clock->matrix_use, 0.64);
+  EXPECT_EQ(result.cost->limit, KernelLimit::matrix);
+  EXPECT_EQ(result.cost->time, predict(3000000, 5000000).results.at(0).cost->time);
+  EXPECT_THAT(prediction.warnings.at(0), HasSubstr("1 die (not 8)"));
+}
+
+TEST(DoesCalibrationLearn, AProfiledKernelAndItsClock) {
+  const std::string model = calibrated_file({scratch_file("r.txt", analyze_report(800000, 1000000)).string()}, "");
+  const auto time_us = [&](double scale, const std::vector<std::string>& set) {
+    return predict_kernels(model, set, {{NamedKernel{"dense", scale}}}).results[0].cost.time.us();
+  };
+  EXPECT_NEAR(time_us(1, {}), 800, 1e-6);
+  EXPECT_NEAR(time_us(0.5, {}), 400, 5);
+  EXPECT_NEAR(time_us(1, {"gpu.compute_units=152"}), 1600, 15);
+  EXPECT_EQ(read_gpu(load_model_file(model)).sustained_clock_hz, 1250e6);
+  EXPECT_EQ(load_model_file(model).root()["kernels"]["gemm"].json(),
+            load_model_file("gfx942").root()["kernels"]["gemm"].json());
+}
+
+TEST(DoesCalibrationLearn, UnseenShapesOfARealH100) {
+  // Every row but the GEMMs, and enough of those to fit their mechanisms quickly.
+  const auto data = source_path("tests/data/validation");
+  const std::string sweep = read_text(data / "h100-fit.csv");
+  std::string rows;
+  int gemms = 0;
+  for (const auto line : split_lines(sweep)) {
+    if (!line.starts_with("gemm,") || (line.starts_with("gemm,bf16") && ++gemms % 3 == 0))
+      rows += std::string(line) + "\n";
+  }
+  const std::string model =
+      calibrated_file({scratch_file("sweep.csv", rows).string()}, source_path("models/sm90/gpu.json").string());
+  const auto error = [&](const std::vector<std::string>& families) {
+    std::vector<double> errors;
+    for (const auto& family : families) {
+      const auto shapes = read_kernel_shapes((data / "h100-held-out.csv").string(), find_kernel_family(family), {});
+      for (const auto& [shape, cost] : predict_kernels(model, {}, shapes).results) {
+        const auto* gemm = std::get_if<Gemm>(&shape.kernel);
+        if (shape.measured && (!gemm || gemm->dtype == DataType::bf16))
+          errors.push_back(cost.time / *shape.measured - 1);
+      }
+    }
+    EXPECT_GT(errors.size(), 50U);
+    return summarise_errors(errors).mean;
+  };
+  EXPECT_LT(error({"copy", "elementwise", "reduction"}), 0.05);
+  EXPECT_LT(error({"padtranspose"}), 0.10);
+  EXPECT_LT(error({"gemm"}), 0.07);
+}
+
+TEST(DoesCalibrationLearn, AStepThatNoMechanismExplains) {
+  // Times are 20% longer wherever the first feature is above 50. The second has no effect.
+  std::vector<CorrectionSample> samples(100);
+  for (int i = 0; i < 100; ++i) samples[i] = {{1.0 * i, 1.0 * (i * 37 % 11)}, i > 50 ? std::log(1.2) : 0};
+  const std::vector<std::string> names{"a", "b"};
+  const Json stored = correction_json(fit_correction(samples), names);
+  const Correction correction = read_correction(JsonView(stored, "model"), names);
+  EXPECT_NEAR(correction_factor(correction, std::vector{20.5, 3.0}), 1, 0.01);
+  EXPECT_NEAR(correction_factor(correction, std::vector{1e6, 3.0}), 1.2, 0.01);
+}
+
+TEST(AreWrongRowsLeftOut, AndCounted) {
+  const auto table =
+      scratch_file("blockscale.csv",
+                   "gfx,cu_num,M,N,K,us\ngfx942,304,4096,4096,4096,170\n"
+                   "gfx942,80,4096,4096,4096,600\ngfx950,256,64,64,64,5\ngfx942,304,8192,8192,8192,10\n");
+  Calibration result;
+  calibrated_file({table.string()}, "gfx942", &result);
+  EXPECT_EQ(result.fits.at(0).rows, 1U);
+  EXPECT_FALSE(result.fits.at(0).held_out);
+  EXPECT_THAT(result.warnings, testing::UnorderedElementsAre(HasSubstr("1 row faster than the GPU's peak"),
+                                                             HasSubstr("gfx942 with 80"), HasSubstr("gfx950")));
+}
+
+TEST(DoesAFailedCalibrationDoHarm, TheOldModelStaysWhole) {
+  const auto output = scratch_file("kept.json", "old");
+  const auto table = scratch_file("fp8.csv", "dtype,m,n,k,time_us\nfp8,64,64,64,9\n");
+  const Outcome outcome = run_ringcast({"calibrate", table.string(), "--model", "gfx1030", "-o", output.string()});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("gfx1030 has no fp8"));
+  EXPECT_EQ(read_text(output), "old");
+}
+
+TEST(DoesTheKernelCommandAnswer, InTheOrderAsked) {
+  const auto shapes = scratch_file("shapes.csv", "m,n,k\n8192,4096,4096\n1,4096,4096\n");
+  const Outcome outcome = run_ringcast(
+      {"kernel", "gemm", "--model", "sm90", "--dtype", "bf16", "--shapes", shapes.string(), "--format", "json"});
+  const Json results = Json::parse(outcome.out).at("results");
+  EXPECT_EQ(results.at(0).at("limit"), "matrix units");
+  EXPECT_NEAR(results.at(0).at("tflops").get<double>(), 780, 40);
+  EXPECT_EQ(results.at(1).at("limit"), "memory");
+}
+
+}  // namespace
+}  // namespace ringcast::test
