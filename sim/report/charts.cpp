@@ -96,14 +96,14 @@ class Ruler {
 };
 
 struct Plot {
-  Axis x_axis, y_axis;
+  ChartAxis x_axis, y_axis;
   Ruler x, y;
   Svg svg{kChartWidth};
 
   Pixel at(double x_value, double y_value) const { return {x.pixel(x_value), y.pixel(y_value)}; }
 };
 
-Plot empty_plot(const Axis& x, const Axis& y, const std::vector<double>& xs, const std::vector<double>& ys) {
+Plot empty_plot(const ChartAxis& x, const ChartAxis& y, const std::vector<double>& xs, const std::vector<double>& ys) {
   Plot plot{x, y, {x.scale, xs, kPlotLeft, kPlotRight}, {y.scale, ys, kPlotBottom, kPlotTop}};
   for (const double tick : plot.x.ticks()) {
     plot.svg.line({{plot.x.pixel(tick), kPlotTop}, {plot.x.pixel(tick), kPlotBottom}}, kGridLook);
@@ -166,7 +166,7 @@ class Legend {
     if (next_.x > kPlotLeft && next_.x + width > kChartWidth) next_ = {kPlotLeft, next_.y + kLegendRow};
     const Pixel key = next_;
     svg_.text({key.x + 26, key.y}, words);
-    next_.x += width + 10;
+    next_.x += width + 16;
     return key;
   }
 
@@ -261,7 +261,7 @@ std::string draw(const Bars& bars) {
         svg.text({x + length + 5, top + kBar / 2}, with_unit(row.values[i]));
       }
     }
-    if (bars.stacked) svg.text({x + 5, y + kBar / 2}, with_unit(row_length(bars, row)));
+    if (bars.stacked && bars.unit != "%") svg.text({x + 5, y + kBar / 2}, with_unit(row_length(bars, row)));
     y += height + kGap;
   }
   Legend legend(svg, y + kLegendRow / 2);

@@ -11,7 +11,7 @@ namespace ringcast {
 // `size` is in bytes and `time` in microseconds; both are logarithmic, with ticks such as "4 MiB" and "10 ms".
 enum class Scale { linear, log, size, time };
 
-struct Axis {
+struct ChartAxis {
   std::string label;
   Scale scale = Scale::linear;
 };
@@ -33,7 +33,7 @@ struct Series {
 
 struct Curves {
   std::string title;
-  Axis x, y;
+  ChartAxis x, y;
   std::vector<Series> series;
 };
 
@@ -57,7 +57,7 @@ struct Bars {
   std::string unit;
   std::vector<std::string> parts;  // the legend; may be empty with one value a row
   std::vector<Row> rows;
-  bool stacked = false;
+  bool stacked = false;  // with its total beside each row, unless the unit is %
 };
 
 // Each gives one <svg> element.
