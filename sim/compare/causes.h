@@ -34,6 +34,7 @@ struct Suspect {
   std::string description;
   std::vector<std::string> set, env;
   std::string launch, topology;
+  bool seen = false;  // in the dump or in a table of link rates, and so no guess
 
   // As typed on the command line; empty for one_ring, which no option gives.
   std::string options() const;

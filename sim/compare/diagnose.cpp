@@ -15,6 +15,7 @@ namespace {
 constexpr double kOneLinkLeast = 0.75, kOneLinkMost = 1.1;
 // Without a band, causes are still offered for a run that is this much slower than predicted.
 constexpr double kWorthExplaining = 1.25;
+constexpr const char* kRcclWithoutMsccl = "rccl-2.28";
 
 // What runs of one system, collective and list of sizes share.
 struct Baseline {
@@ -95,7 +96,28 @@ void note_oddities(const Communicator& communicator, RunDiagnosis& run) {
   if (run.judgement.ranges.back().range != SizeRange::large) {
     run.notes.emplace_back("No size is large enough for bandwidth alone to set its time, so a slow link could hide.");
   }
+  const JudgedSize& largest = run.judgement.sizes.back();
+  if (run.judgement.health == Health::slow && largest.range == SizeRange::large && largest.ratio() < largest.limit &&
+      !run.judgement.ranges.back().slow) {
+    run.notes.emplace_back(
+        "The largest sizes are normal, so the links are sound. Debug logging, few iterations and CPU binding also slow "
+        "smaller ones.");
+  }
   if (communicator.size() == 1) run.notes.emplace_back("A run on one GPU uses no link.");
+}
+
+RunDiagnosis judge_run(const CollectiveRun& run, const Baseline& baseline, const CollectiveRequest& request,
+                       std::optional<double> tolerance) {
+  const bool staged = baseline.communicator.staged || !baseline.communicator.gdr;
+  std::vector<JudgedSize> sizes;
+  sizes.reserve(run.points.size());
+  for (const CollectiveResult& result : baseline.prediction.results) {
+    sizes.push_back(size_to_judge(result, run.points[sizes.size()].time, tolerance, staged));
+  }
+  RunDiagnosis diagnosis{run.place, run.hosts, baseline.system, request, judge_times(std::move(sizes))};
+  note_oddities(baseline.communicator, diagnosis);
+  note_costly_variables(run, diagnosis);
+  return diagnosis;
 }
 
 std::optional<Bandwidth> one_link_rate(const RunDiagnosis& run, const Communicator& communicator) {
@@ -112,7 +134,7 @@ std::optional<Bandwidth> one_link_rate(const RunDiagnosis& run, const Communicat
 
 // TransferBench's table replaces the guesses about GPU links with what it measured.
 void use_link_rates(const LinkDiagnosis& table, const Communicator& communicator, std::vector<SuspectLadder>& ladders) {
-  Suspect measured{CauseKind::slow_link};
+  Suspect measured{.kind = CauseKind::slow_link, .seen = true};
   std::vector<std::string> names;
   for (const SlowLink& link : table.slow) {
     if (!link.is_fabric || !communicator.full_mesh) continue;
@@ -130,10 +152,19 @@ void use_link_rates(const LinkDiagnosis& table, const Communicator& communicator
   if (!names.empty()) ladders.push_back({measured});
 }
 
-// Among causes that fit alike, one for which there is other evidence goes first.
-void put_first_if_tied(CauseKind kind, std::vector<Cause>& causes) {
+// Of the causes that fit alike, only this one has a reason to land on one link's rate.
+void prefer_one_ring(std::vector<Cause>& causes) {
   std::stable_partition(causes.begin(), causes.end(),
-                        [&](const Cause& cause) { return cause.tied && cause.suspect.kind == kind; });
+                        [](const Cause& cause) { return cause.tied && cause.suspect.kind == CauseKind::one_ring; });
+}
+
+// A fault that the dump or TransferBench shows settles a tie with guesses.
+void prefer_what_was_seen(std::vector<Cause>& causes) {
+  const auto guesses = std::stable_partition(causes.begin(), causes.end(),
+                                             [](const Cause& cause) { return cause.tied && cause.suspect.seen; });
+  const auto seen = guesses - causes.begin();
+  if (seen == 0) return;
+  std::for_each(seen == 1 ? causes.begin() : guesses, causes.end(), [](Cause& cause) { cause.tied = false; });
 }
 
 void find_causes(const Diagnosis& diagnosis, bool same_node_as_table, Baseline& baseline, RunDiagnosis& run) {
@@ -146,14 +177,15 @@ void find_causes(const Diagnosis& diagnosis, bool same_node_as_table, Baseline& 
                     !system.options.launch.empty());
   if (same_node_as_table) use_link_rates(diagnosis.links[0], baseline.communicator, ladders);
   if (system.options.topology != diagnosis.topology) {
-    ladders.push_back(
-        {{.kind = CauseKind::topology, .description = "what the dump lacks", .topology = diagnosis.topology}});
+    ladders.push_back({{.kind = CauseKind::topology,
+                        .description = "what the dump lacks",
+                        .topology = diagnosis.topology,
+                        .seen = true}});
   }
   run.causes = baseline.search.rank(ladders, run.judgement);
   run.one_link = one_link_rate(run, baseline.communicator);
-  if (run.one_link) put_first_if_tied(CauseKind::one_ring, run.causes);
-  if (same_node_as_table && diagnosis.links[0].failed()) put_first_if_tied(CauseKind::slow_link, run.causes);
-  put_first_if_tied(CauseKind::topology, run.causes);
+  if (run.one_link) prefer_one_ring(run.causes);
+  prefer_what_was_seen(run.causes);
   if (!run.causes.empty() && run.causes[0].tied) run.experiment = baseline.search.tell_apart(run.causes);
 }
 
@@ -207,19 +239,26 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
   std::set<std::string> hosts;
   for (const CollectiveRun& logged : measurements.collectives) {
     const CollectiveRun run = with_distinct_sizes(logged);
-    const SystemOptions run_options = options_for_run(run, options, machine, diagnosis.warnings);
+    SystemOptions run_options = options_for_run(run, options, machine, diagnosis.warnings);
     const CollectiveRequest asked = request_for_run(run, request.collective, diagnosis.warnings);
-    Baseline& baseline = baselines.try_emplace(baseline_key(run_options, asked), run_options, asked).first->second;
-    for (const std::string& warning : baseline.prediction.warnings) warn(diagnosis.warnings, "{}", warning);
-    std::vector<JudgedSize> sizes;
-    for (const CollectiveResult& result : baseline.prediction.results) {
-      sizes.push_back(size_to_judge(result, run.points[sizes.size()].time, tolerance,
-                                    baseline.communicator.staged || !baseline.communicator.gdr));
+    const auto baseline_for = [&](const SystemOptions& system) {
+      return &baselines.try_emplace(baseline_key(system, asked), system, asked).first->second;
+    };
+    Baseline* baseline = baseline_for(run_options);
+    RunDiagnosis judged = judge_run(run, *baseline, asked, tolerance);
+    // Builds with and without MSCCL differ widely at small sizes, so a log that names no version may match either.
+    if (judged.failed() && run_options.library.empty() && baseline->system->library.rccl) {
+      run_options.library = kRcclWithoutMsccl;
+      if (RunDiagnosis other = judge_run(run, *baseline_for(run_options), asked, tolerance); !other.failed()) {
+        other.notes.push_back(fmt::format("The log names no library. It matches {}, and would be slow for {}.",
+                                          kRcclWithoutMsccl, baseline->system->library.name()));
+        judged = std::move(other);
+        baseline = baseline_for(run_options);
+      }
     }
-    baseline.runs.push_back(diagnosis.runs.size());
-    diagnosis.runs.push_back({run.place, run.hosts, baseline.system, asked, judge_times(std::move(sizes))});
-    note_oddities(baseline.communicator, diagnosis.runs.back());
-    note_costly_variables(run, diagnosis.runs.back());
+    for (const std::string& warning : baseline->prediction.warnings) warn(diagnosis.warnings, "{}", warning);
+    baseline->runs.push_back(diagnosis.runs.size());
+    diagnosis.runs.push_back(std::move(judged));
     hosts.insert(run.hosts.begin(), run.hosts.end());
   }
 

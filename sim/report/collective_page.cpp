@@ -9,7 +9,7 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kSizesInBars = 16, kLinksInTable = 8, kSizesExplained = 8;
+constexpr std::size_t kSizesInBars = 16, kLinksInTable = 8;
 
 std::string choice_words(const Choice& choice) {
   return fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
@@ -42,8 +42,12 @@ Bars alternatives_bars(const System& system, CollectiveRequest request, Bytes si
   for (const Alternative& other : result.alternatives) {
     const bool chosen =
         other.choice.algorithm == result.choice.algorithm && other.choice.protocol == result.choice.protocol;
-    bars.rows.push_back({fmt::format("{}{}, {}", chosen ? "chosen: " : "", name_of(other.choice.algorithm),
-                                     name_of(other.choice.protocol)),
+    const bool in_no_library = other.choice.algorithm == Algorithm::hierarchical;
+    bars.rows.push_back({fmt::format("{}{}, {}",
+                                     chosen          ? "chosen: "
+                                     : in_no_library ? "what if: "
+                                                     : "",
+                                     name_of(other.choice.algorithm), name_of(other.choice.protocol)),
                          {result.bus_bandwidth().gb_per_s() * (result.time / other.time)}});
   }
   return bars;
@@ -82,14 +86,14 @@ void add_collective_curves(const std::vector<TimedSeries>& series, Page& page) {
   page.chart(time);
 }
 
-void add_link_loads(const System& system, CollectiveRequest request, Page& page) {
+void add_link_loads(const System& system, CollectiveRequest request, Page& page, const std::string& name) {
   request.sizes = {*std::max_element(request.sizes.begin(), request.sizes.end())};
   request.detail = Detail::stream;
   request.explain = false;
   request.all_links = true;
   const CollectiveResult result = predict_collective(system, request).results[0];
-  page.heading(
-      fmt::format("Predicted load of the links in {} of {}", name_of(request.collective), to_string(result.size)));
+  page.heading(fmt::format("Predicted load of the links in {} of {}{}", name_of(request.collective),
+                           to_string(result.size), name.empty() ? "" : ": " + name));
   page.paragraph(fmt::format("{} of bus bandwidth, limited by {}.", to_string(result.bus_bandwidth()), result.limit));
   draw_cluster(system.cluster, result.links, page);
   Table busiest{{"busiest links", "kind", "carries", "at up to", "load"}};
@@ -133,7 +137,7 @@ std::string collective_page(const System& system, const CollectiveRequest& reque
   add_link_loads(system, request, page);
   page.heading("Every size");
   page.table(results_table(prediction.results));
-  if (request.explain && prediction.results.size() <= kSizesExplained) {
+  if (request.explain) {
     for (const CollectiveResult& result : prediction.results) page.preformatted(explanation_text(result));
   }
   add_warnings(prediction.warnings, page);

@@ -15,8 +15,9 @@ struct TimedSeries {
 // Two charts: bus bandwidth and time, by size.
 void add_collective_curves(const std::vector<TimedSeries>& series, Page& page);
 
-// A section that draws the system, its links coloured by their load at the request's largest size.
-void add_link_loads(const System& system, CollectiveRequest request, Page& page);
+// A section that draws the system, its links coloured by their load at the request's largest size. `name` tells
+// it from others on the page.
+void add_link_loads(const System& system, CollectiveRequest request, Page& page, const std::string& name = "");
 
 void add_warnings(const Warnings& warnings, Page& page);
 

@@ -60,8 +60,9 @@ Table ranges_table(const RunDiagnosis& run) {
   constexpr std::array bounds{"latency", "both", "bandwidth"};
   Table table{{"sizes", "bound by", "median time", "slow past", ""}};
   for (const JudgedRange& range : run.judgement.ranges) {
-    table.push_back({"from " + sizes_text(range.smallest, range.largest), bounds.at(static_cast<int>(range.range)),
-                     over_text(range.ratio), over_text(range.limit), range.slow ? "slow" : ""});
+    table.push_back({(range.smallest == range.largest ? "at " : "from ") + sizes_text(range.smallest, range.largest),
+                     bounds.at(static_cast<int>(range.range)), over_text(range.ratio), over_text(range.limit),
+                     range.slow ? "slow" : ""});
   }
   return table;
 }
@@ -76,7 +77,7 @@ std::string trust_sentence(const RunDiagnosis& run) {
         trust.reason, top.limit);
   }
   if (top.band != trust.band) return fmt::format("The band is your tolerance of {:g}%.", *top.band * 100);
-  return fmt::format("The model is {} here: {}.", name_of(trust.basis), trust.reason);
+  return fmt::format("Its prediction is {}: {}.", name_of(trust.basis), trust.reason);
 }
 
 void add_causes(const RunDiagnosis& run, DiagnosisSection& section) {
@@ -101,7 +102,7 @@ void add_causes(const RunDiagnosis& run, DiagnosisSection& section) {
   section.details.emplace_back(std::move(table));
   if (!explained) return;
   if (tied == 0) {
-    section.details.emplace_back(fmt::format("To confirm it, {}.", how_to_confirm(run.causes[0].suspect.kind)));
+    section.details.emplace_back(fmt::format("To confirm it: {}.", how_to_confirm(run.causes[0].suspect.kind)));
     return;
   }
   section.details.emplace_back(fmt::format("This log cannot tell the first {} causes apart. These would:", tied));
@@ -127,8 +128,8 @@ DiagnosisSection run_section(const RunDiagnosis& run) {
   section.details = {ranges_table(run), trust_sentence(run)};
   if (run.one_link) {
     section.details.emplace_back(
-        fmt::format("It runs at about one link's rate ({} at best), where it could use {:.0f} links at once.",
-                    to_string(*run.one_link), top_size(run).predicted.bus_bandwidth() / *run.one_link));
+        fmt::format("It runs at one link's rate: one link alone gives up to {}, and each GPU could use several.",
+                    to_string(*run.one_link)));
   }
   section.details.insert(section.details.end(), run.notes.begin(), run.notes.end());
   add_causes(run, section);
@@ -229,7 +230,7 @@ std::string overall_verdict(const Diagnosis& diagnosis) {
 }
 
 Table sizes_table(const RunDiagnosis& run) {
-  Table table{{"size", "measured", "predicted", "time", "band", "busbw", "predicted", ""}};
+  Table table{{"size", "measured", "predicted", "time", "band", "busbw GB/s", "predicted", ""}};
   for (const JudgedSize& size : run.judgement.sizes) {
     table.push_back({to_string(size.predicted.size), to_string(size.measured), to_string(size.predicted.time),
                      over_text(size.ratio()), size.band ? fmt::format("{:.0f}%", *size.band * 100) : "-",

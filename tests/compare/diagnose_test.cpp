@@ -63,11 +63,19 @@ TEST(IsThisNumberNormal, AHarmfulVariableInTheLogIsPointedOut) {
   EXPECT_THAT(diagnosis_as_text(diagnose_runs({run})), HasSubstr("obeys the log's NCCL_MAX_NCHANNELS=4; without that"));
 }
 
+TEST(IsThisNumberNormal, ALogThatNamesNoLibraryMayComeFromABuildWithoutMsccl) {
+  CollectiveRun run = simulated_run({.topology = "mi300x-8", .library = "rccl-2.28"});
+  EXPECT_EQ(health_of(run), Health::healthy);
+  run.library = "rccl-2.22";
+  EXPECT_EQ(health_of(run), Health::slow);
+}
+
 TEST(WhyIsItSlow, FiveGpusAtOneLinksRate) {
   // Published for five MI355X: 48.1 GB/s (github.com/mit-orcd/amd-benchmarks), which is 1.6 GiB / 35,713 us.
-  const std::string log = scratch_file("five.csv",
-                                       "collective,nodes,gpus,bytes,time_us\nall_reduce,1,5,64M,2268.7\n"
-                                       "all_reduce,1,5,256M,8934.2\nall_reduce,1,5,1G,35713\nall_reduce,1,5,4G,142732\n");
+  const std::string log =
+      scratch_file("five.csv",
+                   "collective,nodes,gpus,bytes,time_us\nall_reduce,1,5,64M,2268.7\n"
+                   "all_reduce,1,5,256M,8934.2\nall_reduce,1,5,1G,35713\nall_reduce,1,5,4G,142732\n");
   const Outcome outcome = run_ringcast({"diagnose", log, "--topology", "mi355x-8"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, HasSubstr("far below what its links allow"));
@@ -75,8 +83,8 @@ TEST(WhyIsItSlow, FiveGpusAtOneLinksRate) {
 }
 
 TEST(WhyIsItSlow, LargeSizesAloneCannotTellALinkFromChannels) {
-  const Diagnosis diagnosis = diagnose_runs(
-      {simulated_run({.topology = "mi300x-8", .set = {"gpu2-gpu6.bandwidth=50%"}}, Collective::all_reduce, {"2G,4G,8G"})});
+  const Diagnosis diagnosis = diagnose_runs({simulated_run({.topology = "mi300x-8", .set = {"gpu2-gpu6.bandwidth=50%"}},
+                                                           Collective::all_reduce, {"2G,4G,8G"})});
   EXPECT_TRUE(is_first_or_tied(diagnosis.runs[0], CauseKind::slow_link));
   EXPECT_TRUE(is_first_or_tied(diagnosis.runs[0], CauseKind::few_channels));
   EXPECT_TRUE(diagnosis.runs[0].experiment);
