@@ -8,6 +8,8 @@ namespace {
 
 // Causes tie when their misfits differ by less than one range of sizes being off by its band.
 constexpr double kTiedMisfit = 1;
+// One that is worse than the best by a range being off by twice its band no longer fits.
+constexpr double kRuledOutMisfit = 4;
 // A long ladder has a rung near any run, so its fit says less: each doubling of its length costs this much misfit.
 constexpr double kMisfitPerDoubling = 0.04;
 constexpr std::size_t kProbeSizes = 3;
@@ -129,6 +131,7 @@ std::vector<Cause> CauseSearch::rank(const std::vector<SuspectLadder>& ladders, 
   std::stable_sort(causes.begin(), causes.end(), [](const Cause& a, const Cause& b) {
     return a.explains != b.explains ? a.explains : a.misfit < b.misfit;
   });
+  for (Cause& cause : causes) cause.explains = cause.explains && cause.misfit <= causes[0].misfit + kRuledOutMisfit;
   const auto ties = [&](const Cause& cause) {
     return cause.explains && cause.misfit <= causes[0].misfit + kTiedMisfit;
   };

@@ -51,7 +51,7 @@ struct Cause {
   std::vector<Duration> times;  // for each size of the run
   double misfit = 0;            // the mean squared error in bands, added up over the ranges of sizes
   double error = 0;             // the mean relative error of `times`
-  bool explains = false;        // against `times`, the run would be neither slow nor fast
+  bool explains = false;        // against `times`, the run would be neither slow nor fast, and no cause is far better
   bool tied = false;            // the run cannot tell it from another of the best
 };
 

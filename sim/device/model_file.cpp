@@ -1,5 +1,6 @@
 #include "sim/device/model_file.h"
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -10,13 +11,16 @@
 namespace ringcast {
 namespace {
 
+bool is_shipped_model(const std::string& name) {
+  const auto shipped = shipped_names("models");
+  return std::find(shipped.begin(), shipped.end(), lower(name)) != shipped.end();
+}
+
 std::set<std::filesystem::path> model_parts(const std::string& name) {
   namespace fs = std::filesystem;
-  const auto shipped = shipped_names("models");
-  const bool is_shipped = std::find(shipped.begin(), shipped.end(), lower(name)) != shipped.end();
-  const fs::path path = is_shipped ? data_folder("models") / lower(name) : fs::path(name);
+  const fs::path path = is_shipped_model(name) ? data_folder("models") / lower(name) : fs::path(name);
   std::error_code ignored;
-  if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped));
+  if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped_names("models")));
   if (!fs::is_directory(path)) return {path};
   std::set<fs::path> parts;
   for (const auto& entry : fs::directory_iterator(path)) {
@@ -49,9 +53,7 @@ void append_model_text(const Json& value, const std::string& indent, std::string
   text += (flat ? "" : "\n" + indent) + (value.is_object() ? "}" : "]");
 }
 
-}  // namespace
-
-ModelFile load_model_file(const std::string& name) {
+ModelFile read_model_parts(const std::string& name) {
   auto document = std::make_shared<Json>(Json::object());
   for (const auto& path : model_parts(name)) {
     const Json part = parse_json(read_text(path, mib(16)), path.string());
@@ -61,6 +63,17 @@ ModelFile load_model_file(const std::string& name) {
   ModelFile model{name, document};
   if (!model.root().find("arch")) fail_at({name}, "is not a GPU model: it has no 'arch'");
   return model;
+}
+
+}  // namespace
+
+ModelFile load_model_file(const std::string& name) {
+  if (!is_shipped_model(name)) return read_model_parts(name);
+  // A sweep or a diagnosis builds hundreds of systems, and parsing the model would be most of what each costs.
+  thread_local std::map<std::filesystem::path, ModelFile> shipped;
+  const std::filesystem::path key = data_folder("models") / name;
+  if (!shipped.contains(key)) shipped.emplace(key, read_model_parts(name));
+  return shipped.at(key);
 }
 
 double model_number(const JsonView& entry, std::string_view unit) {

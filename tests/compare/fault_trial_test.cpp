@@ -70,14 +70,16 @@ bool costs_a_tenth(const CollectiveRun& faulty, const CollectiveRun& sound) {
   return std::max(sum / sound.points.size(), faulty.points.back().time / sound.points.back().time) >= 1.1;
 }
 
+bool is_called_slow(const RunDiagnosis& run) { return run.judgement.health == Health::slow; }
+
 struct TrialTally {
   int trials = 0, flagged = 0, first = 0, first_or_tied = 0, named = 0;
 
   void add(const RunDiagnosis& run, CauseKind kind) {
     ++trials;
-    flagged += run.failed();
-    first += run.failed() && !run.causes.empty() && run.causes[0].suspect.kind == kind;
-    first_or_tied += run.failed() && is_first_or_tied(run, kind);
+    flagged += is_called_slow(run);
+    first += is_called_slow(run) && !run.causes.empty() && run.causes[0].suspect.kind == kind;
+    first_or_tied += is_called_slow(run) && is_first_or_tied(run, kind);
     named += std::max<int>(1, std::count_if(run.causes.begin(), run.causes.end(), [](auto& c) { return c.tied; }));
   }
 };
@@ -91,21 +93,30 @@ TEST(DoesDiagnoseFindPlantedFaults, InFourTrialsOfFiveWithFewFalseAlarms) {
   for (const TrialMachine& machine : kTrialMachines) {
     const SystemOptions options{machine.topology, std::to_string(machine.nodes)};
     const CollectiveRun sound = simulated_run(options, machine.collective);
-    for (int i = 0; i < 2 * trials; ++i, ++sound_runs) {
-      false_alarms += diagnose_runs({dice.noisy(sound)}, {options}).failed();
-    }
-    for (int done = 0; done < trials;) {
+    std::vector<CollectiveRun> logs;
+    std::vector<Suspect> faults;
+    while (static_cast<int>(faults.size()) < trials) {
       const Suspect fault = random_fault(machine, dice);
-      const CollectiveRun faulty = simulated_run(
-          {.topology = options.topology, .nodes = options.nodes, .launch = fault.launch, .env = fault.env, .set = fault.set},
-          machine.collective);
+      SystemOptions broken = options;
+      std::tie(broken.launch, broken.env, broken.set) = std::tie(fault.launch, fault.env, fault.set);
+      const CollectiveRun faulty = simulated_run(broken, machine.collective);
       if (!costs_a_tenth(faulty, sound)) continue;
-      const RunDiagnosis run = diagnose_runs({dice.noisy(faulty)}, {options}).runs[0];
-      for (const std::string_view row : {name_of(fault.kind), std::string_view("all")}) tallies[row].add(run, fault.kind);
-      ++done;
-      if (asked == nullptr || (run.failed() && is_first_or_tied(run, fault.kind))) continue;
+      faults.push_back(fault);
+      logs.push_back(dice.noisy(faulty));
+    }
+    for (int i = 0; i < 2 * trials; ++i, ++sound_runs) logs.push_back(dice.noisy(sound));
+    // Together, so that they share simulations. Each is scored by its own verdict, to which its peers add nothing.
+    const std::vector<RunDiagnosis> runs = diagnose_runs(logs, {options}).runs;
+    false_alarms += std::count_if(runs.begin() + trials, runs.end(), is_called_slow);
+    for (int i = 0; i < trials; ++i) {
+      const Suspect& fault = faults[i];
+      const RunDiagnosis& run = runs[i];
+      tallies[name_of(fault.kind)].add(run, fault.kind);
+      tallies["all"].add(run, fault.kind);
+      if (asked == nullptr || (is_called_slow(run) && is_first_or_tied(run, fault.kind))) continue;
       fmt::print("missed {} in {} on {} x {}: {}\n", fault.options(), name_of(machine.collective), machine.nodes,
-                 machine.topology, run.causes.empty() ? name_of(run.judgement.health) : run.causes[0].suspect.description);
+                 machine.topology,
+                 run.causes.empty() ? name_of(run.judgement.health) : run.causes[0].suspect.description);
     }
   }
   for (const auto& [kind, tally] : tallies) {
