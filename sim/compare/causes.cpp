@@ -131,10 +131,11 @@ std::vector<Cause> CauseSearch::rank(const std::vector<SuspectLadder>& ladders, 
   std::stable_sort(causes.begin(), causes.end(), [](const Cause& a, const Cause& b) {
     return a.explains != b.explains ? a.explains : a.misfit < b.misfit;
   });
-  for (Cause& cause : causes) cause.explains = cause.explains && cause.misfit <= causes[0].misfit + kRuledOutMisfit;
-  const auto ties = [&](const Cause& cause) {
-    return cause.explains && cause.misfit <= causes[0].misfit + kTiedMisfit;
-  };
+  if (causes.empty()) return causes;
+  // Where even the best misses by more than a band, the model is that much less able to choose.
+  const double best = causes[0].misfit, unit = std::max(1.0, best);
+  for (Cause& cause : causes) cause.explains = cause.explains && cause.misfit <= best + unit * kRuledOutMisfit;
+  const auto ties = [&](const Cause& cause) { return cause.explains && cause.misfit <= best + unit * kTiedMisfit; };
   if (std::count_if(causes.begin(), causes.end(), ties) > 1) {
     for (Cause& cause : causes) cause.tied = ties(cause);
   }

@@ -1,5 +1,7 @@
 #include "sim/predict/collective_timeline.h"
 
+#include <cmath>
+
 #include "sim/collective/algorithms.h"
 #include "sim/predict/collective_plan.h"
 
@@ -39,7 +41,7 @@ TraceSpan transfer_span(const Transfer& transfer, const Worker& worker, int rank
     return rank < ranks ? fmt::format("rank {}", rank) : fmt::format("NVSwitch {}", rank - ranks);
   };
   TraceSpan span{who(worker.rank), fmt::format("channel {}", worker.channel), "local copy", "local"};
-  span.arguments = {{"bytes", transfer.size.value}};
+  span.arguments = {{"bytes", std::round(transfer.size.value)}};
   if (worker.peer) {
     span.track += " to " + who(*worker.peer);
     span.name = transfer.reduces ? "send to reduce" : "send";

@@ -94,7 +94,8 @@ void add_link_loads(const System& system, CollectiveRequest request, Page& page,
   const CollectiveResult result = predict_collective(system, request).results[0];
   page.heading(fmt::format("Predicted load of the links in {} of {}{}", name_of(request.collective),
                            to_string(result.size), name.empty() ? "" : ": " + name));
-  page.paragraph(fmt::format("{} of bus bandwidth, limited by {}.", to_string(result.bus_bandwidth()), result.limit));
+  page.paragraph(fmt::format("{} of bus bandwidth ({}), limited by {}.", to_string(result.bus_bandwidth()),
+                             trust_label(result.trust), result.limit));
   draw_cluster(system.cluster, result.links, page);
   Table busiest{{"busiest links", "kind", "carries", "at up to", "load"}};
   for (const LinkUse& link : result.links) {
@@ -147,7 +148,7 @@ std::string collective_page(const System& system, const CollectiveRequest& reque
 std::string topology_page(const Machine& machine, const SystemOptions& options, const std::string& summary,
                           const Warnings& warnings) {
   Page page(machine.name);
-  add_warnings(warnings, page);
+  if (!warnings.empty()) page.verdict(counted(warnings.size(), "warning") + ", listed below", Tone::doubtful);
   try {
     add_link_loads(System(options), {.sizes = {gib(1)}}, page);
   } catch (const InputError& error) {
@@ -155,6 +156,7 @@ std::string topology_page(const Machine& machine, const SystemOptions& options, 
     page.paragraph(fmt::format("No load is shown: {}.", error.what()));
     draw_cluster(Cluster(machine, 1, {}), {}, page);
   }
+  add_warnings(warnings, page);
   page.heading("Hives, PCIe tree and paths");
   page.preformatted(summary);
   return page.html();

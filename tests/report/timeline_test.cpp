@@ -18,7 +18,8 @@ TimedCalls timed_calls(const SystemOptions& options, const CollectiveRequest& re
 TEST(DoesATimelineAgreeWithItsPrediction, PhasesFillEachCall) {
   for (const Detail detail : {Detail::stream, Detail::chunk}) {
     for (const Collective collective : {Collective::all_reduce, Collective::alltoall, Collective::broadcast}) {
-      const TimedCalls calls = timed_calls({"mi300x-8"}, {.collective = collective, .sizes = {kib(4), mib(4)}, .detail = detail});
+      const TimedCalls calls =
+          timed_calls({"mi300x-8"}, {.collective = collective, .sizes = {kib(4), mib(4)}, .detail = detail});
       Duration now;
       for (const TraceSpan& span : calls.spans) {
         if (span.track != "phases") continue;
@@ -40,7 +41,7 @@ TEST(DoesATimelineAgreeWithItsPrediction, EachRankSendsItsShareOnItsChannels) {
     if (span.category == "transfer") sent[span.process + span.track] += std::get<double>(span.arguments[0].second);
   }
   EXPECT_EQ(sent.size(), 4 * 2);
-  for (const auto& [track, total] : sent) EXPECT_NEAR(total, mib(12).value, 1) << track;
+  for (const auto& [track, total] : sent) EXPECT_NEAR(total, mib(12).value, 16) << track;
 }
 
 }  // namespace
