@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -115,12 +117,16 @@ std::string checked_choice(const std::string& column, const std::string& text) {
 std::string checked_number(const std::string& column, const std::string& text) {
   static const std::set<std::string> may_be_zero{"inputs", "pad", "root", "devices", "bytes"};
   const int least = may_be_zero.count(column) != 0 ? 0 : 1;
-  const std::size_t digits = column == "m" || column == "n" || column == "k" || column == "bytes" ? 15 : 6;
-  if (text.size() > digits || text.find_first_not_of("0123456789") != std::string::npos || std::stoll(text) < least) {
-    throw BadInput(column + " must be a whole number from " + std::to_string(least) + ", of at most " +
-                   std::to_string(digits) + " digits, not '" + text + "'");
+  const std::int64_t most = column == "m" || column == "n" || column == "k" || column == "bytes" ? 1LL << 46 : 1 << 20;
+  const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);  // spreadsheets write 4096.0 and 1E+06
+  if (*end != '\0' || !(value >= least && value <= static_cast<double>(most)) || value != std::floor(value) ||
+      may_be_thousands) {
+    throw BadInput(column + " must be a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
+                   ", not '" + text + "'");
   }
-  return std::to_string(std::stoll(text));
+  return std::to_string(static_cast<std::int64_t>(value));
 }
 
 // A plan may set only the collective library's variables, and none that names a file or a plug-in.
@@ -235,7 +241,8 @@ Sheet parse_sheet(const std::string& text, const std::string& file) {
   Header header;
   std::istringstream lines(text.rfind("\xEF\xBB\xBF", 0) == 0 ? text.substr(3) : text);
   std::size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  const char line_end = text.find('\n') == std::string::npos ? '\r' : '\n';
+  for (std::string line; std::getline(lines, line, line_end);) {
     ++number;
     const std::string bare = trimmed(line, " \t\r\",;|");
     if (bare.empty()) continue;

@@ -125,7 +125,8 @@ class Sweep {
       if (recorded[i] == 'n') pending_.push_back(plan_[i]);
     }
     if (pending_.size() < plan_.size()) {
-      say(processes_, "resuming: " + std::to_string(plan_.size() - pending_.size()) + " points are already recorded");
+      say(processes_, "resuming, with " + std::to_string(pending_.size()) + " of " + std::to_string(plan_.size()) +
+                          " points to go");
     }
   }
 

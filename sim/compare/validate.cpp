@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/compare/check.h"
 #include "sim/compare/validation_plan.h"
 #include "sim/compare/validation_run.h"
 #include "sim/core/data_folder.h"
@@ -66,10 +67,10 @@ ValidationPlan plan_behind(const ValidationRequest& request, const ValidationFil
 Gpu gpu_of_model(const std::string& model, const std::string& arch) {
   const auto shipped = shipped_names("models");
   if (model == arch && std::count(shipped.begin(), shipped.end(), arch) == 0) {
-    fail("the GPU is a {}, which has no shipped model; name one with --model", arch);
+    fail("the GPU is {}, which has no shipped model; name one with --model", arch);
   }
   const ModelFile file = load_model_file(model);
-  if (file.arch() != arch) fail("the model {} is of {}, and the GPU is a {}; give --model", model, file.arch(), arch);
+  if (file.arch() != arch) fail("{}: the model is of {}, and the GPU is {}; give --model", model, file.arch(), arch);
   return read_gpu(file);
 }
 
@@ -109,8 +110,8 @@ void correct_model(const SystemOptions& system, const std::string& path, Validat
 Validation compare_and_correct(const ValidationRequest& request, const ValidationFile& file, ValidationPlan plan,
                                const std::string& calibrated, Warnings warnings) {
   fit_models_to(file.machine, plan, warnings);
-  const double tolerance = request.tolerance.empty() ? plan.tolerance.value_or(kUsualValidationTolerance)
-                                                     : parse_validation_tolerance(request.tolerance);
+  const double tolerance =
+      request.tolerance.empty() ? plan.tolerance.value_or(kUsualValidationTolerance) : parse_share(request.tolerance);
   Validation validation = compare_with_measurements(plan.points, file, tolerance);
   validation.warnings.insert(validation.warnings.begin(), warnings.begin(), warnings.end());
   if (!calibrated.empty()) correct_model(plan.points.at(0).system, calibrated, validation);
@@ -137,7 +138,7 @@ Validation measure_and_compare(const ValidationRequest& request) {
 }
 
 void check_validation_request(const ValidationRequest& request) {
-  if (!request.tolerance.empty()) parse_validation_tolerance(request.tolerance);
+  if (!request.tolerance.empty()) at_place({"--tolerance"}, [&] { return parse_share(request.tolerance); });
   for (const auto& text : request.set) parse_what_if(text);
   if (!request.model.empty()) load_model_file(request.model);
   Warnings reported_later;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/compare/check.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/predict/kernel.h"
@@ -44,7 +45,7 @@ class ValidationPlanner {
       section->allow_only({"tolerance", "p2p"});
       if (const auto tolerance = section->find("tolerance")) {
         const std::string text = tolerance->text();
-        plan_.tolerance = at_place(tolerance->place(), [&] { return parse_validation_tolerance(text); });
+        plan_.tolerance = at_place(tolerance->place(), [&] { return parse_share(text); });
       }
       if (const auto sizes = section->find("p2p")) add_peer_copies(*sizes);
     }
@@ -197,13 +198,6 @@ std::vector<ValidationPoint> ValidationPlan::runnable() const {
 
 ValidationPlan plan_validation(const std::string& scenario, const SystemOptions& machine, const std::string& arch) {
   return ValidationPlanner(scenario, machine, arch).plan();
-}
-
-double parse_validation_tolerance(std::string_view text) {
-  const auto given = number_with_unit(text);
-  if (!given || given->unit != "%" || given->number < 0)
-    fail("a tolerance is a percentage such as 10%, not '{}'", text);
-  return given->number / 100;
 }
 
 }  // namespace ringcast

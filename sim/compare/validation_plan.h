@@ -16,7 +16,4 @@ struct ValidationPlan {
 // neither names one; it is empty while the GPU is unknown.
 ValidationPlan plan_validation(const std::string& scenario, const SystemOptions& machine, const std::string& arch);
 
-// "10%"
-double parse_validation_tolerance(std::string_view text);
-
 }  // namespace ringcast

@@ -152,8 +152,9 @@ MeasuredPoint measured_point(const CsvTable& table, const CsvRow& row) {
   const std::string_view status = table.text(row, "status");
   if (status.empty()) fail_at(table.place(row), "has no status; if the run was cut short, run it again to resume");
   const auto colon = std::min(status.find(':'), status.size());
-  MeasuredPoint measured{PointReader(table, row).point(),
-                         lower(status.substr(0, colon)) + std::string(status.substr(colon))};
+  constexpr std::array<std::string_view, 6> words{"ok", "skipped", "untimed", "wrong", "failed", "timeout"};
+  const std::size_t word = at_place(table.place(row), [&] { return choose(status.substr(0, colon), "status", words); });
+  MeasuredPoint measured{PointReader(table, row).point(), fmt::format("{}{}", words.at(word), status.substr(colon))};
   if (measured.status != "ok") return measured;
   measured.time = time_in_cell(table, row, "time_us", microseconds(1));
   if (!measured.time) fail_at(table.place(row), "is ok, yet has no time_us above zero");

@@ -52,22 +52,22 @@ double mean_error_of(const Json& report, const std::vector<std::string>& kinds) 
 
 TEST(DoesARealRunCompare, CalibratingOnOneSweepPredictsAnother) {
   const std::string model = scratch_path("h100.json");
-  compared({"--measured", kRecorded + "h100-fit.csv", "--calibrated", model});
-  const Json report = compared({"--measured", kRecorded + "h100-held-out.csv", "--model", model}).json;
-  EXPECT_EQ(report["results"].size(), 277);
+  compared({"--measured", kRecorded + "h100-full.csv", "--calibrated", model});
+  const Json report = compared({"--measured", kRecorded + "h100-unseen.csv", "--model", model}).json;
+  EXPECT_EQ(report["results"].size(), 281);
   EXPECT_EQ(report["machine"]["gpu"], "NVIDIA H100 80GB HBM3");
-  EXPECT_LT(mean_error_of(report, {"gemm"}), 6);
+  EXPECT_LT(mean_error_of(report, {"gemm"}), 5.5);  // docs/accuracy.md has today's figures
   EXPECT_LT(mean_error_of(report, {"copy", "elementwise", "reduction"}), 5);
   EXPECT_LT(mean_error_of(report, {"padtranspose"}), 10);
 }
 
 TEST(DoesARealRunCompare, TheHeldOutSweepSharesNoPointWithTheFittedOne) {
   std::set<std::string> fitted;
-  for (const auto& row : read_validation_file(source_path(kRecorded + "h100-fit.csv")).rows) {
+  for (const auto& row : read_validation_file(source_path(kRecorded + "h100-full.csv")).rows) {
     fitted.insert(plan_row(row.point));
   }
   ASSERT_GT(fitted.size(), 800);
-  for (const auto& row : read_validation_file(source_path(kRecorded + "h100-held-out.csv")).rows) {
+  for (const auto& row : read_validation_file(source_path(kRecorded + "h100-unseen.csv")).rows) {
     EXPECT_FALSE(fitted.contains(plan_row(row.point))) << to_string(row.point);
   }
 }
@@ -157,8 +157,7 @@ TEST(WhatIsRefused, BadFilesAndAnotherGpusModel) {
     EXPECT_EQ(outcome.status, 2);
     return outcome.err;
   };
-  EXPECT_THAT(refusal(recording("copy,fp32,8,1,,,,,,,2,ok\n"), "sm90"),
-              HasSubstr("is of sm90, and the GPU is a gfx942"));
+  EXPECT_THAT(refusal(recording("copy,fp32,8,1,,,,,,,2,ok\n"), "sm90"), HasSubstr("is of sm90, and the GPU is gfx942"));
   EXPECT_THAT(refusal(recording("copy,fp32,8,1,,,,,,,,ok\n")), HasSubstr("run.csv:4: is ok, yet has no time_us"));
   EXPECT_THAT(refusal(recording("copy,fp32,8,1,,,,,,,2.\n")), HasSubstr("run.csv:4: has no status"));
   EXPECT_THAT(refusal(recording("", "")), HasSubstr("if it is a plan, run ringcast-measure on it first"));
