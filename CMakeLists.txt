@@ -22,14 +22,22 @@ include(cmake/sources.cmake)
 add_library(ringcast_sim STATIC)
 add_library(ringcast::sim ALIAS ringcast_sim)
 ringcast_sources(ringcast_sim sim core measure device topology collective workload engine predict calibrate scenario
-                 compare report)
+                 compare report api)
 target_compile_features(ringcast_sim PUBLIC cxx_std_20)
-target_link_libraries(ringcast_sim PRIVATE ${RINGCAST_LIBRARIES})
+target_link_libraries(ringcast_sim PRIVATE "$<BUILD_INTERFACE:${RINGCAST_LIBRARIES}>")
+target_include_directories(ringcast_sim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+set_property(SOURCE sim/api/api.cpp PROPERTY COMPILE_DEFINITIONS RINGCAST_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE sim/core/data_folder.cpp PROPERTY COMPILE_DEFINITIONS
              RINGCAST_SOURCE_DATA="${PROJECT_SOURCE_DIR}"
              RINGCAST_INSTALLED_DATA="${CMAKE_INSTALL_FULL_DATADIR}/ringcast")
 
-add_executable(ringcast)
+# A project that fetches ringcast gets the library, and builds the program only if it asks for that target.
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(ringcast)
+  include(cmake/package.cmake)
+else()
+  add_executable(ringcast EXCLUDE_FROM_ALL)
+endif()
 ringcast_sources(ringcast sim cli)
 target_link_libraries(ringcast PRIVATE ringcast_sim CLI11::CLI11 fmt::fmt)
 target_compile_definitions(ringcast PRIVATE RINGCAST_VERSION="${PROJECT_VERSION}")

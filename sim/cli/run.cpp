@@ -3,6 +3,7 @@
 
 #include "sim/cli/progress.h"
 #include "sim/cli/subcommands.h"
+#include "sim/compare/check_expect.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/report/scenario_report.h"
@@ -47,8 +48,10 @@ int run_scenario_file(const RunArguments& arguments) {
   options.shard = shard;
   options.parts = arguments.parts;
   options.merge = arguments.merge;
+  options.keep_cache = true;
 
   const Scenario scenario = read_scenario(arguments.file);
+  read_expectations(scenario);  // a mistake in them is a mistake in the file
   if (shard.count > 1) return run_one_shard(scenario, options, arguments.quiet);
   const ScenarioRun run = run_scenario(scenario, options);
   require_some_result(run);
@@ -58,6 +61,7 @@ int run_scenario_file(const RunArguments& arguments) {
   } else {
     write_file(arguments.output, scenario_report(run, report));
   }
+  drop_cache(run);
   return report_failed_points(run);
 }
 

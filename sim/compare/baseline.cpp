@@ -91,7 +91,6 @@ std::optional<BaselineRule> find_baseline_rule(const Scenario& scenario, const C
   BaselineRule rule{(path.parent_path() / path.stem()).string() + std::string(kBaselineSuffix)};
   const auto section = scenario.root().find("baseline");
   if (section) {
-    section->allow_only({"file", "tolerance", "faster_fails"});
     if (const auto file = section->find("file")) rule.file = (path.parent_path() / file->text()).string();
     if (const auto fails = section->find("faster_fails")) rule.faster_fails = fails->boolean();
     if (const auto tolerance = section->find("tolerance")) {

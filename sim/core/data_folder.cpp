@@ -12,11 +12,16 @@ std::filesystem::path data_folder(const std::string& kind) {
   std::error_code ignored;
   const char* chosen = std::getenv("RINGCAST_DATA");
   const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "share/ringcast";
-  for (const fs::path& root : {chosen != nullptr ? fs::path(chosen) : beside, beside, fs::path(RINGCAST_SOURCE_DATA),
-                               fs::path(RINGCAST_INSTALLED_DATA)}) {
-    if (fs::is_directory(root / kind, ignored)) return root / kind;
+  for (const fs::path& root : {fs::path(chosen != nullptr ? chosen : ""), preferred_data_root(), beside,
+                               fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
+    if (!root.empty() && fs::is_directory(root / kind, ignored)) return root / kind;
   }
   fail("cannot find the shipped {0}; set RINGCAST_DATA to the folder that holds {0}/", kind);
+}
+
+std::filesystem::path& preferred_data_root() {
+  static std::filesystem::path root;
+  return root;
 }
 
 std::vector<std::string> shipped_names(const std::string& kind) {

@@ -7,11 +7,14 @@
 
 namespace ringcast {
 
-// The folder `kind` ("models", "topologies") under $RINGCAST_DATA, under share/ringcast beside the program, in the
-// source tree that was built, or under the install prefix: the first that exists.
+// The folder `kind` ("models", "topologies") under $RINGCAST_DATA, under the preferred root, under share/ringcast
+// beside the program, in the source tree that was built, or under the install prefix: the first that exists.
 std::filesystem::path data_folder(const std::string& kind);
 
-// The names in that folder, without extensions, sorted.
+// Empty, unless a program that links the library sets it.
+std::filesystem::path& preferred_data_root();
+
+// The names in a data folder, without extensions, sorted.
 std::vector<std::string> shipped_names(const std::string& kind);
 
 }  // namespace ringcast

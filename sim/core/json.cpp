@@ -8,6 +8,9 @@
 
 namespace ringcast {
 
+// An ordered object finds a key by looking at each, so reading one takes time in the square of this.
+constexpr std::size_t kMostJsonKeys = 20'000;
+
 Json parse_json(std::string_view text, const std::string& file) {
   std::vector<std::set<std::string>> open_objects;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
@@ -16,6 +19,9 @@ Json parse_json(std::string_view text, const std::string& file) {
     if (event == Json::parse_event_t::object_end) open_objects.pop_back();
     if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
       fail_at({file}, "the key '{}' appears twice in one object", value.get<std::string>());
+    }
+    if (event == Json::parse_event_t::key && open_objects.back().size() > kMostJsonKeys) {
+      fail_at({file}, "has an object with more than the limit of {} keys", kMostJsonKeys);
     }
     return true;
   };

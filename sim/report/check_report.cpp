@@ -1,7 +1,7 @@
 #include "sim/report/check_report.h"
 
+#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "sim/core/text.h"
 
@@ -16,19 +16,23 @@ std::string check_status(const ScenarioCheck& check) {
 
 std::string check_diff(const ScenarioCheck& check, bool all) {
   Table table{{"", "check", "result", "field", "got", "expected", "off by"}};
-  std::set<std::string> sources;
+  std::map<std::string, std::vector<std::string>> demands_by_source;
   for (const CheckCase& each : check.cases) {
     if (!all && (each.passed || table.size() > kMostDiffLines)) continue;
     table.push_back(
         {each.passed ? "ok" : "MISS", each.demand, each.result, each.field, each.got, each.wanted, each.off_by});
-    if (!each.source.empty()) sources.insert(printable(fmt::format("{} is from {}", each.demand, each.source)));
+    if (each.source.empty()) continue;
+    std::vector<std::string>& demands = demands_by_source[each.source];
+    if (demands.empty() || demands.back() != each.demand) demands.push_back(each.demand);
   }
   if (table.size() == 1) return "";
   std::string text = table_text(table, "  ");
   const std::size_t misses = check.misses();
   if (!all && misses > kMostDiffLines)
     text += fmt::format("  and {} more; --all lists them\n", misses - kMostDiffLines);
-  for (const std::string& source : sources) text += "  " + source + "\n";
+  for (const auto& [source, demands] : demands_by_source) {
+    text += printable(fmt::format("  source of {}: {}", join(demands, ", "), source)) + "\n";
+  }
   return text;
 }
 

@@ -15,8 +15,10 @@ std::vector<Bytes> read_workload_sizes(const JsonView& value) {
   } else {
     const std::vector<std::string> texts = texts_in(value);
     for (const std::string& text : texts) {
-      if (!contains(text, ",")) continue;
-      fail_at(value.place(), "'{}' has a comma; write each size by itself, as [\"1024\", \"1.5M\"]", text);
+      // A comma after a unit parts two sizes; after a digit it may be a decimal comma or a thousands separator.
+      const auto after_digit = [](unsigned char a, unsigned char b) { return std::isdigit(a) != 0 && b == ','; };
+      if (std::adjacent_find(text.begin(), text.end(), after_digit) == text.end()) continue;
+      fail_at(value.place(), R"(the comma in '{}' is ambiguous; write each size by itself, as ["1024", "1.5M"])", text);
     }
     options.list = join(texts, ",");
     if (options.list.empty()) fail_at(value.place(), "lists no size");
@@ -49,11 +51,11 @@ Result collective_row(const System& system, const CollectiveResult& result) {
                                        {"latency_us", result.latency.us()},
                                        {"transfer_us", result.transfer.us()},
                                        {"limit", result.limit}});
-  row.detail = fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}, {}, {}: {}\nlimit   {}\n",
-                           to_string(result.time), to_string(result.launch), to_string(result.latency),
-                           to_string(result.transfer), name_of(result.choice.algorithm),
-                           name_of(result.choice.protocol), counted(result.choice.channels, "channel"),
-                           printable(result.choice.reason), printable(result.limit));
+  row.detail =
+      fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}, {}, {}: {}\nlimit   {}\n",
+                  to_string(result.time), to_string(result.launch), to_string(result.latency),
+                  to_string(result.transfer), name_of(result.choice.algorithm), name_of(result.choice.protocol),
+                  counted(result.choice.channels, "channel"), printable(result.choice.reason), printable(result.limit));
   return row;
 }
 

@@ -92,12 +92,14 @@ ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
   report_progress();
   run_in_workers(tasks, options.jobs > 0 ? options.jobs : default_jobs());
 
-  if (part && run.parts.empty()) {
-    std::error_code ignored;
-    std::filesystem::remove(part->path(), ignored);
-    std::filesystem::remove(folder, ignored);
-  }
+  if (part && run.parts.empty()) run.cache = part->path();
+  if (!options.keep_cache) drop_cache(run);
   return run;
+}
+
+void drop_cache(const ScenarioRun& run) {
+  std::error_code ignored;
+  if (std::filesystem::remove(run.cache, ignored)) std::filesystem::remove(run.cache.parent_path(), ignored);
 }
 
 Warnings run_warnings(const ScenarioRun& run) {
@@ -130,6 +132,7 @@ bool has_crashed(const ScenarioRun& run) {
 void require_some_result(const ScenarioRun& run) {
   const std::vector<std::string> failures = run_failures(run);
   if (failures.size() < run.points.size()) return;
+  drop_cache(run);
   if (run.points[0].crashed) throw std::runtime_error(failures[0]);
   throw InputError(failures[0]);
 }

@@ -13,7 +13,8 @@ struct RunOptions {
   // Keeps finished points. If empty, shards use NAME.parts in the working folder, and a whole run uses a folder in the
   // user's cache, which it removes at its end.
   std::string parts;
-  bool merge = false;  // run nothing: every point must be in `parts`
+  bool merge = false;       // run nothing: every point must be in `parts`
+  bool keep_cache = false;  // until drop_cache, so that failing to deliver the results loses nothing either
   // Called at the start and after each point. `resumed` of those done were found on disk.
   std::function<void(std::size_t done, std::size_t resumed, std::size_t total)> progress;
 };
@@ -22,10 +23,13 @@ struct ScenarioRun {
   Scenario scenario;
   std::vector<PointOutcome> points;  // by point number; empty for those of other shards
   std::string parts;                 // the folder that keeps them, if any
+  std::filesystem::path cache;       // otherwise the file that does, if any
 };
 
 // A failing point is an outcome with an error, and the others still run.
 ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options = {});
+
+void drop_cache(const ScenarioRun& run);
 
 // The scenario's and its points', each once.
 Warnings run_warnings(const ScenarioRun& run);

@@ -171,6 +171,7 @@ Scenario read_scenario(const std::string& file) {
   root.version(kScenarioVersion);
   if (const auto title = root.find("title")) scenario.title = title->text();
   if (const auto system = root.find("system")) system->allow_only(system_keys());
+  if (const auto baseline = root.find("baseline")) baseline->allow_only({"file", "tolerance", "faster_fails"});
   if (const auto sweep = root.find("sweep")) scenario.axes = read_axes(*sweep, (*document)["sweep"]);
   if (const auto variants = root.find("variants")) read_variants(*variants, scenario);
   if (scenario.point_count() > kMostPoints) fail_at({file}, "has more than the limit of {} points", kMostPoints);

@@ -1,0 +1,74 @@
+// The time of a collective or a kernel. Names and values are those of the command line; empty text means the default.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base.h"
+
+namespace ringcast {
+inline namespace v1 {
+
+struct SystemSpec {
+  std::string topology{};  // an XML file, or a shipped name such as "mi300x-8"
+  int nodes = 1;
+  std::string gpus{};  // on each node: a count, or a list such as "0,2,5"
+  std::string network{};
+  std::string model{};
+  std::string launch{};
+  std::string library{};
+  std::map<std::string, std::string> env{};
+  std::vector<std::string> set{};  // what-ifs, such as "gpu0-gpu1.bandwidth=50%"
+};
+
+struct CollectiveSpec {
+  std::string kind{};  // such as "all_reduce"
+  std::vector<std::uint64_t> bytes{};
+  std::string dtype{};
+  int root = 0;
+  bool in_place = false;
+};
+
+// How far a time can be trusted.
+struct Confidence {
+  std::string basis;           // "calibrated", "extrapolated" or "datasheet"
+  std::optional<double> band;  // the relative error to expect, where it is known
+  std::string reason;
+  std::vector<std::string> warnings;
+};
+
+struct CollectiveEstimate {
+  std::uint64_t bytes = 0;
+  int ranks = 0;
+  double time_us = 0;
+  double algbw_GBps = 0;
+  double busbw_GBps = 0;
+  std::string algorithm;
+  std::string protocol;
+  int channels = 0;
+  std::string limit;  // what sets the time, in words
+  Confidence confidence;
+};
+
+struct KernelEstimate {
+  double time_us = 0;
+  double tflops = 0;
+  double bandwidth_GBps = 0;
+  std::string limit;
+  Confidence confidence;
+};
+
+// One estimate for each size, in order. Throws Error.
+std::vector<CollectiveEstimate> estimate_collective(const SystemSpec& system, const CollectiveSpec& collective);
+
+// As estimate_kernel("gfx942", "gemm", {{"dtype", "bf16"}, {"m", "4096"}, {"n", "4096"}, {"k", "4096"}}). `set` holds
+// what-ifs on "gpu". Throws Error.
+KernelEstimate estimate_kernel(const std::string& model, const std::string& family,
+                               const std::map<std::string, std::string>& fields,
+                               const std::vector<std::string>& set = {});
+
+}  // namespace v1
+}  // namespace ringcast

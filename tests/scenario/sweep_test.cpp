@@ -1,0 +1,134 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/predict/collectives.h"
+#include "sim/predict/kernel.h"
+#include "sim/report/scenario_report.h"
+#include "sim/scenario/workers.h"
+#include "tests/scenario/scenario_fixtures.h"
+
+namespace ringcast::test {
+namespace {
+
+constexpr const char* kRunSweep = "ringcast run sweep.json --format json";
+
+// Writes sweep.json, of 60 points, and gives its results from one job.
+std::string plain_sweep() {
+  small_scenario(R"("variants": {"four": {"system": {"gpus": 4}}},
+    "sweep": {"system.set.xgmi.bandwidth": {"from": "71%", "to": "100%"}})",
+                 "sweep.json");
+  std::filesystem::remove_all(scratch_path("sweep.parts"));
+  static const std::string results = shell_in_scratch(fmt::format("{} --jobs 1", kRunSweep)).out;
+  EXPECT_THAT(results, HasSubstr("busbw_GBps"));
+  return results;
+}
+
+TEST(DoesAPointGiveWhatPredictGives, ForACollectiveAndAKernel) {
+  const ScenarioRun run = run_scenario(read_scenario(small_scenario("")));
+  const auto direct = predict_collective(System({.topology = "mi300x-8", .gpus = "2"}), {.sizes = {mib(1), gib(1)}});
+  EXPECT_EQ(run.points[0].results.at(1).time->value, direct.results[1].time.value);
+
+  scratch_file("shapes.csv", "m,n,k\n512,1024,2048\n");
+  const ScenarioRun kernels = run_scenario(read_scenario(scratch_file("kernel.json", R"({"version": 1,
+    "system": {"model": "gfx942", "set": "gpu.compute_units=152"},
+    "workload": {"kernel": {"family": "gemm", "dtype": "bf16", "shapes": "shapes.csv"}}})")));
+  const auto gemm = predict_kernels("gfx942", {"gpu.compute_units=152"}, {{Gemm{.m = 512, .n = 1024, .k = 2048}}});
+  EXPECT_EQ(kernels.points[0].results.at(0).time->value, gemm.results[0].cost.time.value);
+}
+
+TEST(AreResultsTheSameBytes, WithMoreJobs) {
+  const std::string plain = plain_sweep();
+  EXPECT_EQ(shell_in_scratch(fmt::format("{} --jobs 5", kRunSweep)).out, plain);
+}
+
+TEST(AreResultsTheSameBytes, FromShardsOnlyOnceAllHaveRun) {
+  const std::string plain = plain_sweep();
+  const Outcome early = shell_in_scratch(fmt::format("{0} --shard 2/3 && {0} --shard 0/3 && {0} --merge", kRunSweep));
+  EXPECT_EQ(early.status, 2);
+  EXPECT_THAT(early.err, HasSubstr("lacks 20 of 60 points, the first being point 1"));
+  EXPECT_EQ(shell_in_scratch(fmt::format("SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=3 {0} && {0} --merge", kRunSweep)).out,
+            plain);
+
+  small_scenario(R"("sweep": {"system.nodes": [1, 2]})", "sweep.json");
+  EXPECT_THAT(shell_in_scratch(fmt::format("{} --merge", kRunSweep)).err,
+              HasSubstr("3 parts came from another scenario"));
+}
+
+TEST(AreResultsTheSameBytes, InASlurmBatchScriptWhichIsNoShard) {
+  const std::string plain = plain_sweep();
+  EXPECT_EQ(shell_in_scratch(fmt::format("SLURM_JOB_ID=9 SLURM_PROCID=0 SLURM_NTASKS=4 {}", kRunSweep)).out, plain);
+}
+
+TEST(AreResultsTheSameBytes, UnderOpenMpi) {
+  if (shell_in_scratch("command -v mpirun.openmpi").status != 0) GTEST_SKIP() << "needs openmpi-bin";
+  const std::string plain = plain_sweep();
+  const Outcome outcome = shell_in_scratch(
+      fmt::format("mpirun.openmpi --allow-run-as-root --oversubscribe -n 3 {0} && {0} --merge", kRunSweep));
+  EXPECT_EQ(outcome.out, plain) << outcome.err;
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch_path("sweep.parts")), {}), 3);
+}
+
+TEST(AreResultsTheSameBytes, AfterAKillThatLosesNoPoint) {
+  const std::string plain = plain_sweep();
+  const auto folder = scratch_path("sweep.parts");
+  const Scenario scenario = read_scenario(scratch_path("sweep.json"));
+  std::size_t resumed = 0;
+  RunOptions options{.jobs = 2, .parts = folder};
+  options.progress = [](std::size_t done, std::size_t, std::size_t) {
+    if (done == 30) raise(SIGKILL);
+  };
+  EXPECT_EXIT(run_scenario(scenario, options), ::testing::KilledBySignal(SIGKILL), "");
+
+  // As if the kill had also cut a line short.
+  const auto part = std::filesystem::directory_iterator(folder)->path();
+  write_file(part, read_text(part) + R"({"point":59,"descr)");
+  options.progress = [&](std::size_t, std::size_t found, std::size_t) { resumed = found; };
+  EXPECT_EQ(scenario_report(run_scenario(scenario, options), {Format::json}), plain);
+  EXPECT_EQ(resumed, 30U);
+  run_scenario(scenario, options);
+  EXPECT_EQ(resumed, 60U);
+}
+
+TEST(AreResultsTheSameBytes, FromTheCacheAfterTheyCouldNotBeWritten) {
+  const std::string plain = plain_sweep();
+  EXPECT_EQ(shell_in_scratch(fmt::format("{} -o missing/out.json", kRunSweep)).status, 2);
+  const Outcome again = shell_in_scratch(kRunSweep);
+  EXPECT_THAT(again.err, HasSubstr("resuming with 60 of 60 points done"));
+  EXPECT_EQ(again.out, plain);
+  EXPECT_TRUE(std::filesystem::is_empty(scratch_path("cache/ringcast")));
+}
+
+TEST(IsAStoredPointReused, NotOnceAFileThatItNamesHasChanged) {
+  const std::string xml = read_text(source_path("topologies/mi300x-8.xml"));
+  scratch_file("mine.xml", xml);
+  const Scenario scenario = read_scenario(small_scenario(R"("variants": {"v": {"system": {"topology": "mine.xml"}}})"));
+  const std::string before = fingerprint_of(scenario);
+  EXPECT_EQ(fingerprint_of(scenario), before);
+  scratch_file("mine.xml", xml + "\n");
+  EXPECT_NE(fingerprint_of(scenario), before);
+}
+
+TEST(DoesASweepSurvive, APointWithBadInput) {
+  const Outcome outcome =
+      run_ringcast({"run", small_scenario(R"("sweep": {"system.gpus": [2, 9, 4]})"), "--format", "csv"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("(gpus=9): gpus, as a count, must be a whole number from 1 to 8"));
+  EXPECT_EQ(split_lines(outcome.out).size(), 1U + 2 * 2 + 1);
+}
+
+TEST(DoesASweepSurvive, AWorkerThatDies) {
+  std::map<std::size_t, std::string> answers;
+  const auto note = [&](std::size_t task, const std::string& text) { answers[task] = text.substr(0, 6); };
+  const auto work = [](std::size_t task) {
+    if (task == 1) raise(SIGKILL);
+    return std::string(1 << 20, static_cast<char>('a' + task)) + "\n";
+  };
+  run_in_workers({{0, 1, 2, 3}, work, note, note}, 2);
+  EXPECT_EQ(answers, (std::map<std::size_t, std::string>{{0, "aaaaaa"}, {1, "Killed"}, {2, "cccccc"}, {3, "dddddd"}}));
+}
+
+}  // namespace
+}  // namespace ringcast::test
