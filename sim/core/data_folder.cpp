@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "sim/core/error.h"
+#include "sim/core/program_path.h"
 
 namespace ringcast {
 
@@ -11,7 +12,7 @@ std::filesystem::path data_folder(const std::string& kind) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const char* chosen = std::getenv("RINGCAST_DATA");
-  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "share/ringcast";
+  const fs::path beside = program_path().parent_path().parent_path() / "share/ringcast";
   for (const fs::path& root : {fs::path(chosen != nullptr ? chosen : ""), preferred_data_root(), beside,
                                fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
     if (!root.empty() && fs::is_directory(root / kind, ignored)) return root / kind;

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "sim/core/data_folder.h"
+#include "sim/core/program_path.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -63,8 +64,9 @@ Shard launcher_shard() {
 
 std::string fingerprint_of(const Scenario& scenario) {
   std::string all;
-  for (const char* key : {"system", "workload", "variants", "sweep"}) all += scenario.document->value(key, Json()).dump();
-  std::vector<std::filesystem::path> paths{"/proc/self/exe", data_folder("topologies")};
+  for (const char* key : {"system", "workload", "variants", "sweep"})
+    all += scenario.document->value(key, Json()).dump();
+  std::vector<std::filesystem::path> paths{program_path(), data_folder("topologies")};
   for (const std::string& model : shipped_names("models")) paths.push_back(data_folder("models") / model);
   paths.insert(paths.end(), scenario.inputs.begin(), scenario.inputs.end());
   for (const auto& path : paths) all += fmt::format(" {}", content_hash(path));

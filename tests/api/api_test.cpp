@@ -13,11 +13,11 @@ namespace {
 TEST(DoesTheLibraryAgreeWithTheProgram, OnACollective) {
   const auto estimates = estimate_collective(
       {.topology = "mi300x-8", .nodes = 2, .gpus = "4", .env = {{"NCCL_PROTO", "LL"}}, .set = {"nic.bandwidth=50%"}},
-      {.kind = "all_gather", .bytes = {1 << 20}});
+      {.kind = "all_reduce", .bytes = {1 << 20}});
   const System system(
       {.topology = "mi300x-8", .nodes = "2", .gpus = "4", .env = {"NCCL_PROTO=LL"}, .set = {"nic.bandwidth=50%"}});
   EXPECT_EQ(estimates.at(0).time_us,
-            predict_collective(system, {Collective::all_gather, {mib(1)}}).results[0].time.us());
+            predict_collective(system, {Collective::all_reduce, {mib(1)}}).results[0].time.us());
   EXPECT_EQ(estimates[0].ranks, 8);
   EXPECT_EQ(estimates[0].protocol, "ll");
 }
