@@ -6,13 +6,16 @@
 #include "sim/compare/check_expect.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/report/perfetto.h"
 #include "sim/report/scenario_report.h"
+#include "sim/report/step_report.h"
 
 namespace ringcast {
 namespace {
 
 struct RunArguments {
   std::string file, jobs, shard, parts, output, top = "20", format = "text";
+  std::string html, timeline;
   bool merge = false, explain = false, quiet = false;
 };
 
@@ -56,6 +59,8 @@ int run_scenario_file(const RunArguments& arguments) {
   const ScenarioRun run = run_scenario(scenario, options);
   require_some_result(run);
   print_warnings(run_warnings(run));
+  if (!arguments.timeline.empty()) write_file(arguments.timeline, perfetto_trace(run_timeline(run)));
+  if (!arguments.html.empty()) write_file(arguments.html, run_page(run));
   if (arguments.output.empty()) {
     print_result(scenario_report(run, report));
   } else {
@@ -73,6 +78,8 @@ void add_run(Command& root) {
   command.required("scenario", arguments->file, "A scenario file");
   command.option("--format", arguments->format, "text (default), json or csv");
   command.option("-o,--output", arguments->output, "Write the results to this file");
+  command.option("--html", arguments->html, "Also write a page with the ranking and where each step's time goes");
+  command.option("--timeline", arguments->timeline, "Also write the best point's step as a trace that Perfetto opens");
   command.option("--top", arguments->top, "Rows of each ranking in text (default 20), or all");
   command.flag("--explain", arguments->explain, "Give the reason for every result");
   command.option("-j,--jobs", arguments->jobs, "Points to run at once; default one for each core");

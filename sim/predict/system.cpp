@@ -1,7 +1,5 @@
 #include "sim/predict/system.h"
 
-#include <set>
-
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
 #include "sim/topology/edit.h"
@@ -60,22 +58,6 @@ Library find_library(const SystemOptions& options, const CollectiveModel& model,
 }
 
 }  // namespace
-
-std::vector<int> parse_rank_list(const std::string& text, std::string_view what, int count) {
-  std::vector<int> list;
-  std::set<int> seen;
-  for (const std::string& item : split(text, ", ")) {
-    const auto dash = item.find('-', 1);
-    const auto first = parse_integer(item.substr(0, dash), what, 0, count - 1);
-    const auto last = dash == std::string::npos ? first : parse_integer(item.substr(dash + 1), what, first, count - 1);
-    for (auto rank = first; rank <= last; ++rank) {
-      if (!seen.insert(rank).second) fail("'{}' lists {} twice", text, rank);
-      list.push_back(static_cast<int>(rank));
-    }
-  }
-  if (list.empty()) fail("'{}' lists no rank", text);
-  return list;
-}
 
 std::vector<int> select_gpus(const Machine& machine, const std::string& gpus) {
   std::vector<int> all = all_gpus(machine);

@@ -6,6 +6,7 @@
 
 #include "sim/collective/communicator.h"
 #include "sim/collective/msccl.h"
+#include "sim/core/rank_list.h"
 
 namespace ringcast {
 
@@ -56,9 +57,6 @@ class System {
   std::vector<GpuId> ranks;
   std::vector<MscclProgram> programs;
 };
-
-// "0,2,4-7", each below `count` and none twice.
-std::vector<int> parse_rank_list(const std::string& text, std::string_view what, int count);
 
 // The GPUs that `--gpus` selects: all if it is empty, the first few if it is a count, and otherwise those listed.
 std::vector<int> select_gpus(const Machine& machine, const std::string& gpus);

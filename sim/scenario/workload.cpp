@@ -11,8 +11,8 @@ struct WorkloadKind {
 };
 
 constexpr WorkloadKind kWorkloadKinds[] = {
-    {"collective", read_collective_workload},
-    {"kernel", read_kernel_workload},
+    {"collective", read_collective_workload},   {"kernel", read_kernel_workload}, {"ops", read_ops_workload},
+    {"transformer", read_transformer_workload}, {"trace", read_trace_workload},
 };
 
 }  // namespace
@@ -38,8 +38,8 @@ PointWorkload read_workload(const JsonView& workload, InputFiles& files) {
 }
 
 Fields system_fields(const System& system) {
-  const std::int64_t on_first_node = std::count_if(system.ranks.begin(), system.ranks.end(),
-                                                   [&](const GpuId& rank) { return rank.node == system.ranks[0].node; });
+  const std::int64_t on_first_node = std::count_if(
+      system.ranks.begin(), system.ranks.end(), [&](const GpuId& rank) { return rank.node == system.ranks[0].node; });
   return {{"nodes", std::int64_t{system.cluster.nodes()}},
           {"gpus", on_first_node},
           {"ranks", static_cast<std::int64_t>(system.ranks.size())}};

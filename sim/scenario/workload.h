@@ -21,7 +21,8 @@ struct InputFiles {
 
 struct PointWorkload {
   std::string kind;
-  // What was read: a CollectiveRequest for "collective", a std::vector<KernelShape> for "kernel".
+  // What was read: a CollectiveRequest for "collective", a std::vector<KernelShape> for "kernel", and a
+  // StepPredictor for the others.
   std::any request;
   // An InputError from it fails this point alone. `in_sweep` tells whether the scenario has a sweep, where a layout
   // that cannot work is an infeasible result and not a mistake.
@@ -35,6 +36,9 @@ std::vector<std::string> workload_kinds();
 // The readers. Each gets the value under its kind's key.
 PointWorkload read_collective_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files);
+PointWorkload read_ops_workload(const JsonView& value, InputFiles& files);
+PointWorkload read_transformer_workload(const JsonView& value, InputFiles& files);
+PointWorkload read_trace_workload(const JsonView& value, InputFiles& files);
 
 // The fields nodes, gpus (on each node) and ranks, with which a result on that system starts.
 Fields system_fields(const System& system);

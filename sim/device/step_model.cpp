@@ -1,0 +1,53 @@
+#include "sim/device/step_model.h"
+
+#include <cmath>
+
+namespace ringcast {
+namespace {
+
+constexpr const char* kStepReference = "sm90";
+constexpr double kMostTaken = 0.8;  // by one collective
+
+double step_ratio(const JsonView& entry) {
+  const double value = model_number(entry, "ratio");
+  if (value >= 1) fail_at(entry.place(), "must be below 1");
+  return value;
+}
+
+void read_overlap_terms(const JsonView& overlap, StepModel& model) {
+  overlap.allow_only({"displacement", "interference", "channel_drag"});
+  model.displacement = step_ratio(overlap["displacement"]);
+  model.interference = step_ratio(overlap["interference"]);
+  model.channel_drag = step_ratio(overlap["channel_drag"]);
+}
+
+}  // namespace
+
+StepModel read_step_model(const ModelFile& file) {
+  StepModel model;
+  if (const auto section = file.root().find("steps")) {
+    section->allow_only({"overlap", "eager_slowdown", "sustained_slowdown", "pace_spread", "band"});
+    if (const auto entry = section->find("sustained_slowdown")) model.sustained_slowdown = step_ratio(*entry);
+    if (const auto entry = section->find("pace_spread")) model.pace_spread = step_ratio(*entry);
+    if (const auto entry = section->find("band")) model.band = step_ratio(*entry);
+    model.overlap_measured = section->find("overlap").has_value();
+  }
+  const auto holder_of = [&](const char* key) {
+    return file.root().find("steps") && file.root()["steps"].find(key) ? file : load_model_file(kStepReference);
+  };
+  read_overlap_terms(holder_of("overlap").root()["steps"]["overlap"], model);
+  model.eager_slowdown = step_ratio(holder_of("eager_slowdown").root()["steps"]["eager_slowdown"]);
+  return model;
+}
+
+double share_taken(const StepModel& model, const Gpu& gpu, int channels, double memory_share) {
+  const double held = static_cast<double>(channels) / gpu.compute_units;
+  return std::min(kMostTaken, held + model.displacement + model.interference * memory_share);
+}
+
+// The largest of n normal draws grows as the root of 2 ln n.
+double sustained_factor(const StepModel& model, int ranks) {
+  return (1 + model.sustained_slowdown) * (1 + model.pace_spread * std::sqrt(2 * std::log(ranks)));
+}
+
+}  // namespace ringcast

@@ -1,0 +1,37 @@
+// The "steps" section of a model: what shows only when kernels run for long, or beside a collective.
+#pragma once
+
+#include <optional>
+
+#include "sim/device/gpu.h"
+
+namespace ringcast {
+
+// A GPU whose model lacks the three overlap terms or the eager slowdown takes those measured on an H100.
+struct StepModel {
+  // Kernels are laid out for the whole GPU, so once any unit is taken their last round spills. This share is lost.
+  double displacement = 0;
+  // The further share lost for each share of the memory bandwidth that the neighbour uses.
+  double interference = 0;
+  // A channel has few loads in flight. It loses this share of its rate beside a kernel that fills the memory system.
+  double channel_drag = 0;
+  bool overlap_measured = false;
+  // How much longer a framework's passes over memory take than tuned ones: many are strided, or walk lists of tensors.
+  double eager_slowdown = 0;
+
+  // How much longer matrix kernels take in a long run than in the bursts that the kernel model was fitted on.
+  double sustained_slowdown = 0;
+  // The standard deviation of that pace among GPUs. Ranks in step go at the pace of the slowest.
+  double pace_spread = 0;
+  std::optional<double> band;  // of whole transformer steps
+};
+
+StepModel read_step_model(const ModelFile& model);
+
+// The share of a GPU's compute that kernels lose beside `channels` which use `memory_share` of its bandwidth.
+double share_taken(const StepModel& model, const Gpu& gpu, int channels, double memory_share);
+
+// The factor on the time of matrix kernels in a long run on `ranks` GPUs.
+double sustained_factor(const StepModel& model, int ranks);
+
+}  // namespace ringcast

@@ -1,0 +1,223 @@
+// Reads a replayed step: what each GPU's time went to, the chain of operations that set its end, and the totals.
+#include <cmath>
+
+#include "sim/predict/step_replay.h"
+
+namespace ringcast {
+namespace {
+
+constexpr double kTellingShare = 0.2;  // of the critical path: work that takes this much lowers the trust to its own
+constexpr Duration kRounding = microseconds(1e-5);
+
+// At `time`, these shares of each second start (or, negative, stop) going to each use.
+struct UseChange {
+  Duration time;
+  double compute = 0, slowdown = 0, communication = 0;
+};
+
+// Where work runs at once, kernels count before collectives.
+TimeUse sweep_changes(std::vector<UseChange>& changes, Duration span) {
+  std::stable_sort(changes.begin(), changes.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
+  TimeUse use;
+  UseChange now;
+  for (const UseChange& change : changes) {
+    const Duration length = change.time - now.time;
+    const double compute = std::clamp(now.compute, 0.0, 1.0);
+    const double busy = std::clamp(now.compute + now.slowdown, compute, 1.0);
+    const double communication = std::clamp(now.communication, 0.0, 1.0);
+    use.compute += length * compute;
+    use.slowdown += length * (busy - compute);
+    use.exposed += length * std::min(1 - busy, communication);
+    use.hidden += length * std::max(0.0, busy + communication - 1);
+    now = {change.time, now.compute + change.compute, now.slowdown + change.slowdown,
+           now.communication + change.communication};
+  }
+  use.idle = span - use.compute - use.slowdown - use.exposed;
+  for (Duration* part : {&use.slowdown, &use.exposed, &use.idle, &use.hidden}) {
+    if (*part < std::max(kRounding, span * 1e-9)) *part = {};
+  }
+  return use;
+}
+
+int repeats_of(const Step& step, int operation) { return std::get<Repeat>(step.task_of(operation).work).times; }
+
+template <class Key, class Total>
+std::vector<Total> longest_first(const std::map<Key, Total>& totals) {
+  std::vector<Total> sorted;
+  for (const auto& entry : totals) {
+    if (entry.second.time > kRounding) sorted.push_back(entry.second);
+  }
+  std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.time > b.time; });
+  return sorted;
+}
+
+// From the last operation back to the first, each with the gap before it.
+std::vector<std::pair<int, Duration>> critical_chain(const StepReplay& replay) {
+  const Step& step = replay.step;
+  std::vector<const Dependency*> blocker(replay.times.size());
+  for (const Dependency& edge : replay.edges) {
+    const Dependency*& known = blocker[step.operations[edge.after].meeting.value_or(edge.after)];
+    if (known == nullptr || replay.times[edge.before].end + edge.lag > replay.times[known->before].end + known->lag)
+      known = &edge;
+  }
+  int last = 0;
+  const auto distance = [&](int operation) { return std::abs((replay.times[operation].end - replay.span).value); };
+  for (int operation = 0; operation < static_cast<int>(replay.times.size()); ++operation) {
+    if (distance(operation) < distance(last)) last = operation;
+  }
+  std::vector<std::pair<int, Duration>> chain;
+  while (const Dependency* edge = blocker[step.operations[last].meeting.value_or(last)]) {
+    chain.emplace_back(edge->after, edge->lag);
+    last = edge->before;
+  }
+  chain.emplace_back(last, Duration{});
+  return chain;
+}
+
+class PathTotals {
+ public:
+  void add(const StepReplay& replay, std::int64_t times) {
+    for (const auto& [operation, gap] : critical_chain(replay)) {
+      const StepReplay::Priced& price = replay.price(operation);
+      const OperationTime& time = replay.times[operation];
+      const Duration start = std::max(Duration{}, time.start);  // the host may start before the step does
+      const bool on_host = replay.step.queues[replay.step.operations[operation].queue].host;
+      add(on_host ? "host" : "gaps before kernels", WorkKind::wait, times, std::min(gap, start));
+      if (price.body != nullptr) {
+        repeated_[price.body] += times * repeats_of(replay.step, operation);
+        continue;
+      }
+      const Duration took = std::max(Duration{}, time.end - start);
+      add(on_host ? "host" : replay.step.task_of(operation).name, price.kind, times, took);
+      if (price.trust.basis != Basis::calibrated) doubts_[{price.trust.basis, price.trust.reason}] += took * times;
+    }
+    for (const StepReplay& body : replay.bodies) {
+      if (repeated_.contains(&body)) add(body, repeated_[&body]);
+    }
+  }
+
+  std::vector<WorkTotal> totals() const { return longest_first(totals_); }
+
+  // The doubt that covers the most time speaks for all.
+  Trust trust(Duration span) const {
+    Duration doubtful;
+    for (const auto& entry : doubts_) doubtful += entry.second;
+    if (doubtful <= span * kTellingShare)
+      return {Basis::calibrated, {}, "the critical path is mostly calibrated or recorded work"};
+    const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
+    const auto& [basis, reason] = std::max_element(doubts_.begin(), doubts_.end(), by_time)->first;
+    return {basis, {}, "much of the critical path is not calibrated; chiefly, " + reason};
+  }
+
+ private:
+  void add(const std::string& name, WorkKind kind, std::int64_t times, Duration each) {
+    if (each == Duration{}) return;
+    WorkTotal& total = totals_.try_emplace(name, WorkTotal{name, kind}).first->second;
+    total.count += times;
+    total.time += each * times;
+  }
+
+  std::map<std::string, WorkTotal> totals_;
+  std::map<std::pair<Basis, std::string>, Duration> doubts_;
+  std::map<const StepReplay*, std::int64_t> repeated_;
+};
+
+struct TeamTotals {
+  StepContext& context;
+  std::map<std::string, WorkTotal> kernels;
+  std::map<std::tuple<std::string, double, int>, CallTotal> calls;
+
+  void add_kernel(const std::string& name, std::int64_t count, Duration time, const std::string& limit) {
+    WorkTotal& total = kernels.try_emplace(name, WorkTotal{.name = name, .limit = limit}).first->second;
+    total.count += count;
+    total.time += time;
+  }
+
+  void add_call(const StepReplay& replay, int operation, std::int64_t times) {
+    const Task& task = replay.step.task_of(operation);
+    const auto& call = std::get<Communication>(task.work);
+    const CallPrice& price = *replay.price(operation).call;
+    const int ranks = replay.step.groupings[call.grouping][0].size();
+    CallTotal& total = calls[{task.name, call.size.value, ranks}];
+    if (total.count == 0) total = {task.name, call.collective, call.size, ranks, price.choice, price.limit};
+    total.count += times;
+    total.alone += replay.alone(operation) * times;
+    total.time += (replay.times[operation].end - replay.times[operation].start) * times;
+    total.recorded += replay.step.operations[operation].time;
+  }
+
+  void add(const StepReplay& replay, int team, std::int64_t times) {
+    const Step& step = replay.step;
+    std::vector<std::int64_t> runs(step.tasks.size());
+    for (int operation = 0; operation < static_cast<int>(step.operations.size()); ++operation) {
+      if (step.team_of(operation) != team) continue;
+      runs[step.operations[operation].task] += times;
+      const StepReplay::Priced& price = replay.price(operation);
+      if (price.call != nullptr) add_call(replay, operation, times);
+      if (price.kind == WorkKind::compute && std::holds_alternative<Timed>(step.task_of(operation).work))
+        add_kernel(step.task_of(operation).name, times, replay.alone(operation) * times, "");
+    }
+    for (std::size_t task = 0; task < runs.size(); ++task) {
+      if (runs[task] == 0) continue;
+      if (const auto* repeat = std::get_if<Repeat>(&step.tasks[task].work))
+        add(replay.bodies[repeat->body], 0, runs[task] * repeat->times);
+      const auto* compute = std::get_if<Compute>(&step.tasks[task].work);
+      if (compute == nullptr) continue;
+      for (const Kernel& kernel : compute->kernels) {
+        const KernelPrice& price = context.kernels.of(kernel, replay.pacing_ranks[team], step.sustained);
+        add_kernel(to_string(kernel), runs[task], price.time * runs[task], price.limit);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+// A repeat counts as its body's shares for the whole of its length.
+std::vector<TimeUse> time_uses(const StepReplay& replay) {
+  const Step& step = replay.step;
+  std::map<const StepReplay*, TimeUse> bodies;
+  for (const StepReplay& body : replay.bodies) bodies[&body] = time_uses(body)[0];
+  std::vector<std::vector<UseChange>> changes(step.teams.size());
+  std::vector<Duration> hidden_within(step.teams.size());
+  for (int operation = 0; operation < static_cast<int>(step.operations.size()); ++operation) {
+    const StepReplay::Priced& price = replay.price(operation);
+    const OperationTime& time = replay.times[operation];
+    if (price.kind == WorkKind::wait || time.end <= time.start) continue;
+    UseChange change{time.start, 0, 0, 1};
+    if (price.body != nullptr) {
+      const TimeUse& use = bodies[price.body];
+      change = {time.start, use.compute / price.body->span, use.slowdown / price.body->span,
+                use.exposed / price.body->span};
+      hidden_within[step.team_of(operation)] += use.hidden * repeats_of(step, operation);
+    } else if (price.kind == WorkKind::compute) {
+      const double pace = std::min(1.0, replay.alone(operation) / (time.end - time.start));
+      change = {time.start, pace, 1 - pace, 0};
+    }
+    auto& own = changes[step.team_of(operation)];
+    own.insert(own.end(), {change, {time.end, -change.compute, -change.slowdown, -change.communication}});
+  }
+  std::vector<TimeUse> uses;
+  for (std::size_t team = 0; team < changes.size(); ++team) {
+    uses.push_back(sweep_changes(changes[team], replay.span));
+    uses.back().hidden += hidden_within[team];
+  }
+  return uses;
+}
+
+void trace_critical_path(const StepReplay& replay, StepResult& result) {
+  PathTotals path;
+  path.add(replay, 1);
+  result.critical_path = path.totals();
+  result.trust = path.trust(replay.span);
+  for (const auto& link : critical_chain(replay)) result.times[link.first].critical = true;
+}
+
+void total_work(const StepReplay& replay, StepContext& context, StepResult& result) {
+  TeamTotals totals{context};
+  totals.add(replay, result.busiest_team, 1);
+  result.kernels = longest_first(totals.kernels);
+  result.calls = longest_first(totals.calls);
+}
+
+}  // namespace ringcast

@@ -1,0 +1,102 @@
+// The prices of a step's kernels, each worked out once for each kind of GPU.
+#include "sim/predict/step_prices.h"
+
+namespace ringcast {
+namespace {
+
+bool is_within_unit(KernelLimit resource) { return resource >= KernelLimit::matrix && resource <= KernelLimit::l1; }
+
+// A tiled kernel needs every unit that it occupies. A streaming one needs only enough of them to keep memory busy.
+double units_needed(const Gpu& gpu, const Kernel& kernel, const KernelCost& cost) {
+  const double occupied = static_cast<double>(cost.compute_units) / gpu.compute_units;
+  if (!std::holds_alternative<Streaming>(kernel)) return occupied;
+  Duration busy;
+  for (const KernelDemand& demand : cost.demands) {
+    if (is_within_unit(demand.resource)) busy = std::max(busy, demand.time);
+  }
+  return occupied * std::min(1.0, busy / cost.time);
+}
+
+}  // namespace
+
+KernelPrices::KernelPrices(const System& system, const StepModel& model, const std::string& recorded_on)
+    : system_(system),
+      model_(read_kernel_model(system.model)),
+      sustained_factor_(ringcast::sustained_factor(model, system.ranks.size())),
+      eager_factor_(1 + model.eager_slowdown) {
+  if (!recorded_on.empty()) recorded_on_ = read_kernel_model(load_model_file(recorded_on));
+  std::vector<int> firsts;
+  for (int rank = 0; rank < static_cast<int>(system.ranks.size()); ++rank) {
+    const auto same =
+        std::find_if(firsts.begin(), firsts.end(), [&](int first) { return system.gpu(first) == system.gpu(rank); });
+    hardware_of_.push_back(same == firsts.end() ? firsts.emplace_back(rank) : *same);
+  }
+}
+
+int KernelPrices::slowest_rank(const std::vector<int>& team, const Step& step) {
+  std::map<int, int> by_hardware;
+  for (const int rank : team) by_hardware.try_emplace(hardware_of_[rank], rank);
+  if (by_hardware.size() == 1) return team[0];
+  std::pair<Duration, int> slowest{{}, team[0]};
+  for (const auto& [hardware, rank] : by_hardware) {
+    Duration total;
+    for (const Task& task : step.tasks) {
+      if (const auto* compute = std::get_if<Compute>(&task.work)) total += of(*compute, rank, false).time;
+      if (const auto* timed = std::get_if<Timed>(&task.work); timed != nullptr && timed->like)
+        total += of(*timed, rank).time;
+    }
+    if (total > slowest.first) slowest = {total, rank};
+  }
+  return slowest.second;
+}
+
+const KernelPrice& KernelPrices::of(const Kernel& kernel, int rank, bool sustained) {
+  std::string name = family_of(kernel).name;
+  for (const auto& field : fields_of(kernel)) name += " " + field.second;
+  const std::tuple key{name, hardware_of_[rank], sustained};
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  const Gpu& gpu = system_.gpu(rank);
+  const KernelCost cost = kernel_cost(gpu, model_, kernel);
+  Duration time = cost.time;
+  if (sustained && cost.limit == KernelLimit::matrix) time = time * sustained_factor_;
+  if (sustained && std::holds_alternative<Streaming>(kernel)) time += (cost.time - cost.launch) * (eager_factor_ - 1);
+  const double memory = cost.hbm_bytes / (gpu.hbm_bandwidth * model_.streaming.parameters.read_efficiency) / time;
+  return known_[key] = {time, units_needed(gpu, kernel, cost), std::min(1.0, memory), cost.trust,
+                        std::string(name_of(cost.limit))};
+}
+
+// The longest kernel speaks for the trust in all.
+KernelPrice KernelPrices::of(const Compute& compute, int rank, bool sustained) {
+  KernelPrice sum;
+  Duration longest;
+  for (const Kernel& kernel : compute.kernels) {
+    const KernelPrice& each = of(kernel, rank, sustained);
+    sum.time += each.time;
+    sum.units += each.units * each.time.value;
+    sum.memory += each.memory * each.time.value;
+    if (each.time > longest) std::tie(longest, sum.trust) = std::tie(each.time, each.trust);
+  }
+  sum.units /= sum.time.value;
+  sum.memory /= sum.time.value;
+  return sum;
+}
+
+KernelPrice KernelPrices::of(const Timed& timed, int rank) {
+  KernelPrice price{
+      .time = seconds(1), .units = 1, .trust = {Basis::calibrated, {}, "the times were recorded or given"}};
+  if (!timed.like) return price;
+  const KernelModel& recording = recorded_on_ ? *recorded_on_ : model_;
+  const auto* gemm = std::get_if<Gemm>(&*timed.like);
+  const bool runs =
+      gemm == nullptr || (computes_in(recording.gpu, gemm->dtype) && computes_in(model_.gpu, gemm->dtype));
+  const Kernel like = runs ? *timed.like : Gemm{DataType::fp32, false, true, gemm->batch, gemm->m, gemm->n, gemm->k};
+  const KernelPrice& now = of(like, rank, false);
+  price.units = now.units;
+  price.memory = now.memory;
+  if (!recorded_on_ && !system_.gpu(rank).changed) return price;
+  price.time = seconds(now.time / kernel_cost(recording.gpu, recording, like).time);
+  price.trust = {Basis::extrapolated, {}, "recorded kernels are scaled to other hardware by the kernel model"};
+  return price;
+}
+
+}  // namespace ringcast

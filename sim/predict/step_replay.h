@@ -1,0 +1,50 @@
+// A step on the engine, and what is read off its timeline.
+#pragma once
+
+#include "sim/predict/step_prices.h"
+
+namespace ringcast {
+
+// What all replays of one prediction share.
+struct StepContext {
+  const System& system;
+  StepModel model;
+  KernelPrices kernels;
+  CallPrices calls;
+};
+
+struct StepReplay {
+  // One task on one queue.
+  struct Priced {
+    WorkKind kind = WorkKind::wait;
+    Duration delay, work;  // with nothing beside it; a Timed task's are for each second that its operation gives
+    std::optional<int> track, reservation;
+    const CallPrice* call = nullptr;
+    const StepReplay* body = nullptr;
+    Trust trust;
+  };
+
+  const Step& step;
+  std::vector<StepReplay> bodies;
+  std::vector<int> pacing_ranks;  // by team
+  std::vector<Dependency> edges;
+  std::vector<Priced> prices;
+  std::vector<int> price_of;  // by operation
+  std::vector<OperationTime> times;
+  Duration span;
+
+  const Priced& price(int operation) const { return prices[price_of[operation]]; }
+  Duration alone(int operation) const;
+};
+
+StepReplay replay_step(const Step& step, StepContext& context);
+
+std::vector<TimeUse> time_uses(const StepReplay& replay);
+
+// Sets the result's critical path and its trust, and marks the operations on the path.
+void trace_critical_path(const StepReplay& replay, StepResult& result);
+
+// Sets the result's kernels and calls, for its busiest team.
+void total_work(const StepReplay& replay, StepContext& context, StepResult& result);
+
+}  // namespace ringcast

@@ -1,0 +1,103 @@
+#include "sim/workload/meetings.h"
+
+#include <set>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+const Communication& call_of(const Step& step, int operation) {
+  return std::get<Communication>(step.task_of(operation).work);
+}
+
+std::string call_text(const Step& step, int operation) {
+  const Communication& call = call_of(step, operation);
+  return fmt::format("{} is {} of {} bytes in {}{}", step.describe(operation), name_of(call.collective),
+                     static_cast<std::int64_t>(call.size.value), name_of(call.type),
+                     has_root(call.collective) ? fmt::format(" with root {}", call.root) : "");
+}
+
+}  // namespace
+
+void Meetings::join(int operation, const std::string& label) {
+  calls_[{call_of(step_, operation).grouping, label}][step_.team_of(operation)].push_back(operation);
+}
+
+int Meetings::send(const std::string& name, int queue, int from, int to, std::int64_t tag, Bytes size) {
+  const auto [task, added] = send_tasks_.try_emplace({name, from, to, size.value}, step_.tasks.size());
+  if (added) {
+    step_.add(Task{name, Communication{.collective = Collective::sendrecv,
+                                       .size = size,
+                                       .type = DataType::int8,
+                                       .grouping = step_.grouping({{from, to}}),
+                                       .pairs = {{0, 1}}}});
+  }
+  return mail_[{from, to, tag}].sends.emplace_back(step_.add(Operation{task->second, queue}));
+}
+
+int Meetings::receive(const std::string& name, int queue, int from, int to, std::int64_t tag) {
+  const int task = step_.add(Task{name, Timed{.kind = Timed::Kind::wait}});
+  return mail_[{from, to, tag}].receives.emplace_back(step_.add(Operation{task, queue}));
+}
+
+void Meetings::merge_rows(const std::vector<int>& parts) {
+  Task merged = step_.task_of(parts[0]);
+  auto& call = std::get<Communication>(merged.work);
+  const std::vector<int>& members = step_.groupings[call.grouping][0];
+  call.uneven.resize(members.size());
+  for (const int part : parts) {
+    const int rank = step_.teams[step_.team_of(part)][0];
+    call.uneven[std::find(members.begin(), members.end(), rank) - members.begin()] = rows_.at(part);
+    call.size = std::max(call.size, call_of(step_, part).size);
+  }
+  const int task = step_.add(std::move(merged));
+  for (const int part : parts) step_.operations[part].task = task;
+}
+
+void Meetings::match_calls(int grouping, ByTeam& calls) {
+  std::set<int> members;
+  for (const auto& group : step_.groupings[grouping]) members.insert(group.begin(), group.end());
+  for (std::size_t team = 0; team < step_.teams.size(); ++team) {
+    if (members.contains(step_.teams[team][0])) calls.try_emplace(team);
+  }
+  std::vector<int> longest;
+  for (const auto& [team, operations] : calls) {
+    if (operations.size() > longest.size()) longest = operations;
+  }
+  for (std::size_t turn = 0; turn < longest.size() && calls.size() > 1; ++turn) {
+    std::vector<int> parts;
+    for (const auto& [team, operations] : calls) {
+      if (turn == operations.size()) {
+        fail("ranks disagree on a collective: {} is call {} of its group, and there {} only {} on {}",
+             step_.describe(longest[turn]), turn + 1, turn == 1 ? "is" : "are", counted(turn, "call"),
+             ranks_text(step_.teams[team]));
+      }
+      parts.push_back(operations[turn]);
+    }
+    const auto has_row = [&](int part) { return rows_.contains(part); };
+    if (std::all_of(parts.begin(), parts.end(), has_row)) merge_rows(parts);
+    for (const int part : parts) {
+      if (call_of(step_, part) != call_of(step_, parts[0])) {
+        fail("ranks disagree on call {} of their group: {}, but {}", turn + 1, call_text(step_, parts[0]),
+             call_text(step_, part));
+      }
+      step_.operations[part].meeting = parts[0];
+    }
+  }
+}
+
+void Meetings::close() {
+  for (auto& [communicator, calls] : calls_) match_calls(communicator.first, calls);
+  for (const auto& [address, mailbox] : mail_) {
+    const auto [from, to, tag] = address;
+    const std::size_t matched = std::min(mailbox.sends.size(), mailbox.receives.size());
+    if (mailbox.sends.size() > matched)
+      fail("{} sends to rank {}, which has no receive for it", step_.describe(mailbox.sends[matched]), to);
+    if (mailbox.receives.size() > matched)
+      fail("{} receives from rank {}, which has no send for it", step_.describe(mailbox.receives[matched]), from);
+    for (std::size_t i = 0; i < matched; ++i) step_.dependencies.push_back({mailbox.sends[i], mailbox.receives[i]});
+  }
+}
+
+}  // namespace ringcast

@@ -1,0 +1,25 @@
+#include "sim/workload/pipeline_schedule.h"
+
+#include <algorithm>
+
+namespace ringcast {
+
+std::vector<PipelinePass> pipeline_passes(int stage, int stages, int interleave, int micro_batches, bool backward) {
+  // Micro-batches go in rounds of `stages`, and a round passes through each of the stage's chunks in turn.
+  const auto pass = [&](int index, bool back) {
+    const int turn = index / stages % interleave;
+    return PipelinePass{index / (stages * interleave) * stages + index % stages,
+                        (back ? interleave - 1 - turn : turn) * stages + stage, back};
+  };
+  const int total = micro_batches * interleave;
+  const int later = stages - 1 - stage;
+  const int ahead = std::min(total, interleave == 1 ? later : 2 * later + (interleave - 1) * stages);
+  std::vector<PipelinePass> passes;
+  for (int index = 0; index < total + ahead; ++index) {
+    if (index < total) passes.push_back(pass(index, false));
+    if (backward && index >= ahead) passes.push_back(pass(index - ahead, true));
+  }
+  return passes;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,109 @@
+#include "sim/workload/step.h"
+
+#include <utility>
+
+#include "sim/core/rank_list.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+constexpr std::size_t kMostNamedInCycle = 8;
+
+// The parts of a meeting start together, so they count as one node.
+int node_of(const Step& step, int operation) { return step.operations[operation].meeting.value_or(operation); }
+
+// Every node that still waits has an edge from another that does, so walking back along those must come round.
+[[noreturn]] void fail_on_cycle(const Step& step, const std::vector<Dependency>& edges,
+                                const std::vector<int>& waiting) {
+  std::vector<const Dependency*> blocker(waiting.size());
+  int node = 0;
+  for (const Dependency& edge : edges) {
+    if (waiting[node_of(step, edge.before)] == 0) continue;
+    node = node_of(step, edge.after);
+    blocker[node] = &edge;
+  }
+  for (std::vector<bool> seen(waiting.size()); !seen[node]; node = node_of(step, blocker[node]->before))
+    seen[node] = true;
+  std::vector<std::string> names{step.describe(blocker[node]->after)};
+  std::size_t length = 0;
+  for (int at = node; length == 0 || at != node; at = node_of(step, blocker[at]->before)) {
+    if (++length <= kMostNamedInCycle) names.push_back(step.describe(blocker[at]->before));
+  }
+  fail("the operations wait for each other in a cycle: {}{}", join(names, " waits for "),
+       length > kMostNamedInCycle ? fmt::format(", and {} more", length - kMostNamedInCycle) : "");
+}
+
+void refuse_cycles(const Step& step, const std::vector<Dependency>& edges) {
+  std::vector<int> waiting(step.operations.size()), last_edge(waiting.size(), -1), previous_edge(edges.size());
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    ++waiting[node_of(step, edges[i].after)];
+    previous_edge[i] = std::exchange(last_edge[node_of(step, edges[i].before)], i);
+  }
+  std::vector<int> free;
+  for (std::size_t node = 0; node < waiting.size(); ++node) {
+    if (waiting[node] == 0) free.push_back(node);
+  }
+  for (std::size_t done = 0; done < free.size(); ++done) {
+    for (int edge = last_edge[free[done]]; edge >= 0; edge = previous_edge[edge]) {
+      if (const int next = node_of(step, edges[edge].after); --waiting[next] == 0) free.push_back(next);
+    }
+  }
+  if (free.size() < waiting.size()) fail_on_cycle(step, edges, waiting);
+}
+
+}  // namespace
+
+int Step::queue(const Queue& wanted) {
+  for (std::size_t i = queues.size(); i-- > 0;) {
+    if (queues[i].team == wanted.team && queues[i].name == wanted.name) return i;
+  }
+  queues.push_back(wanted);
+  return static_cast<int>(queues.size()) - 1;
+}
+
+int Step::grouping(const Grouping& wanted) {
+  const std::size_t found = std::find(groupings.begin(), groupings.end(), wanted) - groupings.begin();
+  if (found == groupings.size()) groupings.push_back(wanted);
+  return found;
+}
+
+int Step::add(Task task) {
+  tasks.push_back(std::move(task));
+  return static_cast<int>(tasks.size()) - 1;
+}
+
+int Step::add(const Operation& operation) {
+  if (operations.size() == kMostOperations) fail("the step has more than the limit of {} operations", kMostOperations);
+  operations.push_back(operation);
+  return static_cast<int>(operations.size()) - 1;
+}
+
+std::string Step::describe(int operation) const {
+  return fmt::format("'{}' on {}", printable(task_of(operation).name.substr(0, 80)),
+                     ranks_text(teams[team_of(operation)]));
+}
+
+std::vector<Dependency> ordering_of(const Step& step) {
+  std::vector<Dependency> edges = step.dependencies;
+  std::vector<std::optional<int>> last(step.queues.size());
+  for (int operation = 0; operation < static_cast<int>(step.operations.size()); ++operation) {
+    const int queue = step.operations[operation].queue;
+    const auto previous = std::exchange(last[queue], operation);
+    if (previous && step.queues[queue].ordered) edges.push_back({*previous, operation});
+  }
+  refuse_cycles(step, edges);
+  return edges;
+}
+
+Grouping strided_groups(int first, int count, int size, int stride) {
+  Grouping groups(count / size);
+  for (int i = 0; i < count; ++i) groups[i / (size * stride) * stride + i % stride].push_back(first + i);
+  return groups;
+}
+
+std::string ranks_text(const std::vector<int>& ranks) {
+  return (ranks.size() == 1 ? "rank " : "ranks ") + rank_list_text(ranks);
+}
+
+}  // namespace ringcast

@@ -1,0 +1,183 @@
+#include <rapidcheck.h>
+
+#include "sim/core/files.h"
+#include "tests/steps/steps.h"
+
+namespace ringcast::test {
+namespace {
+
+// The shape of Llama 3 8B.
+Json llama(const Json& changes = Json::object()) {
+  Json model{{"layers", 32},  {"hidden", 4096},  {"ffn", 14336}, {"heads", 32},
+             {"kv_heads", 8}, {"vocab", 128256}, {"seq", 2048}};
+  model.update(changes);
+  return model;
+}
+
+StepResult llama_on(const SystemOptions& options, const Json& changes) {
+  const System system(options);
+  return predict_transformer(system, transformer_of(llama(changes), system.ranks.size()));
+}
+
+std::int64_t calls_of(const StepResult& step, Collective collective) {
+  std::int64_t count = 0;
+  for (const CallTotal& call : step.calls) count += call.collective == collective ? call.count : 0;
+  return count;
+}
+
+// A layer has 4096 x (6144 + 4096 + 3 x 14336) + 2 x 4096 = 218,112,000, the two tables 2 x 128256 x 4096, and the last
+// norm 4096: the 8,030,261,248 that the model is published with.
+TEST(HowLargeIsATransformer, Parameters) { EXPECT_EQ(parameter_count(transformer_of(llama(), 1)), 8030261248.0); }
+
+TEST(HowLargeIsATransformer, StateIsSixteenBytesAParameterUntilItIsSharded) {
+  const auto state = [](const Json& changes) {
+    const MemoryUse use = memory_of(transformer_of(llama(changes), 8), 0);
+    return (use.total() - use.activations).value / 8030261248.0;
+  };
+  EXPECT_DOUBLE_EQ(state({{"master_weights", true}}), 16);
+  EXPECT_DOUBLE_EQ(state({{"master_weights", false}}), 8);
+  EXPECT_DOUBLE_EQ(state({{"sharding", "optimizer"}}), 4 + 12.0 / 8);
+  EXPECT_NEAR(state({{"sharding", "fsdp"}}), 2 + 3 * 2 * 218112000 / 8030261248.0, 1e-9);  // and three whole layers
+}
+
+// Korthikanti and others give s b h (34 + 5 a s / h) / t bytes a layer with sequence parallelism.
+TEST(HowLargeIsATransformer, ActivationsFollowThePublishedFormula) {
+  const Json gpt = llama({{"mlp", "gelu"},
+                          {"ffn", 16384},
+                          {"kv_heads", 32},
+                          {"vocab", 0},
+                          {"attention", "unfused"},
+                          {"tp", 8},
+                          {"sequence_parallel", true}});
+  EXPECT_DOUBLE_EQ(memory_of(transformer_of(gpt, 8), 0).activations.value,
+                   32 * 2048.0 * 4096 * (34 + 5 * 32 * 2048.0 / 4096) / 8);
+}
+
+// Keys and values: 2 x 32 layers x 8 heads x 128 x 2 bytes = 128 KiB a position.
+TEST(HowLargeIsATransformer, TheCacheOfADecodeStep) {
+  EXPECT_EQ(memory_of(transformer_of(llama({{"phase", "decode"}, {"micro_batch", 4}}), 1), 0).kv_cache.value,
+            gib(1).value);
+}
+
+// With p stages, m micro-batches and v chunks on a stage, each stage idles for (p - 1) / (m v) of its work.
+TEST(WhatIsAPipelinesBubble, OfOneForwardOneBackward) {
+  for (const int interleave : {1, 2, 4}) {
+    const StepResult step = llama_on({.topology = "h100-8", .gpus = "4"},
+                                     {{"vocab", 0}, {"pp", 4}, {"interleave", interleave}, {"global_batch", 8}});
+    const TimeUse& first = step.teams[0];
+    Duration optimiser = time_of(step, "optimiser").alone;
+    EXPECT_NEAR(first.idle / (first.compute + first.exposed - optimiser), 3.0 / (8 * interleave), 0.01) << interleave;
+  }
+}
+
+TEST(WhichCollectivesDoesALayoutMake, TensorAndSequenceParallel) {
+  const SystemOptions node{.topology = "h100-8"};
+  const Json tensor{{"vocab", 0}, {"tp", 8}, {"global_batch", 3}};
+  EXPECT_EQ(calls_of(llama_on(node, tensor), Collective::all_reduce), 3 * 32 * 4);
+  Json recomputed = tensor, sequence = tensor;
+  recomputed["recompute"] = "full";
+  sequence["sequence_parallel"] = true;
+  EXPECT_EQ(calls_of(llama_on(node, recomputed), Collective::all_reduce), 3 * 32 * 6);
+  EXPECT_EQ(calls_of(llama_on(node, sequence), Collective::all_gather), 3 * 32 * 6);
+  EXPECT_EQ(calls_of(llama_on(node, sequence), Collective::reduce_scatter), 3 * 32 * 4);
+}
+
+TEST(WhichCollectivesDoesALayoutMake, FsdpGathersTwiceAndPrefetchHidesIt) {
+  Json fsdp{{"vocab", 0}, {"sharding", "fsdp"}, {"micro_batch", 4}, {"global_batch", 64}};
+  const StepResult ahead = llama_on({.topology = "h100-8"}, fsdp);
+  EXPECT_EQ(calls_of(ahead, Collective::all_gather), 2 * 32 * 2);
+  EXPECT_EQ(calls_of(ahead, Collective::reduce_scatter), 2 * 32);
+  fsdp["prefetch"] = 0;
+  EXPECT_GT(llama_on({.topology = "h100-8"}, fsdp).teams[0].exposed.value, 10 * ahead.teams[0].exposed.value);
+}
+
+// A layer's gradients are 416 MiB, so a bucket of 800 MiB takes two, and one of 1 TiB waits for them all.
+TEST(WhichCollectivesDoesALayoutMake, GradientBuckets) {
+  EXPECT_EQ(calls_of(llama_on({.topology = "h100-8"}, {{"vocab", 0}, {"bucket", "800M"}}), Collective::all_reduce), 16);
+  const StepResult at_the_end = llama_on({.topology = "h100-8"}, {{"vocab", 0}, {"bucket", "1T"}});
+  EXPECT_NEAR(at_the_end.teams[0].exposed / at_the_end.calls.at(0).alone, 1, 1e-6);
+}
+
+TEST(HowLongDoesATransformerTake, RepeatedLayersCostWhatListedOnesDo) {
+  const auto time = [](int batch) {
+    return llama_on({.topology = "h100-8"}, {{"phase", "prefill"}, {"tp", 8}, {"global_batch", batch}}).time;
+  };
+  EXPECT_NEAR(time(5) / time(1), 5, 1e-6);
+}
+
+TEST(HowLongDoesATransformerTake, DecodingReadsEveryWeightOnce) {
+  const StepResult step = llama_on({.topology = "mi300x-8", .gpus = "1"}, {{"phase", "decode"}, {"vocab", 0}});
+  const Duration reading = bytes(2 * 32 * 218112000.0) / gb_per_s(5324.8);
+  EXPECT_GT(step.time / reading, 1);
+  EXPECT_LT(step.time / reading, 3);
+}
+
+TEST(HowLongDoesATransformerTake, AsLongAsOnItsSlowestGpu) {
+  const auto time = [](const char* what_if) {
+    return llama_on({.topology = "mi300x-8", .set = {what_if}}, {{"layers", 4}, {"phase", "prefill"}}).time;
+  };
+  EXPECT_NEAR(time("gpu5.clock=70%") / time("gpu.clock=70%"), 1, 1e-9);
+}
+
+TEST(HowLongDoesATransformerTake, EveryLayoutEndsAndStaysBelowThePeak) {
+  const System system({.topology = "mi300x-8", .nodes = "2"});
+  EXPECT_TRUE(rc::check([&] {
+    const Json layout{{"layers", 9},
+                      {"phase", *rc::gen::element("train", "train", "prefill", "decode")},
+                      {"tp", *rc::gen::element(1, 2, 4)},
+                      {"pp", *rc::gen::element(1, 2, 4)},
+                      {"interleave", *rc::gen::element(1, 2)},
+                      {"global_batch", 32},
+                      {"attention", *rc::gen::element("flash", "unfused")},
+                      {"sharding", *rc::gen::element("none", "optimizer", "fsdp")},
+                      {"recompute", *rc::gen::element("none", "selective", "full")},
+                      {"sequence_parallel", *rc::gen::arbitrary<bool>()}};
+    const StepResult step = predict_transformer(system, transformer_of(llama(layout), 16));
+    RC_ASSERT(step.transformer->flop_utilisation > 0 && step.transformer->flop_utilisation < 1);
+    Duration path;
+    for (const WorkTotal& work : step.critical_path) path += work.time;
+    RC_ASSERT(std::abs(path / step.time - 1) < 1e-6);
+  }));
+}
+
+TEST(WhereDoesTheShapeComeFrom, AHuggingFaceConfig) {
+  const auto config =
+      scratch_file("config.json", R"({"model_type": "llama", "num_hidden_layers": 32, "hidden_size": 4096,
+    "intermediate_size": 14336, "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 128256,
+    "hidden_act": "silu", "rope_scaling": null, "head_dim": null, "torch_dtype": "float16"})");
+  const Transformer model = transformer_of({{"config", config.string()}, {"seq", 512}}, 1);
+  EXPECT_EQ(parameter_count(model), 8030261248.0);
+  EXPECT_EQ(model.dtype, DataType::fp16);
+  EXPECT_EQ(transformer_of({{"config", config.string()}, {"seq", 512}, {"layers", 2}}, 1).layers, 2);
+  const auto experts = scratch_file("experts.json", R"({"num_local_experts": 8})");
+  EXPECT_THAT(error_of([&] { transformer_of({{"config", experts.string()}}, 1); }), HasSubstr("mixture of experts"));
+}
+
+TEST(WhichLayoutsAreRefused, ThoseThatDoNotDivide) {
+  const auto error = [](const Json& changes) { return error_of([&] { transformer_of(llama(changes), 8); }); };
+  EXPECT_THAT(error({{"tp", 2}, {"pp", 3}}), HasSubstr("tp 2 x pp 3 does not divide the 8 GPUs"));
+  EXPECT_THAT(error({{"global_batch", 12}}), HasSubstr("does not divide global_batch 12"));
+  EXPECT_THAT(error({{"pp", 4}, {"interleave", 2}, {"global_batch", 6}}),
+              HasSubstr("pp 4 to divide the 3 micro-batches"));
+  EXPECT_THAT(error({{"pp", 8}, {"layers", 4}}), HasSubstr("more than the 4 layers"));
+}
+
+TEST(WhatDoesRunShowOfAStep, ASweepMarksWhatCannotRunAndWritesAPageAndATimeline) {
+  const Json scenario{{"version", 1},
+                      {"title", "<b>layouts</b>"},
+                      {"system", {{"topology", "h100-8"}}},
+                      {"workload", {{"transformer", llama({{"master_weights", true}})}}},
+                      {"sweep", {{"workload.transformer.tp", {1, 3, 8}}}}};
+  const auto page = scratch_path("step.html"), timeline = scratch_path("step.trace.json");
+  const Outcome run =
+      run_ringcast({"run", scratch_file("layouts.json", scenario.dump()), "--html", page, "--timeline", timeline});
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("GiB on a GPU with 80.0"), HasSubstr("tp 3 x pp 1 does not divide")));
+  EXPECT_THAT(read_text(page), testing::AllOf(HasSubstr("exposed communication"), HasSubstr("Critical path"),
+                                              Not(HasSubstr("<b>layouts"))));
+  EXPECT_THAT(Json::parse(read_text(timeline)).dump(),
+              testing::AllOf(HasSubstr("critical path"), HasSubstr("tensor all-reduce")));
+}
+
+}  // namespace
+}  // namespace ringcast::test
