@@ -142,69 +142,72 @@ TEST(DoesOverlapMatchAnH100, ForAGemmBesideACopy) {
   double gemm_error = 0, copy_error = 0;
   for (const CsvRow& row : table.rows()) {
     const auto cell = [&](const char* column) { return table.number(row, column); };
-    const Json gemm{{"name", "gemm"},
-                    {"kernel",
-                     {{"family", "gemm"},
-                      {"dtype", "bf16"},
-                      {"m", table.integer(row, "m")},
-                      {"n", table.integer(row, "n")},
-                      {"k", table.integer(row, "k")}}}};
-    const Json copy{{"name", "copy"},
-                    {"stream", "copy"},
-                    {"time", "1s"},
-                    {"holds",
-                     {{"compute_units", table.integer(row, "workgroups")},
-                      {"memory_bandwidth", fmt::format("{}GB/s", cell("copy_alone_gbps"))}}}};
-    const StepResult step = ops_on({.topology = "h100-8", .gpus = "1"}, Json::array({gemm, copy}).dump());
-    const OperationTime together = time_of(step, "gemm");
-    const double copy_pace = 1 - (step.time - seconds(1)) / together.end;
-    gemm_error +=
-        std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1) / table.rows().size();
-    copy_error +=
-        std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1) / table.rows().size();
-    EXPECT_LT(gemm_error, 0.13);
-    EXPECT_LT(copy_error, 0.16);
-  }
+    const Json gemm{
+        {"name", "gemm"},
+    } fmt::print("mean error of the GEMM's slowdown {:.1f}%, of the copy's pace {:.1f}%\n", 100 * gemm_error,
+                 100 * copy_error);
+    {
+      "kernel", {
+        {"family", "gemm"}, {"dtype", "bf16"}, {"m", table.integer(row, "m")}, {"n", table.integer(row, "n")}, {
+          "k", table.integer(row, "k")
+        }
+      }
+    }
+  };
+  const Json copy{{"name", "copy"},
+                  {"stream", "copy"},
+                  {"time", "1s"},
+                  {"holds",
+                   {{"compute_units", table.integer(row, "workgroups")},
+                    {"memory_bandwidth", fmt::format("{}GB/s", cell("copy_alone_gbps"))}}}};
+  const StepResult step = ops_on({.topology = "h100-8", .gpus = "1"}, Json::array({gemm, copy}).dump());
+  const OperationTime together = time_of(step, "gemm");
+  const double copy_pace = 1 - (step.time - seconds(1)) / together.end;
+  gemm_error +=
+      std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1) / table.rows().size();
+  copy_error += std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1) / table.rows().size();
+  EXPECT_LT(gemm_error, 0.13);
+  EXPECT_LT(copy_error, 0.16);
+}
 
-  std::string ops_error(const std::string& ops) {
-    return error_of([&] { ops_on(four_gpus(), ops); });
-  }
+std::string ops_error(const std::string& ops) {
+  return error_of([&] { ops_on(four_gpus(), ops); });
+}
 
-  TEST(WhichListsAreRefused, ACycle) {
-    const std::string error =
-        ops_error(R"([{"name": "a", "time": "1us", "after": "b"}, {"name": "b", "time": "1us"}])");
-    EXPECT_THAT(error, testing::AllOf(HasSubstr("cycle"), HasSubstr("'a' on rank"), HasSubstr("'b' on rank")));
-    EXPECT_THAT(ops_error(R"([{"name": "a", "time": "1us", "after": "a"}])"), HasSubstr("cycle"));
-  }
+TEST(WhichListsAreRefused, ACycle) {
+  const std::string error = ops_error(R"([{"name": "a", "time": "1us", "after": "b"}, {"name": "b", "time": "1us"}])");
+  EXPECT_THAT(error, testing::AllOf(HasSubstr("cycle"), HasSubstr("'a' on rank"), HasSubstr("'b' on rank")));
+  EXPECT_THAT(ops_error(R"([{"name": "a", "time": "1us", "after": "a"}])"), HasSubstr("cycle"));
+}
 
-  TEST(WhichListsAreRefused, CollectivesCalledInOppositeOrders) {
-    const std::string call = R"("collective": {"kind": "all_reduce", "size": 64}})";
-    EXPECT_THAT(ops_error(R"([{"name": "pair", "ranks": 0, "group": "0-1", )" + call + R"(, {"name": "world", )" +
-                          call + R"(, {"name": "late pair", "ranks": 1, "group": "0-1", )" + call + "]"),
-                testing::AllOf(HasSubstr("cycle"), HasSubstr("pair' on"), HasSubstr("'world' on")));
-  }
+TEST(WhichListsAreRefused, CollectivesCalledInOppositeOrders) {
+  const std::string call = R"("collective": {"kind": "all_reduce", "size": 64}})";
+  EXPECT_THAT(ops_error(R"([{"name": "pair", "ranks": 0, "group": "0-1", )" + call + R"(, {"name": "world", )" + call +
+                        R"(, {"name": "late pair", "ranks": 1, "group": "0-1", )" + call + "]"),
+              testing::AllOf(HasSubstr("cycle"), HasSubstr("pair' on"), HasSubstr("'world' on")));
+}
 
-  TEST(WhichListsAreRefused, RanksThatDisagree) {
-    const std::string first =
-        R"([{"name": "a", "ranks": "0-2", "group": "all", "collective": {"kind": "all_reduce", "size": 64}})";
-    EXPECT_THAT(
-        ops_error(first +
-                  R"(, {"name": "b", "ranks": 3, "group": "all", "collective": {"kind": "all_reduce", "size": 128}}])"),
-        HasSubstr("'a' on rank 0 is all_reduce of 64 bytes in fp32, but 'b' on rank 3 is all_reduce of 128 bytes"));
-    EXPECT_THAT(ops_error(first + "]"),
-                HasSubstr("'a' on rank 0 is call 1 of its group, and there are only 0 calls on rank 3"));
-  }
+TEST(WhichListsAreRefused, RanksThatDisagree) {
+  const std::string first =
+      R"([{"name": "a", "ranks": "0-2", "group": "all", "collective": {"kind": "all_reduce", "size": 64}})";
+  EXPECT_THAT(
+      ops_error(first +
+                R"(, {"name": "b", "ranks": 3, "group": "all", "collective": {"kind": "all_reduce", "size": 128}}])"),
+      HasSubstr("'a' on rank 0 is all_reduce of 64 bytes in fp32, but 'b' on rank 3 is all_reduce of 128 bytes"));
+  EXPECT_THAT(ops_error(first + "]"),
+              HasSubstr("'a' on rank 0 is call 1 of its group, and there are only 0 calls on rank 3"));
+}
 
-  TEST(WhichListsAreRefused, MistakesInTheList) {
-    EXPECT_THAT(ops_error(R"([{"name": "norm", "time": "1us"}, {"time": "1us", "after": "nrom"}])"),
-                HasSubstr("did you mean 'norm'"));
-    EXPECT_THAT(ops_error(R"([{"time": "1us", "ranks": {"size": 3}}])"), HasSubstr("do not divide 4 ranks"));
-    EXPECT_THAT(ops_error(R"([{"time": "1us", "wait": "1us"}])"), HasSubstr("exactly one of"));
-    EXPECT_THAT(ops_error(R"([{"collective": {"kind": "alltoall", "sizes": [[1, 2]]}}])"),
-                HasSubstr("each of the 4 ranks"));
-    EXPECT_THAT(ops_error(R"([{"repeat": 1000000, "ops": [{"repeat": 1000000, "time": "1us"}]}])"),
-                HasSubstr("past the limit"));
-  }
+TEST(WhichListsAreRefused, MistakesInTheList) {
+  EXPECT_THAT(ops_error(R"([{"name": "norm", "time": "1us"}, {"time": "1us", "after": "nrom"}])"),
+              HasSubstr("did you mean 'norm'"));
+  EXPECT_THAT(ops_error(R"([{"time": "1us", "ranks": {"size": 3}}])"), HasSubstr("do not divide 4 ranks"));
+  EXPECT_THAT(ops_error(R"([{"time": "1us", "wait": "1us"}])"), HasSubstr("exactly one of"));
+  EXPECT_THAT(ops_error(R"([{"collective": {"kind": "alltoall", "sizes": [[1, 2]]}}])"),
+              HasSubstr("each of the 4 ranks"));
+  EXPECT_THAT(ops_error(R"([{"repeat": 1000000, "ops": [{"repeat": 1000000, "time": "1us"}]}])"),
+              HasSubstr("past the limit"));
+}
 
 }  // namespace
 }  // namespace ringcast::test
