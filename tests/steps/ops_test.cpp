@@ -142,30 +142,29 @@ TEST(DoesOverlapMatchAnH100, ForAGemmBesideACopy) {
   double gemm_error = 0, copy_error = 0;
   for (const CsvRow& row : table.rows()) {
     const auto cell = [&](const char* column) { return table.number(row, column); };
-    const Json gemm{
-        {"name", "gemm"},
-    } fmt::print("mean error of the GEMM's slowdown {:.1f}%, of the copy's pace {:.1f}%\n", 100 * gemm_error,
-                 100 * copy_error);
-    {
-      "kernel", {
-        {"family", "gemm"}, {"dtype", "bf16"}, {"m", table.integer(row, "m")}, {"n", table.integer(row, "n")}, {
-          "k", table.integer(row, "k")
-        }
-      }
-    }
-  };
-  const Json copy{{"name", "copy"},
-                  {"stream", "copy"},
-                  {"time", "1s"},
-                  {"holds",
-                   {{"compute_units", table.integer(row, "workgroups")},
-                    {"memory_bandwidth", fmt::format("{}GB/s", cell("copy_alone_gbps"))}}}};
-  const StepResult step = ops_on({.topology = "h100-8", .gpus = "1"}, Json::array({gemm, copy}).dump());
-  const OperationTime together = time_of(step, "gemm");
-  const double copy_pace = 1 - (step.time - seconds(1)) / together.end;
-  gemm_error +=
-      std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1) / table.rows().size();
-  copy_error += std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1) / table.rows().size();
+    const Json gemm{{"name", "gemm"},
+                    {"kernel",
+                     {{"family", "gemm"},
+                      {"dtype", "bf16"},
+                      {"m", table.integer(row, "m")},
+                      {"n", table.integer(row, "n")},
+                      {"k", table.integer(row, "k")}}}};
+    const Json copy{{"name", "copy"},
+                    {"stream", "copy"},
+                    {"time", "1s"},
+                    {"holds",
+                     {{"compute_units", table.integer(row, "workgroups")},
+                      {"memory_bandwidth", fmt::format("{}GB/s", cell("copy_alone_gbps"))}}}};
+    const StepResult step = ops_on({.topology = "h100-8", .gpus = "1"}, Json::array({gemm, copy}).dump());
+    const OperationTime together = time_of(step, "gemm");
+    const double copy_pace = 1 - (step.time - seconds(1)) / together.end;
+    gemm_error +=
+        std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1) / table.rows().size();
+    copy_error +=
+        std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1) / table.rows().size();
+  }
+  fmt::print("mean error of the GEMM's slowdown {:.1f}%, of the copy's pace {:.1f}%\n", 100 * gemm_error,
+             100 * copy_error);
   EXPECT_LT(gemm_error, 0.13);
   EXPECT_LT(copy_error, 0.16);
 }
