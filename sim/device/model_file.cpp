@@ -30,6 +30,22 @@ std::set<std::filesystem::path> model_parts(const std::string& name) {
   return parts;
 }
 
+using ModelTexts = std::map<std::string, std::string>;  // by file
+
+// Parsing would be half the cost of a sweep's point, so the last model is kept for as long as its text is the same.
+std::shared_ptr<const Json> parse_model_texts(ModelTexts texts) {
+  thread_local std::pair<ModelTexts, std::shared_ptr<const Json>> last;
+  if (last.first == texts) return last.second;
+  auto document = std::make_shared<Json>(Json::object());
+  for (const auto& [file, text] : texts) {
+    const Json part = parse_json(text, file);
+    JsonView(part, file).version(kModelVersion);
+    document->update(part);
+  }
+  last = {std::move(texts), document};
+  return document;
+}
+
 std::string one_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 void append_model_text(const Json& value, const std::string& indent, std::string& text) {
@@ -54,13 +70,9 @@ void append_model_text(const Json& value, const std::string& indent, std::string
 }
 
 ModelFile read_model_parts(const std::string& name) {
-  auto document = std::make_shared<Json>(Json::object());
-  for (const auto& path : model_parts(name)) {
-    const Json part = parse_json(read_text(path, mib(16)), path.string());
-    JsonView(part, path.string()).version(kModelVersion);
-    document->update(part);
-  }
-  ModelFile model{name, document};
+  ModelTexts texts;
+  for (const auto& path : model_parts(name)) texts[path.string()] = read_text(path, mib(16));
+  ModelFile model{name, parse_model_texts(std::move(texts))};
   if (!model.root().find("arch")) fail_at({name}, "is not a GPU model: it has no 'arch'");
   return model;
 }
