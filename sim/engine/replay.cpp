@@ -73,14 +73,28 @@ class Replay {
     const auto reservation = graph_.activities[activity].reservation;
     if (!reservation) return;
     at(time, [this, reservation, sign] {
-      for (const Share& share : graph_.reservations[*reservation]) {
-        const double whole = graph_.capacities[share.resource];
-        const double left = std::max(whole * kLeastLeft, whole - (reserved_[share.resource] += sign * share.weight));
-        if (const auto link = platform_.reserved_link[share.resource]) {
-          simgrid_.set_capacity(*link, left * platform_.links[*link].scale);
-        }
-      }
+      for (const Share& share : graph_.reservations[*reservation])
+        set_reserved(share.resource, reserved_[share.resource] += sign * share.weight);
     });
+  }
+
+  void set_reserved(int resource, double reserved) {
+    const auto link = platform_.reserved_link[resource];
+    const double whole = graph_.capacities[resource];
+    if (link)
+      simgrid_.set_capacity(*link, std::max(whole * kLeastLeft, whole - reserved) * platform_.links[*link].scale);
+  }
+
+  // SimGrid caps a flow for good at what its links have when it starts, so reservations are lifted for that instant.
+  void start_flow(int activity) {
+    const int track = *graph_.activities[activity].track;
+    std::vector<int> lifted;
+    for (const Share& share : graph_.tracks[track].shares) {
+      if (reserved_[share.resource] > 0) lifted.push_back(share.resource);
+    }
+    for (const int resource : lifted) set_reserved(resource, 0);
+    simgrid_.start_flow(track, graph_.activities[activity].amount, activity);
+    for (const int resource : lifted) set_reserved(resource, reserved_[resource]);
   }
 
   // The end of an activity without a flow is known at once, even if it lies ahead.
@@ -92,8 +106,7 @@ class Replay {
       reserve(id, times_[id].start, 1);
       const Duration flow_start = times_[id].start + activity.delay;
       if (activity.track && activity.amount > 0) {
-        at(flow_start,
-           [this, id] { simgrid_.start_flow(*graph_.activities[id].track, graph_.activities[id].amount, id); });
+        at(flow_start, [this, id] { start_flow(id); });
       } else {
         end(id, flow_start);
       }
