@@ -43,6 +43,7 @@ struct SuspectLink {
   std::string target;
   std::string noun;
   int width = 1;
+  bool joins_cpus = false;  // without it, its GPUs' traffic would cross between CPUs
 };
 
 SuspectLink suspect_link(const Cluster& cluster, const LinkUse& use) {
@@ -63,17 +64,18 @@ SuspectLink suspect_link(const Cluster& cluster, const LinkUse& use) {
   return {use.kind, prefix + machine.devices[first].name + "-" + machine.devices[second].name,
           use.kind == LinkKind::xgmi     ? "xGMI link"
           : use.kind == LinkKind::nvlink ? "NVLink connection"
-                                         : "CPU link"};
+                                         : "CPU link",
+          1, link.is_fabric() && machine.cpu_of(first) != machine.cpu_of(second)};
 }
 
 std::vector<SuspectLink> representative_links(const Cluster& cluster, const std::vector<LinkUse>& busiest_first) {
   std::vector<SuspectLink> links;
-  std::map<std::string, std::vector<double>> loads_taken;
+  std::map<std::pair<std::string, bool>, std::vector<double>> loads_taken;
   std::set<std::string> targets;
   for (const LinkUse& use : busiest_first) {
     if (use.kind == LinkKind::memory) continue;
     SuspectLink link = suspect_link(cluster, use);
-    std::vector<double>& loads = loads_taken[link.noun];
+    std::vector<double>& loads = loads_taken[{link.noun, link.joins_cpus}];
     const bool is_new_load = loads.empty() || use.load < 0.8 * loads.back();
     if (!targets.insert(link.target).second || !is_new_load || loads.size() == kLoadsOfAKind) continue;
     loads.push_back(use.load);
