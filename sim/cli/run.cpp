@@ -78,8 +78,8 @@ void add_run(Command& root) {
   command.required("scenario", arguments->file, "A scenario file");
   command.option("--format", arguments->format, "text (default), json or csv");
   command.option("-o,--output", arguments->output, "Write the results to this file");
-  command.option("--html", arguments->html, "Also write a page with the ranking and where each step's time goes");
-  command.option("--timeline", arguments->timeline, "Also write the best point's step as a trace that Perfetto opens");
+  command.option("--html", arguments->html, "Also write a page with the variants side by side to this file");
+  command.option("--timeline", arguments->timeline, "Also write the best point as a trace that Perfetto opens");
   command.option("--top", arguments->top, "Rows of each ranking in text (default 20), or all");
   command.flag("--explain", arguments->explain, "Give the reason for every result");
   command.option("-j,--jobs", arguments->jobs, "Points to run at once; default one for each core");

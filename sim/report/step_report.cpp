@@ -1,6 +1,7 @@
 #include "sim/report/step_report.h"
 
-#include "sim/report/page.h"
+#include "sim/predict/collective_timeline.h"
+#include "sim/report/collective_page.h"
 #include "sim/report/scenario_report.h"
 #include "sim/report/variants_page.h"
 #include "sim/scenario/step_workloads.h"
@@ -79,10 +80,9 @@ std::string run_page(const ScenarioRun& run) {
   Page page(run.scenario.title.empty() ? run.scenario.file : run.scenario.title);
   std::vector<std::size_t> points = timed_points(run);
   const Bars overview = bars_of_points(run, points);
-  if (run.points.size() > 1 || overview.rows.empty()) page.preformatted(scenario_text(run, {}));
   add_points_side_by_side(run, page);
+  if (run.points.size() > 1 || overview.rows.empty()) page.preformatted(scenario_text(run, {}));
   if (overview.rows.size() > 1) page.chart(overview);
-  add_links_of_points(run, page);
   points.resize(std::min(points.size(), kMostStepsOnPage));
   for (const std::size_t point : points) {
     const auto step = step_at(run, point);
@@ -98,19 +98,22 @@ std::string run_page(const ScenarioRun& run) {
     add_step_charts(*step, page);
     page.preformatted(result.detail);
   }
-  if (const Warnings warnings = run_warnings(run); !warnings.empty()) {
-    page.heading("Warnings");
-    page.list(warnings);
-  }
+  add_links_of_points(run, page);
+  add_warnings(run_warnings(run), page);
   return page.html();
 }
 
 std::vector<TraceSpan> run_timeline(const ScenarioRun& run) {
   const std::vector<std::size_t> points = timed_points(run);
-  const auto step = points.empty() ? std::nullopt : step_at(run, points[0]);
-  if (!step)
-    fail("--timeline needs an ops, transformer or trace workload that ran; for a collective, use 'predict --timeline'");
-  return step_timeline(*step);
+  if (!points.empty()) {
+    if (const auto step = step_at(run, points[0])) return step_timeline(*step);
+    const Point point = expand_point(run.scenario, points[0]);
+    if (const auto* request = std::any_cast<CollectiveRequest>(&point.workload.request)) {
+      const System system(point.system);
+      return collective_timeline(system, *request, predict_collective(system, *request));
+    }
+  }
+  fail("--timeline needs a collective, ops, transformer or trace workload that ran");
 }
 
 std::vector<TraceSpan> step_timeline(const StepResult& result) {

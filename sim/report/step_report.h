@@ -10,7 +10,7 @@ namespace ringcast {
 // The ranking and its charts: a collective's links, or where the time of the best few steps goes.
 std::string run_page(const ScenarioRun& run);
 
-// Of the best point. Fails unless its workload is a step.
+// Of the best point. Fails unless its workload is a step or a collective.
 std::vector<TraceSpan> run_timeline(const ScenarioRun& run);
 
 // A process for each team, with a track for each queue and one for the critical path.

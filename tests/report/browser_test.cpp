@@ -89,6 +89,12 @@ TEST_F(DoesAPageShowInChromium, For128Nodes) {
   EXPECT_EQ(seen["gpus"], 16);
 }
 
+TEST_F(DoesAPageShowInChromium, ForVariantsSideBySide) {
+  const Json seen = look_at({"run", "scenarios/gigaio-upgrade.json"});
+  EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr("as a share of the base's"));
+  EXPECT_EQ(seen["gpus"], 64);  // the machine of the base and that of the best variant
+}
+
 TEST_F(DoesAPageShowInChromium, ForADiagnosisWithMarkupInItsNames) {
   const std::string name = "<script>document.title=1";
   const auto dump = scratch_file(name + ".xml", read_text(source_path("examples/acceptance/node.xml")));
