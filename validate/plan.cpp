@@ -121,7 +121,7 @@ std::string checked_number(const std::string& column, const std::string& text) {
   const bool may_be_thousands = text.size() > 4 && text[text.size() - 4] == '.';
   char* end = nullptr;
   const double value = std::strtod(text.c_str(), &end);  // spreadsheets write 4096.0 and 1E+06
-  if (*end != '\0' || !(value >= least && value <= static_cast<double>(most)) || value != std::floor(value) ||
+  if (*end != '\0' || value < least || value > static_cast<double>(most) || value != std::floor(value) ||
       may_be_thousands) {
     throw BadInput(column + " must be a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
                    ", not '" + text + "'");
