@@ -80,16 +80,15 @@ Cells standing_cells(const ScenarioRun& run, const RankedGroup& group, const Sta
   Cells cells;
   for (const std::size_t axis : scenario.rank.within) cells.push_back(place_cell(place[axis + 1]));
   cells.emplace_back("rank", standing.rank ? std::to_string(*standing.rank) : "-");
-  for (std::size_t i = scenario.variants.size() > 1 ? 0 : 1; i < place.size(); ++i) cells.push_back(place_cell(place[i]));
+  for (std::size_t i = scenario.variants.size() > 1 ? 0 : 1; i < place.size(); ++i)
+    cells.push_back(place_cell(place[i]));
 
   const bool is_base = standing.point == group.base;
   cells.emplace_back("vs base", is_base ? "-" : standing.ratio ? change_text(*standing.ratio) : "");
   if (point.results.size() == 1) {
     add_headlines(scenario, point.results[0], cells);
   } else if (point.results.size() <= kMostResultColumns) {
-    for (std::size_t i = 0; i < point.results.size(); ++i) {
-      cells.emplace_back(point.results[i].label, result_time_text(point.results[i]));
-    }
+    for (const Result& result : point.results) cells.emplace_back(result.label, result_time_text(result));
   } else {
     add_extremes(point, standing, is_base, cells);
   }
@@ -143,8 +142,9 @@ std::string side_by_side_text(const ScenarioRun& run, const RankedGroup& group) 
     for (std::size_t i = 0; i < standing.counterparts.size(); ++i) {
       const Result* counterpart = standing.counterparts[i];
       if (counterpart == nullptr) continue;
-      rows[counterpart - base.data()].emplace_back(point_name(run.scenario, standing.point),
-                                                   time_with_change(run.points[standing.point].results[i], counterpart));
+      rows[counterpart - base.data()].emplace_back(
+          point_name(run.scenario, standing.point),
+          time_with_change(run.points[standing.point].results[i], counterpart));
     }
   }
   return "\n" + table_text(table_of_cells(rows));
@@ -217,11 +217,10 @@ std::string ranking_heading(const ScenarioRun& run, const std::vector<RankedGrou
   const std::string name = point_name(run.scenario, *first->base);
   return printable(fmt::format("{}: {}", name.starts_with("base") ? name : "base (" + name + ")", base.description)) +
          "\n" +
-         printable(fmt::format("ranked by {} {}{}", rule.highest_first ? "highest" : "lowest",
-                               rule.by == "time_us" ? "time" : rule.by,
-                               base.results.size() > 1
-                                   ? fmt::format(", as the geometric mean over {} results", base.results.size())
-                                   : "")) +
+         printable(fmt::format(
+             "ranked by {} {}{}", rule.highest_first ? "highest" : "lowest", rule.by == "time_us" ? "time" : rule.by,
+             base.results.size() > 1 ? fmt::format(", as the geometric mean over {} results", base.results.size())
+                                     : "")) +
          "\n";
 }
 

@@ -37,9 +37,9 @@ void require_system_call(bool succeeded, const char* what) {
 }
 
 // A child process with at most one task at a time.
-class Worker {
+class WorkerProcess {
  public:
-  explicit Worker(const WorkerTasks& tasks) {
+  explicit WorkerProcess(const WorkerTasks& tasks) {
     std::array<int, 2> ends{};
     require_system_call(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0, "cannot connect to a worker");
     const pid_t parent = getpid();
@@ -54,9 +54,9 @@ class Worker {
     close(ends[1]);
     socket = ends[0];
   }
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() {
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess() {
     close(socket);
     if (process_ > 0) stop();
   }
@@ -95,12 +95,12 @@ class Worker {
 }  // namespace
 
 void run_in_workers(const WorkerTasks& tasks, int jobs) {
-  std::list<Worker> busy;
+  std::list<WorkerProcess> busy;
   auto next = tasks.numbers.begin();
   while (next != tasks.numbers.end() || !busy.empty()) {
     while (next != tasks.numbers.end() && std::ssize(busy) < jobs) busy.emplace_back(tasks).start(*next++);
     std::vector<pollfd> sockets;
-    for (const Worker& worker : busy) sockets.push_back({worker.socket, POLLIN, 0});
+    for (const WorkerProcess& worker : busy) sockets.push_back({worker.socket, POLLIN, 0});
     require_system_call(poll(sockets.data(), sockets.size(), -1) > 0 || errno == EINTR, "cannot wait for workers");
 
     auto following = busy.begin();
