@@ -116,6 +116,7 @@ std::optional<Cause> CauseSearch::climb(const SuspectLadder& ladder, const Judge
 
 std::vector<Cause> CauseSearch::rank(const std::vector<SuspectLadder>& ladders, const Judgement& judgement) {
   std::vector<CollectiveResult> sound;
+  sound.reserve(judgement.sizes.size());
   for (const JudgedSize& size : judgement.sizes) sound.push_back(size.predicted);
   const double without_fault = fit_cause({}, sound, judgement).misfit;
   std::map<CauseKind, Cause> best_of_kind;

@@ -31,8 +31,9 @@ constexpr std::size_t kLoadsOfAKind = 2;
 
 // From 96 down to 1, in steps of about 4%.
 std::vector<std::string> falling_percentages() {
-  std::vector<std::string> percentages;
-  for (int step = 0; step < 112; ++step) percentages.push_back(fmt::format("{:.2g}%", 96 * std::pow(0.96, step)));
+  std::vector<std::string> percentages(112);
+  for (std::size_t step = 0; step < percentages.size(); ++step)
+    percentages[step] = fmt::format("{:.2g}%", 96 * std::pow(0.96, step));
   percentages.erase(std::unique(percentages.begin(), percentages.end()), percentages.end());
   return percentages;
 }

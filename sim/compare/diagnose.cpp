@@ -264,6 +264,7 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
 
   for (auto& [key, baseline] : baselines) {
     std::vector<RunDiagnosis*> peers;
+    peers.reserve(baseline.runs.size());
     for (const std::size_t run : baseline.runs) peers.push_back(&diagnosis.runs[run]);
     compare_peers(peers);
     // TransferBench names no host, so its table speaks for a run only where all is of one node.
