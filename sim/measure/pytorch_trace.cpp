@@ -123,7 +123,8 @@ class PytorchReader {
 
   void read(std::string_view section, const TraceRecord& record) {
     if (section == "traceEvents") {
-      if (record["ph"] == "X") read_event(record);
+      if (record["ph"] == "X") return read_event(record);
+      untimed_ += lower(record["cat"]) == "kernel" ? 1 : 0;
     } else if (section == "pg_config") {
       groups_[std::string(record["pg_name"])] = members_in(record["ranks"], std::nullopt);
     } else if (section == "distributedInfo") {
@@ -138,7 +139,8 @@ class PytorchReader {
 
   PytorchTrace finish(Warnings& warnings) {
     if (untimed_ > 0)
-      warn(warnings, "{}: skipped {} without a usable ts and dur", trace_.file, counted(untimed_, "event"));
+      warn(warnings, "{}: skipped {} without \"ph\": \"X\" and a usable ts and dur", trace_.file,
+           counted(untimed_, "event"));
     if (devices_.empty()) {
       fail_at({trace_.file},
               "has no GPU kernels; record a PyTorch profiler trace with ProfilerActivity.CUDA among its activities");

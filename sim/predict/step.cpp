@@ -93,6 +93,7 @@ StepResult predict_trace(const System& system, const TraceRequest& request) {
     warn(result.warnings,
          "kernels keep their times from the {}, though the system's GPUs are {}; 'recorded_on' scales them",
          printable(traced.product), system.gpu(0).arch);
+    result.trust = {Basis::extrapolated, {}, "the kernels were recorded on another kind of GPU"};
   }
   return result;
 }

@@ -1,6 +1,7 @@
 // The prices of a step's collectives. Groups that sit alike in the cluster are planned once, and that plan's loads are
 // moved to each group's own links, so their traffic adds up wherever they share one.
 #include "sim/collective/algorithms.h"
+#include "sim/core/text.h"
 #include "sim/predict/collective_limits.h"
 #include "sim/predict/step_prices.h"
 
@@ -127,8 +128,8 @@ CallPrice CallPrices::price(const Communication& work, const Grouping& groups) {
     price.channels = work.collective == Collective::sendrecv
                          ? std::min(choice.channels, 2 * communicator.p2p_channels_per_peer)
                          : choice.channels;
-    price.choice =
-        fmt::format("{}, {}, {} channels", name_of(choice.algorithm), name_of(choice.protocol), price.channels);
+    price.choice = fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
+                               counted(price.channels, "channel"));
     price.trust = trust_in(system_, communicator, call, choice);
   }
   add_transfers(system_, kinds, price);
