@@ -175,7 +175,7 @@ class PytorchReader {
   std::optional<HostCall> span_of(const TraceRecord& event) {
     const double start = event.number("ts");
     const double length = event.number("dur");
-    if (std::isnan(start) || !(length >= 0 && length < kLongestEventUs) ||
+    if (std::isnan(start) || std::isnan(length) || length < 0 || length >= kLongestEventUs ||
         std::abs(start - origin_us_.value_or(start)) > kLongestEventUs) {
       ++untimed_;
       return std::nullopt;

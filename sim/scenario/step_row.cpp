@@ -110,6 +110,7 @@ void add_transformer_figures(const TransformerFigures& figures, Result& row) {
                             gib_text(memory.weights), held, gib_text(memory.activations));
   if (model.pp == 1) return;
   std::vector<std::string> stages;
+  stages.reserve(figures.memory.size());
   for (const MemoryUse& each : figures.memory) stages.push_back(gib_text(each.total()));
   row.detail += fmt::format("        by stage: {}\n", join(stages, " "));
 }

@@ -85,6 +85,7 @@ class OpsReader {
     if (named_.contains(text)) return named_.at(text);
     if (text.find_first_not_of("0123456789,- ") == std::string::npos) return {parse_rank_list(text, "a rank", ranks_)};
     std::vector<std::string> names;
+    names.reserve(named_.size());
     for (const auto& entry : named_) names.push_back(entry.first);
     fail("no group '{}'{}", printable(text), suggestion(text, names));
   }
@@ -256,6 +257,7 @@ class Unroller {
 
   void close() {
     std::vector<std::string> names;
+    names.reserve(latest_.size());
     for (const auto& each : latest_) names.push_back(each.first);
     for (const auto& [name, waiters] : early_)
       fail_at(waiters[0].first->place, "no operation is named '{}'{}", printable(name), suggestion(name, names));
