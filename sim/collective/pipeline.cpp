@@ -2,13 +2,16 @@
 // needs for all chunks, and the last chunk needs from there. Hops that share a link slow each other only while both
 // are at work, so those spans of time are estimated, and refined a few times.
 
+#include <cmath>
+#include <span>
+
 #include "sim/collective/chunks.h"
 #include "sim/collective/stream.h"
 
 namespace ringcast {
 namespace {
 
-constexpr int kRefinements = 6;
+constexpr int kRefinements = 8;
 
 Bytes lane_size(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.lanes.total; }
 
@@ -16,21 +19,43 @@ Mover mover_of(const Phase& phase, const Pipeline& pipeline, const Pipeline::Flo
   return {phase.protocol, pipeline.forks ? Mover::Kind::two_way : Mover::Kind::one_way, flow.lanes.total};
 }
 
-// One hop of one flow. Times are in seconds.
+// How long a hop takes for its first chunk, for all of them, and for its last. Times are in seconds.
+struct Service {
+  double first = 0;
+  double all = 0;
+  double last = 0;
+};
+
+// One hop of one flow.
 struct Stage {
+  double chunks = 1;
   double latency = 0;
   double slot_return = 0;
   double alone = 0;  // for all its chunks, with its links to itself
-  double busy = 0;   // the same, beside the others
+  Service busy;      // beside the others
+  double held = 0;   // how long the next hop takes to free a slot
   double start = 0;
   double end = 0;
+
+  Service by_itself() const { return {alone / chunks, alone, alone / chunks}; }
+
+  // The share of its bytes that it has moved by then: the first and last chunks in their own spans, the rest evenly.
+  double done_by(double time) const {
+    const auto part = [&](double from, double to) {
+      return std::clamp((time - from) / std::max(to - from, 1e-15), 0.0, 1.0);
+    };
+    if (chunks == 1) return part(start, end);
+    const double second = start + busy.first;
+    const double final = end - busy.last;
+    return (part(start, second) + (chunks - 2) * part(second, final) + part(final, end)) / chunks;
+  }
 };
 
 // A stage's use of a link that may slow it.
 struct Sharer {
   int link = 0;
   int stage = 0;
-  int lanes = 0;
+
   double time = 0;
 };
 
@@ -46,7 +71,9 @@ class PipelineFold {
       Duration alone = lane_size(flow) / route.channel_rate;
       channel_time_ = std::max(channel_time_, alone);
       for (const Load& load : route.loads) alone = std::max(alone, loads_.time_for(load, payload));
-      stages_.push_back({route.latency.value, route.slot_return.value, alone.value, alone.value});
+      stages_.push_back(
+          {piece_count(lane_size(flow), phase_.chunk), route.latency.value, route.slot_return.value, alone.value});
+      stages_.back().busy = stages_.back().by_itself();
     });
     find_sharers();
     double total = place_stages();
@@ -89,8 +116,8 @@ class PipelineFold {
     for_each_hop([&](const Route& route, const Pipeline::Flow& flow) {
       for (const Load& load : route.loads) {
         if (!matters[load.link]) continue;
-        const int lanes = flow.lanes.count();
-        sharers_[counts[load.link]++] = {load.link, stage, lanes, loads_.time_for(load, lane_size(flow) * lanes).value};
+        sharers_[counts[load.link]++] = {load.link, stage,
+                                         loads_.time_for(load, lane_size(flow) * flow.lanes.count()).value};
       }
       ++stage;
     });
@@ -99,48 +126,67 @@ class PipelineFold {
   // Gives every stage its span from the present estimates, and returns when the last chunk arrives.
   double place_stages() {
     const std::size_t ranks = wires_.communicator.size() + wires_.communicator.nodes();
-    std::vector<double> first(ranks), last(ranks);  // when those chunks have arrived at a rank
     double total = 0;
-    Stage* stage = stages_.data();
+    Stage* stages = stages_.data();
     for (const Pipeline::Flow& flow : pipeline_.flows) {
-      const double chunks = piece_count(lane_size(flow), phase_.chunk);
-      std::fill(first.begin(), first.end(), 0);
-      std::fill(last.begin(), last.end(), 0);
+      std::vector<double> forwarding(ranks);
+      for (std::size_t i = flow.hops.size(); i-- > 0;) {
+        stages[i].held = forwarding[flow.hops[i].to];
+        forwarding[flow.hops[i].from] = stages[i].busy.all / stages[i].chunks;
+      }
+      std::vector<double> first(ranks), last(ranks);  // when those chunks have arrived at a rank
       for (const Hop& hop : flow.hops) {
-        const double each = stage->busy / chunks;
-        const double all =
-            windowed(chunks, seconds(each), seconds(stage->latency + each + stage->slot_return), pipeline_.slots).value;
-        stage->start = first[hop.from];
-        stage->end = std::max(stage->start + all, last[hop.from] + each);
-        first[hop.to] = std::max(first[hop.to], stage->start + each + stage->latency);
-        last[hop.to] = std::max(last[hop.to], stage->end + stage->latency);
+        Stage& stage = *stages++;
+        const Duration held = seconds(stage.latency + stage.held + stage.slot_return);
+        const double all = windowed(stage.chunks, seconds(stage.busy.all / stage.chunks), held, pipeline_.slots).value;
+        stage.start = first[hop.from];
+        stage.end = std::max(stage.start + all, last[hop.from] + stage.busy.last);
+        first[hop.to] = std::max(first[hop.to], stage.start + stage.busy.first + stage.latency);
+        last[hop.to] = std::max(last[hop.to], stage.end + stage.latency);
         total = std::max(total, last[hop.to]);
-        ++stage;
       }
     }
     return total;
   }
 
-  // A link serves a stage's own bytes and those of the others that fall within its span, up to their fair share.
+  // Within any span, a link serves a stage's own bytes and that part of the others' which falls within the span.
+  Service serve(const Sharer& sharer, std::span<const Sharer> users) const {
+    const Stage& own = stages_[sharer.stage];
+    Service served{0, sharer.time, 0};
+    for (const Sharer& user : users) {
+      const Stage& other = stages_[user.stage];
+      if (&user == &sharer || other.end <= own.start || other.start >= own.end) continue;
+      const auto within = [&](double from, double to) { return user.time * (other.done_by(to) - other.done_by(from)); };
+      served.first += within(own.start, own.start + own.busy.first);
+      served.all += within(own.start, own.end);
+      served.last += within(own.end - own.busy.last, own.end);
+    }
+    // A chunk gets what the others leave of the link, and at least its equal share.
+    const auto chunk_time = [&](double others, double span) {
+      const double equal_share = loads_.busy(sharer.link).value / own.chunks;
+      return others < span ? std::min(equal_share, sharer.time / own.chunks / (1 - others / span)) : equal_share;
+    };
+    return {chunk_time(served.first, own.busy.first), served.all, chunk_time(served.last, own.busy.last)};
+  }
+
   void share_links(double step) {
-    std::vector<double> busy(stages_.size());
+    std::vector<Service> busy;
+    busy.reserve(stages_.size());
+    for (const Stage& stage : stages_) busy.push_back(stage.by_itself());
     for (std::size_t begin = 0, end = 0; begin < sharers_.size(); begin = end) {
-      double whole = 0;
-      while (end < sharers_.size() && sharers_[end].link == sharers_[begin].link) whole += sharers_[end++].time;
-      for (std::size_t i = begin; i < end; ++i) {
-        const Stage& own = stages_[sharers_[i].stage];
-        if (whole <= std::max(own.alone, busy[sharers_[i].stage])) continue;
-        double served = 0;
-        for (std::size_t j = begin; j < end; ++j) {
-          const Stage& other = stages_[sharers_[j].stage];
-          const double common = std::min(own.end, other.end) - std::max(own.start, other.start);
-          if (common > 0) served += sharers_[j].time * common / (other.end - other.start);
-        }
-        busy[sharers_[i].stage] = std::max(busy[sharers_[i].stage], served);
+      while (end < sharers_.size() && sharers_[end].link == sharers_[begin].link) ++end;
+      const std::span users(sharers_.data() + begin, end - begin);
+      for (const Sharer& sharer : users) {
+        if (loads_.busy(sharer.link).value <= stages_[sharer.stage].alone) continue;
+        const Service served = serve(sharer, users);
+        Service& most = busy[sharer.stage];
+        most = {std::max(most.first, served.first), std::max(most.all, served.all), std::max(most.last, served.last)};
       }
     }
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-      stages_[i].busy += step * (std::max(stages_[i].alone, busy[i]) - stages_[i].busy);
+      Service& present = stages_[i].busy;
+      present = {std::lerp(present.first, busy[i].first, step), std::lerp(present.all, busy[i].all, step),
+                 std::lerp(present.last, busy[i].last, step)};
     }
   }
 

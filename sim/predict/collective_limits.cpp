@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kLinksListed = 8;
 constexpr double kAsBusy = 0.98;
+constexpr double kWorthNaming = 0.1;
 
 // Independent measurements of one kind of machine differ by about this much, so no band is narrower.
 constexpr double kSmallSizeSpread = 0.25;
@@ -70,6 +71,9 @@ void find_limits(const Wires& wires, const std::vector<Stream>& streams, bool al
 
   if (result.transfer < std::max(result.launch, result.latency)) {
     result.limit = result.launch > result.latency ? "launch" : "latency";
+    if (result.busiest_links <= 2 && !order.empty() && result.links[0].load > kWorthNaming) {
+      result.limit += ", then " + links_in_words(cluster, result.links, result.busiest_links);
+    }
   } else if (channel_time > link_time || order.empty()) {
     result.limit = "what " + counted(result.choice.channels, "channel") + " can move";
   } else {
