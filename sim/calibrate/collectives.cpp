@@ -71,7 +71,8 @@ CollectiveCosts fit_costs(const CollectiveCosts& base, const CostParameters& fre
                             parameters, [&](const auto& values) { return samples.residuals(with(values)); }, options));
 }
 
-// A rate that limits nothing gives the fit no slope to follow, so each is first tried at a few lower values.
+// A rate that limits nothing gives the fit no slope to follow, so each is first tried at a few lower values. Where
+// two would explain the data alike, the earlier in the table takes it: a slow network before a slow PCIe slot.
 CollectiveCosts best_start(CollectiveCosts costs, const CollectiveSamples& samples) {
   const std::vector<double> weights = point_weights(samples);
   const auto loss = [&](const CollectiveCosts& tried) {

@@ -5,9 +5,6 @@
 
 namespace ringcast {
 
-// Each rank works in `data`, laid out as for an in-place call. All-to-all and sendrecv deliver into `output`.
-enum class Buffer { data, output, scratch, inbox };
-
 struct Location {
   int rank = 0;
   Buffer buffer = Buffer::data;

@@ -15,10 +15,15 @@ Schedule nvls_schedule(const Communicator& communicator, const Call& call, const
       for (int host = 0; host < nodes; ++host) {
         const int nvswitch = communicator.size() + host;
         for (const int rank : communicator.hosts[host].ranks) up.push_back({rank, nvswitch, {}, true});
-        up.push_back({nvswitch, communicator.hosts[host].ranks[head]});
+        up.push_back({nvswitch, communicator.hosts[host].ranks[head], {}, true, Buffer::data, Buffer::scratch});
       }
       for (const auto& [child, parent] : binary_tree(nodes, which)) {
-        up.push_back({communicator.hosts[child].ranks[head], communicator.hosts[parent].ranks[head], {}, true});
+        up.push_back({communicator.hosts[child].ranks[head],
+                      communicator.hosts[parent].ranks[head],
+                      {},
+                      true,
+                      Buffer::scratch,
+                      Buffer::scratch});
       }
       pipeline.flows.push_back(
           {up_and_down(std::move(up)), whole(call).piece(head, heads), {which, trees, choice.channels}});

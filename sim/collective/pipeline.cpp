@@ -221,8 +221,8 @@ void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Ch
           const Span part = data.piece(chunk, count);
           const int added = chunks.add({route,
                                         lane_size(flow) / count,
-                                        {hop.from, Buffer::data, part.offset},
-                                        {hop.to, Buffer::data, part.offset},
+                                        {hop.from, hop.read, part.offset},
+                                        {hop.to, hop.written, part.offset},
                                         part.length,
                                         hop.reduces});
           if (chunk > 0) chunks.after_sent(added, added - 1);

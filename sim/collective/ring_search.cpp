@@ -1,6 +1,6 @@
 // Packs rings of one rate into the links' capacities, and keeps the rate that carries the most. A ring is found by a
 // short depth-first walk; when none fits, a few are taken out again. The random choices have a fixed seed.
-#include <numeric>
+#include <limits>
 #include <random>
 #include <set>
 
@@ -14,6 +14,7 @@ constexpr int kMostShares = 4;    // rings that may share the slowest link of a 
 constexpr int kPatience = 120;    // failed walks before a rate is given up
 constexpr int kStepsPerGpu = 12;  // the budget of one walk
 constexpr double kSlack = 0.05;   // of one ring's rate, so that 48 GB/s counts as twice 25
+constexpr int kSpreadAttempts = 24;
 constexpr double kWorthMore = 1.03;
 
 struct Limits {
@@ -44,6 +45,14 @@ class RingPacker {
       if (rings.size() > best.size()) best = rings;
     }
     return best;
+  }
+
+  // After a packing that reached what was wanted.
+  int shared_links() const {
+    int count = 0;
+    for (std::size_t link = 0; link < links_.size(); ++link)
+      count += used_[link] > 1 && !links_[link].is_fabric() ? 1 : 0;
+    return count;
   }
 
   Bandwidth carried_by(const std::vector<Ring>& rings) const {
@@ -224,8 +233,14 @@ RingSet best_packing(const Site& site, const std::vector<int>& members, Limits l
   // Between hives, twice the rings spread over more GPUs, and leave only the shared links full.
   const auto on_fabric = [](const Leg* leg) { return leg->path.type == PathType::fabric; };
   if (limits.peer > PathType::nvb && best.rings.size() == 2 && std::any_of(legs.begin(), legs.end(), on_fabric)) {
-    auto spread = packer.pack(best_rate / 2, 4);
-    if (spread.size() == 4) best.rings = std::move(spread);
+    int fewest = std::numeric_limits<int>::max();
+    for (int attempt = 0; attempt < kSpreadAttempts; ++attempt) {
+      auto spread = packer.pack(best_rate / 2, 4);
+      if (spread.size() < 4) break;
+      if (packer.shared_links() >= fewest) continue;
+      fewest = packer.shared_links();
+      best.rings = std::move(spread);
+    }
   }
   return best;
 }

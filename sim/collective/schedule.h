@@ -25,12 +25,17 @@ struct Span {
   }
 };
 
+// Each rank works in `data`, laid out as for an in-place call. All-to-all and sendrecv deliver into `output`.
+enum class Buffer { data, output, scratch, inbox };
+
 // From one rank to another. Ranks past the communicator's size are the NVSwitches of its hosts.
 struct Hop {
   int from = 0;
   int to = 0;
   std::optional<Ports> ports;  // between nodes; by default each side's nearest
   bool reduces = false;        // the receiver adds what arrives to its own
+  Buffer read = Buffer::data;
+  Buffer written = Buffer::data;
 };
 
 // The channels that take one route: every `stride`-th from `first`, of `total` that share the data equally.

@@ -44,7 +44,8 @@ std::vector<std::pair<int, int>> binary_tree(int nodes, int which) {
 std::vector<Hop> up_and_down(std::vector<Hop> up) {
   for (std::size_t i = up.size(); i-- > 0;) {
     const Hop hop = up[i];
-    up.push_back({hop.to, hop.from, hop.ports ? std::optional(Ports{hop.ports->out, hop.ports->in}) : std::nullopt});
+    const auto ports = hop.ports ? std::optional(Ports{hop.ports->out, hop.ports->in}) : std::nullopt;
+    up.push_back({hop.to, hop.from, ports, false, hop.written, hop.read});
   }
   return up;
 }

@@ -43,8 +43,8 @@ std::span<const CostParameter> cost_parameters() {
   static const std::vector<CostParameter> parameters{
       {"fabric_bandwidth", "GB/s", 0, 0, [](Costs& c) -> double& { return c.fabric_bandwidth.value; }},
       {"fabric_efficiency", "ratio", 0.2, 1, [](Costs& c) -> double& { return c.fabric_efficiency; }},
-      {"pcie_efficiency", "ratio", 0.1, 1, [](Costs& c) -> double& { return c.pcie_efficiency; }},
       {"nic_efficiency", "ratio", 0.1, 1, [](Costs& c) -> double& { return c.nic_efficiency; }},
+      {"pcie_efficiency", "ratio", 0.1, 1, [](Costs& c) -> double& { return c.pcie_efficiency; }},
       {"nvls_efficiency", "ratio", 0.3, 1, [](Costs& c) -> double& { return c.nvls_efficiency; }},
       {"fabric_reverse_share", "ratio", 0, 0, [](Costs& c) -> double& { return c.fabric_reverse_share; }},
       {"pcie_reverse_share", "ratio", 0, 0, [](Costs& c) -> double& { return c.pcie_reverse_share; }},

@@ -135,6 +135,13 @@ void warn_of_library_limits(const Communicator& communicator, Collective collect
          "these rings use every link; on 5 to 7 GPUs of a mesh RCCL is known to do worse, down to one link's rate "
          "(give its graph dump with --graph)");
   }
+  if (communicator.worst_path >= PathType::phb && communicator.ring_count > 2 &&
+      communicator.library.graph_file.empty()) {
+    warn(
+        warnings,
+        "these {} rings all cross a CPU; the library's own search often finds fewer (give its graph dump with --graph)",
+        communicator.ring_count);
+  }
   if (!communicator.library.cross_nic && communicator.nodes() > 1 && communicator.nodes() % 2 == 1) {
     warn(warnings, "with an odd number of nodes one hop of a ring may change rails, which NCCL_CROSS_NIC=0 forbids");
   }

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kMostDevices = 2048;
 constexpr std::size_t kMostCpus = 32;
 constexpr std::size_t kMostPorts = 128;
+constexpr int kMostNvlinks = 18;
 constexpr std::int64_t kFastestPortMbits = 3'200'000;
 constexpr Bandwidth kUnlimited = gb_per_s(5000);
 constexpr const char* kHowToDump = "run any RCCL or NCCL job on the machine with NCCL_TOPO_DUMP_FILE=topo.xml";
@@ -237,7 +238,8 @@ class MachineReader {
     auto index = find_link(from, to, kind);
     if (!index) {
       index = machine_.links.size();
-      machine_.links.push_back({.from = from, .to = to, .kind = kind, .width = 0, .reverse = find_link(to, from, kind)});
+      machine_.links.push_back(
+          {.from = from, .to = to, .kind = kind, .width = 0, .reverse = find_link(to, from, kind)});
       if (const auto reverse = machine_.links.back().reverse) machine_.links[*reverse].reverse = index;
     }
     Link& link = machine_.links[*index];
@@ -247,6 +249,7 @@ class MachineReader {
 
   void read_fabric(std::size_t gpu) {
     const int device = gpus_[gpu].device;
+    int nvlinks = 0;
     for (const auto entry : gpus_[gpu].node.children()) {
       const std::string_view element = entry.name();
       if (element != "xgmi" && element != "nvlink" && element != "c2c") continue;
@@ -265,6 +268,10 @@ class MachineReader {
         continue;
       }
       if (target == device) warn(warnings_, "gpu{} lists an {} link to itself; it is ignored", gpu, element);
+      if (kind == LinkKind::nvlink && (nvlinks += count) > kMostNvlinks) {
+        warn(warnings_, "a GPU lists more than the {} NVLinks that any has; the rest are ignored", kMostNvlinks);
+        continue;
+      }
       if (!target || target == device || count == 0) continue;
       add_fabric(device, *target, kind, count, each);
       if (machine_.devices[*target].kind != DeviceKind::gpu) add_fabric(*target, device, kind, count, each);

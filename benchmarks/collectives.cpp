@@ -1,0 +1,55 @@
+// Planning and replay of a 1 GiB collective on MI300X nodes, from 8 to 16,384 ranks. A replay runs in a child process,
+// so these report wall time.
+#include "sim/predict/collectives.h"
+
+#include <benchmark/benchmark.h>
+
+namespace ringcast {
+namespace {
+
+SystemOptions mi300x_nodes(const benchmark::State& state) {
+  return {.topology = "mi300x-8", .nodes = std::to_string(state.range(0) / 8)};
+}
+
+void set_up_communicator(benchmark::State& state) {
+  const System system(mi300x_nodes(state));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(system.communicator().channels);
+}
+
+void search_between_hives(benchmark::State& state) {
+  const System system({.topology = "gigaio-16"});
+  while (state.KeepRunning()) benchmark::DoNotOptimize(system.communicator().channels);
+}
+
+void predict(benchmark::State& state, Collective collective, const char* algorithm, bool faulty, Detail detail) {
+  SystemOptions options = mi300x_nodes(state);
+  options.env = {std::string("NCCL_ALGO=") + algorithm, "NCCL_PROTO=Simple"};
+  if (faulty) {
+    options.network = "fat-tree,oversubscription=2";
+    options.set = {"node0/nic0.bandwidth=50%"};
+  }
+  const System system(options);
+  const Communicator communicator = system.communicator();
+  const CollectiveRequest request{.collective = collective, .sizes = {gib(1)}, .detail = detail};
+  while (state.KeepRunning()) benchmark::DoNotOptimize(predict_collective(system, communicator, request));
+}
+
+void all_scales(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Arg(8)->Arg(128)->Arg(1024)->Arg(16384)->Unit(benchmark::kMillisecond)->UseRealTime();
+}
+
+BENCHMARK(set_up_communicator)->Apply(all_scales);
+BENCHMARK(search_between_hives)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(predict, ring, Collective::all_reduce, "Ring", false, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict, tree, Collective::all_reduce, "Tree", false, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict, alltoall, Collective::alltoall, "Ring", false, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict, faulty_tree, Collective::all_reduce, "Tree", true, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict, faulty_alltoall, Collective::alltoall, "Ring", true, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict, ring_by_chunk, Collective::all_reduce, "Ring", false, Detail::chunk)
+    ->Arg(8)
+    ->Arg(16)
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
+
+}  // namespace
+}  // namespace ringcast

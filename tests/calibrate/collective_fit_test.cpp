@@ -1,0 +1,64 @@
+#include "sim/calibrate/calibrate.h"
+#include "sim/core/text.h"
+#include "tests/support/machines.h"
+
+namespace ringcast::test {
+namespace {
+
+// What a site with slower xGMI and NICs than the shipped model's would measure.
+std::unique_ptr<System> slow_site(const std::string& nodes) {
+  auto system = std::make_unique<System>(SystemOptions{.topology = "mi300x-8", .nodes = nodes});
+  system->collectives.costs.fabric_efficiency = 0.6;
+  system->collectives.costs.nic_efficiency = 0.5;
+  return system;
+}
+
+Calibration calibrate_on(const std::string& text) {
+  return calibrate({.files = {scratch_file("site.csv", text).string()},
+                    .topology = "mi300x-8",
+                    .output = scratch_path("site.json").string()});
+}
+
+CollectiveCosts costs_of(const std::string& model) { return read_collective_model(load_model_file(model)).costs; }
+
+}  // namespace
+
+TEST(DoesCalibrationFindTheSite, DespiteASpikeAndForMoreNodes) {
+  std::string csv = "collective,nodes,gpus,bytes,time_us\n";
+  for (const char* nodes : {"1", "2"}) {
+    const CollectiveRequest request{.sizes = parse_sizes({.smallest = "32M", .largest = "8G"})};
+    for (const CollectiveResult& result : predict_collective(*slow_site(nodes), request).results) {
+      csv += fmt::format("all_reduce,{},8,{:.0f},{}\n", nodes, result.size.value,
+                         result.time.us() * (result.size == gib(2) ? 5 : 1));
+    }
+  }
+  const Calibration calibration = calibrate_on(csv);
+  EXPECT_GT(calibration.fits.at(0).before->median, 0.1);
+  EXPECT_LT(calibration.fits.at(0).in_sample.median, 0.01);
+
+  const CollectiveCosts fitted = costs_of(calibration.output);
+  EXPECT_NEAR(fitted.fabric_efficiency, 0.6, 0.01);
+  EXPECT_NEAR(fitted.nic_efficiency, 0.5, 0.01);
+  // No size was small enough for LL.
+  EXPECT_EQ(fitted.fabric_latency.ll, costs_of("gfx942").fabric_latency.ll);
+  EXPECT_THAT(calibration.notes.back(), HasSubstr("fabric_latency.ll,"));
+
+  const System eight({.topology = "mi300x-8", .nodes = "8", .model = calibration.output});
+  EXPECT_NEAR(predict_one(eight, Collective::all_gather, gib(8)).time /
+                  predict_one(*slow_site("8"), Collective::all_gather, gib(8)).time,
+              1, 0.02);
+}
+
+TEST(DoesCalibrationFindTheSite, FromLinkRates) {
+  // 32 GB/s of a 64 GB/s link.
+  const Calibration calibration =
+      calibrate_on("Unidirectional\nSRC+EXE\\DST GPU 00 GPU 01\nGPU 00 -> 1700 32.0\nGPU 01 -> 32.0 1700\n");
+  EXPECT_NEAR(costs_of(calibration.output).fabric_efficiency, 0.5, 0.005);
+}
+
+TEST(DoesCalibrationFindTheSite, NotOnAnotherMachine) {
+  EXPECT_THAT(error_of([] { calibrate_on("collective,nodes,gpus,bytes,time_us\nall_reduce,1,16,1024,20\n"); }),
+              HasSubstr("site.csv:2: 16 ranks on 1 node do not fit mi300x-8"));
+}
+
+}  // namespace ringcast::test

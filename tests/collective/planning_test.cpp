@@ -1,0 +1,117 @@
+#include <map>
+
+#include "sim/collective/algorithms.h"
+#include "tests/support/machines.h"
+
+namespace ringcast::test {
+namespace {
+
+std::string pick(const SystemOptions& options, Collective collective, Bytes size) {
+  const System system(options);
+  const Choice choice =
+      choose_as_library(system.communicator(), {.collective = collective, .size = size, .launch = system.launch});
+  return fmt::format("{} {} {}", name_of(choice.algorithm), name_of(choice.protocol), choice.channels);
+}
+
+std::string pick(const SystemOptions& options, Bytes size) { return pick(options, Collective::all_reduce, size); }
+
+Bandwidth ring_bandwidth(const SystemOptions& options) { return System(options).communicator().planned; }
+
+}  // namespace
+
+TEST(HowMuchDoTheRingsCarry, EveryLinkOfAMeshOnce) {
+  // N GPUs have N - 1 links of 48 GB/s each; two nodes add a NIC that PCIe holds to 48.
+  for (int gpus = 2; gpus <= 8; ++gpus) {
+    EXPECT_NEAR(ring_bandwidth({.topology = "mi300x-8", .gpus = std::to_string(gpus)}).gb_per_s(), 48 * (gpus - 1),
+                1e-6)
+        << gpus;
+  }
+  EXPECT_EQ(ring_bandwidth({.topology = "mi300x-8", .nodes = "2"}), gb_per_s(8 * 48));
+  EXPECT_EQ(ring_bandwidth({.topology = "mi300x-8", .set = {"gpu0-gpu1.state=down"}}), gb_per_s(6 * 48));
+  EXPECT_EQ(ring_bandwidth({.topology = "mi300x-8", .nodes = "2", .set = {"nic.count=4"}}), gb_per_s(4 * 48));
+}
+
+TEST(HowMuchDoTheRingsCarry, TwoUplinksBetweenHives) {
+  EXPECT_EQ(ring_bandwidth({.topology = "gigaio-16"}), gb_per_s(2 * 24));
+}
+
+TEST(HowMuchDoTheRingsCarry, WhatAGraphDumpSays) {
+  const auto dump = scratch_file("graph.xml",
+                                 "<graphs version='1'><graph id='0' speedintra='24'><channel><gpu dev='0'/><gpu "
+                                 "dev='0x2'/><gpu dev='1'/></channel></graph></graphs>")
+                        .string();
+  const System system({.topology = "mi300x-8", .gpus = "3", .graph = dump});
+  EXPECT_EQ(system.communicator().rings[0].rings.at(0).order, (std::vector{0, 2, 1}));
+  EXPECT_EQ(system.communicator().planned, gb_per_s(24));
+  EXPECT_THAT(error_of([&] { ring_bandwidth({.topology = "mi300x-8", .graph = dump}); }),
+              HasSubstr("graph.xml:1: this channel must visit each of the 8 GPUs"));
+}
+
+TEST(WhatShapeAreTheTrees, EachNodeForwardsInAtMostOne) {
+  for (const int nodes : {2, 6, 16, 70}) {
+    std::map<int, int> trees_with_children;
+    for (const int which : {0, 1}) {
+      std::map<int, int> children;
+      for (const auto& [child, parent] : binary_tree(nodes, which)) EXPECT_LE(++children[parent], 2);
+      EXPECT_EQ(binary_tree(nodes, which).size(), nodes - 1U);
+      for (const auto& [parent, count] : children) EXPECT_EQ(++trees_with_children[parent], 1) << nodes;
+    }
+  }
+}
+
+// The expected picks are RCCL 2.28's own, computed by its planning code.
+TEST(WhatDoesRcclPick, OnMi300x) {
+  const SystemOptions one{.topology = "mi300x-8", .library = "rccl-2.28"};
+  EXPECT_EQ(pick(one, kib(256)), "ring ll 16");
+  EXPECT_EQ(pick(one, kib(512)), "ring simple 32");
+  EXPECT_EQ(pick(one, gib(1)), "ring simple 56");
+  EXPECT_EQ(pick(one, Collective::all_gather, mib(4)), "direct simple 64");
+  EXPECT_EQ(pick(one, Collective::reduce_scatter, mib(2)), "ring ll 56");
+  const SystemOptions four{.topology = "mi300x-8", .nodes = "4", .library = "rccl-2.28"};
+  EXPECT_EQ(pick(four, kib(512)), "tree ll 64");
+  EXPECT_EQ(pick(four, mib(16)), "tree ll128 64");
+  EXPECT_EQ(pick(four, mib(512)), "tree simple 64");
+  EXPECT_EQ(pick(four, gib(1)), "ring simple 64");
+}
+
+TEST(WhatDoesRcclPick, MscclWhereTheVersionAndLaunchAllow) {
+  EXPECT_EQ(pick({.topology = "mi300x-8", .library = "rccl-2.22"}, kib(1)), "all_pairs ll 64");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .library = "rccl-2.22"}, bytes(512)), "ring ll 1");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .library = "rccl-2.22"}, mib(16)), "all_pairs simple 64");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .launch = "graph", .library = "rccl-2.22"}, mib(1)), "all_pairs ll 64");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .library = "rccl-2.22", .env = {"RCCL_MSCCL_ENABLE=0"}}, mib(16)),
+            "ring simple 56");
+}
+
+TEST(WhatDoesNcclPick, NvlsUnlessItIsOff) {
+  EXPECT_EQ(pick({.topology = "h100-8"}, gib(1)), "nvls simple 16");
+  EXPECT_EQ(pick({.topology = "h100-8", .env = {"NCCL_NVLS_ENABLE=0"}}, gib(1)), "ring simple 24");
+  EXPECT_EQ(pick({.topology = "h100-8", .nodes = "2"}, gib(1)), "nvls_tree simple 16");
+}
+
+TEST(AreVariablesObeyed, ListsScopesAndChannels) {
+  const auto with = [](std::vector<std::string> env) {
+    return SystemOptions{.topology = "mi300x-8", .nodes = "2", .env = std::move(env)};
+  };
+  EXPECT_EQ(pick(with({"NCCL_ALGO=^Ring", "NCCL_PROTO=simple"}), gib(1)), "tree simple 64");
+  EXPECT_EQ(pick(with({"NCCL_PROTO=Simple;allreduce:LL", "NCCL_ALGO=Ring", "NCCL_MAX_NCHANNELS=8"}), gib(1)),
+            "ring ll 8");
+  EXPECT_EQ(pick(with({"NCCL_ALGO=Tree"}), Collective::all_gather, gib(8)), "ring simple 64");
+  EXPECT_EQ(pick(with({"RCCL_OVERRIDE_PROTO=LL128"}), gib(8)), "ring ll128 64");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .env = {"NCCL_MIN_NCHANNELS=112"}}, gib(1)), "ring simple 112");
+  EXPECT_THAT(System(with({"NCCL_IB_TC=41"})).warnings.at(0), HasSubstr("NCCL_IB_TC is not modelled"));
+  EXPECT_THAT(error_of([&] { pick(with({"NCCL_ALGO=Rign"}), gib(1)); }), HasSubstr("did you mean 'ring'"));
+  EXPECT_THAT(error_of([&] { pick(with({"NCCL_ALGO=NVLS"}), gib(1)); }), HasSubstr("allow nothing"));
+}
+
+TEST(AreVariablesObeyed, TheFirstTunerRuleThatMatches) {
+  const auto tuner =
+      scratch_file(
+          "tuner.csv",
+          "# ours\r\nallreduce,0,-1,tree,ll,4,4,-1\r\n\r\nAllReduce,1048576,1073741824,tree,simple,12,-1,16\r\n")
+          .string();
+  EXPECT_EQ(pick({.topology = "mi300x-8", .nodes = "2", .tuner = tuner}, gib(1)), "tree simple 12");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .nodes = "2", .tuner = tuner}, gib(2)), "ring simple 64");
+}
+
+}  // namespace ringcast::test

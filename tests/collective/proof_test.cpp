@@ -1,0 +1,92 @@
+#include "sim/collective/proof.h"
+
+#include "sim/collective/algorithms.h"
+#include "tests/support/machines.h"
+
+namespace ringcast::test {
+namespace {
+
+// A small buffer makes several passes and fills every slot; the size divides by nothing convenient.
+int prove_every_schedule(SystemOptions options) {
+  options.env.insert(options.env.end(), {"NCCL_BUFFSIZE=2K", "NCCL_MAX_NCHANNELS=3"});
+  const System system(options);
+  const Communicator communicator = system.communicator();
+  const Wires wires(communicator, system.collectives.costs);
+  int proved = 0;
+  for (const std::string_view name : kCollectiveNames) {
+    Call call{.collective = parse_collective(name), .root = communicator.size() - 1};
+    call.size = moved_size(call.collective, bytes(3300.0 * communicator.size() + 4), call.type, communicator.size());
+    for (const Choice& choice : possible_choices(communicator, call)) {
+      const Chunks chunks = expand(wires, build_schedule(communicator, call, choice));
+      for (const unsigned seed : {0U, 1U}) {
+        EXPECT_EQ(find_flaw(chunks, call, communicator.size(), output_of(call.collective), seed), std::nullopt)
+            << name << " " << name_of(choice.algorithm) << " " << name_of(choice.protocol) << " on "
+            << options.topology;
+      }
+      ++proved;
+    }
+  }
+  return proved;
+}
+
+// A two-GPU ring all-reduce: each GPU sends one half, adds the other and sends that back.
+std::string msccl_file(const std::string& second_step, int last_offset) {
+  std::string gpus;
+  for (const int gpu : {0, 1}) {
+    const auto step = [](const std::string& type, int offset) {
+      return fmt::format("<step type='{0}' srcbuf='i' srcoff='{1}' dstbuf='i' dstoff='{1}' cnt='1' depid='-1'/>", type,
+                         offset);
+    };
+    gpus += fmt::format("<gpu id='{0}'><tb id='0' send='{1}' recv='{1}' chan='0'>{2}{3}{4}</tb></gpu>", gpu, 1 - gpu,
+                        step("s", gpu), step(second_step, 1 - gpu), step("r", gpu ^ last_offset));
+  }
+  return scratch_file("program.xml",
+                      "<algo coll='allreduce' proto='Simple' ngpus='2' nchannels='1' nchunksperloop='2' inplace='1'>" +
+                          gpus + "</algo>")
+      .string();
+}
+
+}  // namespace
+
+TEST(DoesEveryRankEndWithTheRightData, InEverySchedule) {
+  // Ring: 5 collectives x 3 protocols. Direct: 5 x 2. Tree 3, all-pairs 2; hierarchical 3 and NVLS 1 where they fit.
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8"}), 30);
+  EXPECT_EQ(prove_every_schedule({.topology = "gigaio-16", .gpus = "0,1,4,5,8,12"}), 33);
+  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .gpus = "4"}), 31);
+  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .nodes = "3", .gpus = "3"}), 34);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "6", .gpus = "1"}), 30);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "4", .ranks = "30,1,9,2,17,10,11"}), 30);
+  for (unsigned seed = 0; seed < 4; ++seed)
+    EXPECT_GE(prove_every_schedule({.topology = random_machine_file(seed)}), 30);
+}
+
+TEST(DoesTheProofFindFlaws, ADroppedSumAndAMissingWait) {
+  const System system({.topology = "mi300x-8", .gpus = "4"});
+  const Communicator communicator = system.communicator();
+  const Call call{.size = kib(4)};
+  const Chunks right = expand(Wires(communicator, system.collectives.costs), build_schedule(communicator, call, {}));
+  Chunks wrong = right;
+  wrong.transfers[0].reduces = false;
+  EXPECT_THAT(find_flaw(wrong, call, 4, Buffer::data, 0).value_or(""), HasSubstr("wrong data"));
+  wrong = right;
+  wrong.waits.clear();
+  EXPECT_THAT(find_flaw(wrong, call, 4, Buffer::data, 0).value_or(""), HasSubstr("wrong data"));
+}
+
+TEST(DoesAnMscclProgramReplay, InTheTimeOfItsSteps) {
+  // Start 5 us, then twice: 32 MB over a 64 GB/s link (500 us) and a hop (1 us). The last store reads and writes
+  // 32 MB of memory at 5.3 TB/s: 12 us.
+  const auto system = ideal_system({.topology = "mi300x-8", .gpus = "2", .msccl = {msccl_file("rrcs", 0)}});
+  const CollectiveResult result = predict_one(*system, Collective::all_reduce, bytes(64e6));
+  EXPECT_EQ(result.choice.algorithm, Algorithm::msccl);
+  EXPECT_NEAR(result.time.us(), 5 + 2 * 501 + 12, 0.1);
+}
+
+TEST(DoesAnMscclProgramReplay, NotIfItIsWrong) {
+  EXPECT_THAT(error_of([] { read_msccl(msccl_file("rrcs", 1)); }), HasSubstr("is not a correct all_reduce"));
+  EXPECT_THAT(error_of([] { read_msccl(msccl_file("rrc", 0)); }),
+              HasSubstr("sends 1 times to gpu 1, which receives 2"));
+  EXPECT_THAT(error_of([] { read_msccl(msccl_file("jump", 0)); }), HasSubstr("program.xml:1: unknown step type"));
+}
+
+}  // namespace ringcast::test
