@@ -1,6 +1,5 @@
 // Packs rings of one rate into the links' capacities, and keeps the rate that carries the most. A ring is found by a
 // short depth-first walk; when none fits, a few are taken out again. The random choices have a fixed seed.
-#include <limits>
 #include <random>
 #include <set>
 
@@ -14,7 +13,6 @@ constexpr int kMostShares = 4;    // rings that may share the slowest link of a 
 constexpr int kPatience = 120;    // failed walks before a rate is given up
 constexpr int kStepsPerGpu = 12;  // the budget of one walk
 constexpr double kSlack = 0.05;   // of one ring's rate, so that 48 GB/s counts as twice 25
-constexpr int kSpreadAttempts = 24;
 constexpr double kWorthMore = 1.03;
 
 struct Limits {
@@ -38,7 +36,7 @@ class RingPacker {
         ++failures;
         for (auto removed = 1 + random_() % 3; removed > 0 && !rings.empty(); --removed) {
           const auto victim = rings.begin() + random_() % rings.size();
-          for (const Leg* leg : legs(*victim)) take(*leg, -1);
+          take(*victim, -1);
           rings.erase(victim);
         }
       }
@@ -47,12 +45,21 @@ class RingPacker {
     return best;
   }
 
-  // After a packing that reached what was wanted.
-  int shared_links() const {
-    int count = 0;
-    for (std::size_t link = 0; link < links_.size(); ++link)
-      count += used_[link] > 1 && !links_[link].is_fabric() ? 1 : 0;
-    return count;
+  // Replaces rings of the last packing, one at a time, by others that share no more PCIe links.
+  std::vector<Ring> spread(std::vector<Ring> rings) {
+    for (int attempt = 0; attempt < kPatience; ++attempt) {
+      Ring& old = rings[attempt % rings.size()];
+      const int before = shared_links();
+      take(old, -1);
+      const bool found = walk();
+      if (found && shared_links() <= before) {
+        old = ring_;
+        continue;
+      }
+      if (found) take(ring_, -1);
+      take(old, 1);
+    }
+    return rings;
   }
 
   Bandwidth carried_by(const std::vector<Ring>& rings) const {
@@ -91,6 +98,17 @@ class RingPacker {
 
   void take(const Leg& leg, int count) {
     for (const int link : leg.path.links) used_[link] += count;
+  }
+
+  void take(const Ring& ring, int count) {
+    for (const Leg* leg : legs(ring)) take(*leg, count);
+  }
+
+  int shared_links() const {
+    int count = 0;
+    for (std::size_t link = 0; link < links_.size(); ++link)
+      count += used_[link] > 1 && !links_[link].is_fabric() ? 1 : 0;
+    return count;
   }
 
   // A leg that fits, with its rank among the others: nearest, then least used, then by chance.
@@ -233,14 +251,8 @@ RingSet best_packing(const Site& site, const std::vector<int>& members, Limits l
   // Between hives, twice the rings spread over more GPUs, and leave only the shared links full.
   const auto on_fabric = [](const Leg* leg) { return leg->path.type == PathType::fabric; };
   if (limits.peer > PathType::nvb && best.rings.size() == 2 && std::any_of(legs.begin(), legs.end(), on_fabric)) {
-    int fewest = std::numeric_limits<int>::max();
-    for (int attempt = 0; attempt < kSpreadAttempts; ++attempt) {
-      auto spread = packer.pack(best_rate / 2, 4);
-      if (spread.size() < 4) break;
-      if (packer.shared_links() >= fewest) continue;
-      fewest = packer.shared_links();
-      best.rings = std::move(spread);
-    }
+    auto doubled = packer.pack(best_rate / 2, 4);
+    if (doubled.size() == 4) best.rings = packer.spread(std::move(doubled));
   }
   return best;
 }
