@@ -14,10 +14,10 @@ int graph_channels(const Communicator& communicator) {
   // Across nodes NCCL gives each NIC one channel, and splits it only where there are few.
   const bool split = communicator.library.rccl || communicator.nodes() == 1 || communicator.ring_count < 4;
   const int channels = split ? static_cast<int>(std::lround(std::min(fitting, 32.0))) : 0;
-  // RCCL's table for several MI300 hives in one host has eight rings.
+  // RCCL's table for several MI300 hives in one host has eight rings; without it, its search finds two.
   const bool hive_table = communicator.tuning.mi300_rules && communicator.library.model_matching &&
                           communicator.worst_path > PathType::fabric && communicator.ring_count > 1;
-  return std::max({channels, communicator.ring_count, hive_table ? 8 : 1});
+  return std::max({channels, communicator.ring_count, hive_table ? 8 : communicator.tuning.mi300_rules ? 2 : 1});
 }
 
 int rccl_multiplier(const Communicator& communicator) {

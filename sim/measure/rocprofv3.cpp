@@ -50,7 +50,10 @@ void read_rocprofv3_csv(const InputFile& file, Measurements& into) {
   if (const auto trace = file_of_same_run(file.path, kTraceFile); trace && !table.find("Start_Timestamp")) {
     dispatches.add(dispatch_table({*trace, read_text(*trace)}), trace->string(), into.warnings);
   }
-  for (auto& kernel : dispatches.kernels({.gpu = rocprofv3_gpu(file.path, table), .place = {file.name()}})) {
+  ProfiledKernel common;
+  common.gpu = rocprofv3_gpu(file.path, table);
+  common.place = {file.name()};
+  for (auto& kernel : dispatches.kernels(common)) {
     into.profiles.push_back(std::move(kernel));
   }
 }
