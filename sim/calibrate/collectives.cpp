@@ -21,6 +21,7 @@ constexpr double kLeastResponse = 0.04;
 // Small sizes differ far more from machine to machine, so they count for less.
 constexpr double kSmallSizeWeight = 0.35;
 constexpr double kPointsPerSeries = 10;
+constexpr double kClearlyBetter = 0.9;  // one explanation replaces another if it leaves this share of the loss
 
 // Every series weighs the same, however many sizes it has.
 std::vector<double> point_weights(const CollectiveSamples& samples) {
@@ -71,24 +72,25 @@ CollectiveCosts fit_costs(const CollectiveCosts& base, const CostParameters& fre
                             parameters, [&](const auto& values) { return samples.residuals(with(values)); }, options));
 }
 
+double loss(const CollectiveCosts& costs, const CollectiveSamples& samples) {
+  const std::vector<double> weights = point_weights(samples), residuals = samples.residuals(costs);
+  double sum = 0;
+  for (std::size_t i = 0; i < residuals.size(); ++i) sum += weights[i] * std::abs(residuals[i]);
+  return sum;
+}
+
 // A rate that limits nothing gives the fit no slope to follow, so each is first tried at a few lower values. Where
 // two would explain the data alike, the earlier in the table takes it: a slow network before a slow PCIe slot.
 CollectiveCosts best_start(CollectiveCosts costs, const CollectiveSamples& samples) {
-  const std::vector<double> weights = point_weights(samples);
-  const auto loss = [&](const CollectiveCosts& tried) {
-    const std::vector<double> residuals = samples.residuals(tried);
-    double sum = 0;
-    for (std::size_t i = 0; i < residuals.size(); ++i) sum += weights[i] * std::abs(residuals[i]);
-    return sum;
-  };
-  double best = loss(costs);
+  double best = loss(costs, samples);
   for (const CostParameter& parameter : cost_parameters()) {
     const double present = parameter.get(costs);
     for (const double factor : {0.85, 0.7, 0.5, 0.25}) {
       if (!parameter.name.ends_with("_efficiency")) break;
       CollectiveCosts tried = costs;
       parameter.set(tried, std::max(present * factor, parameter.least));
-      if (const double value = loss(tried); value < best * 0.9) std::tie(best, costs) = std::pair(value, tried);
+      if (const double value = loss(tried, samples); value < best * kClearlyBetter)
+        std::tie(best, costs) = std::pair(value, tried);
     }
   }
   return costs;
@@ -99,6 +101,17 @@ struct CostFit {
   CostParameters fitted;
   std::vector<std::string> left;
 };
+
+// Slow channels and slow links give the same plateau, but different explanations and what-ifs. The links keep the blame
+// unless lowering the channels' rate fits clearly better.
+void prefer_links(const CollectiveCosts& base, const CollectiveSamples& samples, CostFit& fit) {
+  if (fit.costs.channel_rate.simple >= base.channel_rate.simple) return;
+  CostFit held = fit;
+  std::erase_if(held.fitted, [](const CostParameter* parameter) { return parameter->name == "channel_rate.simple"; });
+  held.left.emplace_back("channel_rate.simple");
+  held.costs = fit_costs(base, held.fitted, samples, fit.costs, kCostNoise);
+  if (loss(fit.costs, samples) > loss(held.costs, samples) * kClearlyBetter) fit = std::move(held);
+}
 
 CostFit fit_determined(const CollectiveCosts& base, const CollectiveSamples& samples) {
   CostFit fit{best_start(base, samples)};
@@ -117,6 +130,7 @@ CostFit fit_determined(const CollectiveCosts& base, const CollectiveSamples& sam
     }
     fit.costs = fit_costs(base, fit.fitted, samples, fit.costs, noise);
   }
+  prefer_links(base, samples, fit);
   for (const CostParameter* parameter : fit.fitted) {
     parameter->set(fit.costs, *to_number(fmt::format("{:.4g}", parameter->get(fit.costs))));
   }
@@ -125,6 +139,7 @@ CostFit fit_determined(const CollectiveCosts& base, const CollectiveSamples& sam
 
 std::vector<double> relative_errors(const std::vector<double>& residuals, const CollectiveSamples::Series& series) {
   std::vector<double> errors;
+  errors.reserve(series.measured.size());
   for (std::size_t i = 0; i < series.measured.size(); ++i) errors.push_back(std::expm1(residuals[series.first + i]));
   return errors;
 }

@@ -1,5 +1,6 @@
 #include "sim/cli/subcommands.h"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_program calls the lambda, and catches what it throws.
 int main(int argc, char** argv) {
   using namespace ringcast;
   return run_program(argc, argv, [](Command& root) {

@@ -8,6 +8,7 @@ std::optional<std::vector<Exchange::Message>> listed_messages(const Call& call, 
   using enum Collective;
   if (call.collective == all_gather || (call.collective == alltoall && call.uneven.empty())) return std::nullopt;
   std::vector<Exchange::Message> messages;
+  messages.reserve(ranks);
   for (const auto& [from, to] : call.pairs) messages.push_back({from, to, call.size});
   for (int rank = 0; rank < ranks && call.pairs.empty(); ++rank) {
     if (call.collective == sendrecv) messages.push_back({rank, (rank + 1) % ranks, call.size});

@@ -76,6 +76,7 @@ void for_each_kind_of_message(const Communicator& communicator, const Exchange& 
   }
   const Bytes size = block_size(communicator, exchange);
   std::vector<std::pair<int, int>> places;  // each host's group of leaves, and its pod
+  places.reserve(communicator.hosts.size());
   for (const Communicator::Host& host : communicator.hosts) {
     places.emplace_back(communicator.cluster.leaf_of(host.node, 0), communicator.cluster.pod_of(host.node));
   }

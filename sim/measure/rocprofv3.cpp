@@ -19,7 +19,7 @@ std::optional<std::filesystem::path> file_of_same_run(const std::filesystem::pat
   const std::string name = path.string();
   for (const auto own : {kCounterFile, kTraceFile}) {
     if (!name.ends_with(own)) continue;
-    const std::filesystem::path other = name.substr(0, name.size() - own.size()) + std::string(ending);
+    std::filesystem::path other = name.substr(0, name.size() - own.size()) + std::string(ending);
     if (std::filesystem::exists(other)) return other;
   }
   return std::nullopt;

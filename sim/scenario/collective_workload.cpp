@@ -1,4 +1,5 @@
 // The workload "collective": one result for each size.
+#include "sim/core/json_word.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/scenario/workload.h"
@@ -24,12 +25,6 @@ std::vector<Bytes> read_workload_sizes(const JsonView& value) {
     if (options.list.empty()) fail_at(value.place(), "lists no size");
   }
   return at_place(value.place(), [&] { return parse_sizes(options); });
-}
-
-template <class Parse>
-auto parse_word(const JsonView& value, const Parse& parse) {
-  const std::string text = value.text();
-  return at_place(value.place(), [&] { return parse(text); });
 }
 
 // The short form would give 1 MiB and 1 MiB + 4 one label.

@@ -44,6 +44,7 @@ Result kernel_row(const Kernel& kernel, const KernelCost& cost) {
                                        {"launch_us", cost.launch.us()},
                                        {"limit", std::string(name_of(cost.limit)), true}});
   std::vector<std::string> demands;
+  demands.reserve(cost.demands.size());
   for (const KernelDemand& demand : cost.demands) {
     demands.push_back(fmt::format("{} {}", name_of(demand.resource), to_string(demand.time)));
   }

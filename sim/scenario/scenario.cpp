@@ -99,6 +99,7 @@ RankRule read_rank_rule(const Scenario& scenario) {
   const auto within = rank->find("within");
   if (!within) return rule;
   std::vector<std::string> paths;
+  paths.reserve(scenario.axes.size());
   for (const Axis& axis : scenario.axes) paths.push_back(axis.path);
   rule.within.clear();
   for (const std::string& name : texts_in(*within)) {

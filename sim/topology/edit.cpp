@@ -183,7 +183,8 @@ void edit_cluster(const WhatIf& what_if, Cluster& cluster) {
     for (Machine& machine : cluster.machines) edit_machine(what_if, machine);
     return;
   }
-  if (*what_if.node >= cluster.nodes()) fail("there is no node{} in {}", *what_if.node, counted(cluster.nodes(), "node"));
+  if (*what_if.node >= cluster.nodes())
+    fail("there is no node{} in {}", *what_if.node, counted(cluster.nodes(), "node"));
   int& machine = cluster.machine_of[*what_if.node];
   if (machine == 0) {
     machine = static_cast<int>(cluster.machines.size());

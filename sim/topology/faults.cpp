@@ -70,7 +70,8 @@ void find_uneven_fabric(const Machine& machine, Warnings& warnings) {
   const int most = *all.rbegin();
   for (const MachineGpu& gpu : machine.gpus) {
     if (counts[gpu.device] == most || 2 * all.count(most) <= all.size()) continue;
-    warn(warnings, "{} has {} GPU links where most have {}", machine.devices[gpu.device].name, counts[gpu.device], most);
+    warn(warnings, "{} has {} GPU links where most have {}", machine.devices[gpu.device].name, counts[gpu.device],
+         most);
   }
 }
 

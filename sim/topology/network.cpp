@@ -14,9 +14,10 @@ constexpr std::array<std::string_view, 3> kNetworkKinds{"non-blocking", "rail", 
 
 double parse_ratio(const std::string& text) {
   const auto parts = split(text, ":");
-  const double ratio = parts.empty() || parts.size() > 2 ? 0
-                                                         : to_number(parts[0]).value_or(0) /
-                                                               (parts.size() == 2 ? to_number(parts[1]).value_or(0) : 1);
+  const double ratio =
+      parts.empty() || parts.size() > 2
+          ? 0
+          : to_number(parts[0]).value_or(0) / (parts.size() == 2 ? to_number(parts[1]).value_or(0) : 1);
   if (!(ratio >= 1 && ratio <= 1000)) fail("oversubscription must be from 1 to 1000, such as 2 or 2:1, not '{}'", text);
   return ratio;
 }

@@ -28,7 +28,8 @@ struct PathRecorder : boost::default_bfs_visitor {
     const Link& link = machine->links[graph[edge]];
     const Path& so_far = (*paths)[link.from];
     Path& best = (*paths)[link.to];
-    const bool wider = best.links.size() == so_far.links.size() + 1 && std::min(so_far.planned, link.planned) > best.planned;
+    const bool wider =
+        best.links.size() == so_far.links.size() + 1 && std::min(so_far.planned, link.planned) > best.planned;
     if (best.type == PathType::none || wider) {
       best = joined(so_far, {type_of_link(*machine, link), {graph[edge]}, link.planned});
     }

@@ -268,7 +268,8 @@ class MachineReader {
         continue;
       }
       if (target == device) warn(warnings_, "gpu{} lists an {} link to itself; it is ignored", gpu, element);
-      if (kind == LinkKind::nvlink && (nvlinks += count) > kMostNvlinks) {
+      nvlinks += kind == LinkKind::nvlink ? count : 0;
+      if (kind == LinkKind::nvlink && nvlinks > kMostNvlinks) {
         warn(warnings_, "a GPU lists more than the {} NVLinks that any has; the rest are ignored", kMostNvlinks);
         continue;
       }

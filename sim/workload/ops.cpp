@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "sim/core/json_word.h"
 #include "sim/core/rank_list.h"
 #include "sim/core/text.h"
 #include "sim/workload/meetings.h"
@@ -23,12 +24,6 @@ struct Entry {
   std::vector<Entry> inner;
   std::vector<Operation> operations;  // one for each team that runs it
 };
-
-template <class Parse>
-auto parsed(const JsonView& value, const Parse& parse) {
-  const std::string text = value.text();
-  return at_place(value.place(), [&] { return parse(text); });
-}
 
 std::vector<int> members_of(const Grouping& groups) {
   std::vector<int> members;
@@ -63,7 +58,7 @@ class OpsReader {
                 counted(ranks_, "rank"));
       return strided_groups(0, ranks_, size, stride);
     }
-    if (!value.is_array()) return parsed(value, [&](const std::string& text) { return groups_called(text); });
+    if (!value.is_array()) return parse_word(value, [&](const std::string& text) { return groups_called(text); });
     Grouping groups;
     std::vector<int> loose;
     for (const JsonView& item : value.items()) {
@@ -95,7 +90,7 @@ class OpsReader {
       Bytes total;
       call.uneven.emplace_back();
       for (const JsonView& cell : row.items())
-        total += call.uneven.back().emplace_back(cell.text() == "0" ? Bytes{} : parsed(cell, parse_size));
+        total += call.uneven.back().emplace_back(cell.text() == "0" ? Bytes{} : parse_word(cell, parse_size));
       if (call.uneven.back().size() != members) fail_at(row.place(), "needs a size for each of the {} ranks", members);
       call.size = std::max(call.size, total);
     }
@@ -107,15 +102,15 @@ class OpsReader {
     const auto by_size = [](const auto& a, const auto& b) { return a.size() < b.size(); };
     const auto [smallest, largest] = std::minmax_element(groups.begin(), groups.end(), by_size);
     const auto last = static_cast<std::int64_t>(smallest->size()) - 1;
-    Communication call{.collective = parsed(value["kind"], parse_collective)};
-    if (const auto type = value.find("dtype")) call.type = parsed(*type, parse_data_type);
+    Communication call{.collective = parse_word(value["kind"], parse_collective)};
+    if (const auto type = value.find("dtype")) call.type = parse_word(*type, parse_data_type);
     if (const auto root = value.find("root")) call.root = root->integer(0, last);
     if (const auto sizes = value.find("sizes")) {
       if (call.collective != Collective::alltoall || value.find("size") || smallest->size() != largest->size())
         fail_at(sizes->place(), "is for an alltoall on groups of one size, in place of 'size'");
       read_uneven(*sizes, smallest->size(), call);
     } else {
-      call.size = parsed(value["size"], parse_size);
+      call.size = parse_word(value["size"], parse_size);
     }
     for (const JsonView& pair : value.find("pairs") ? value["pairs"].items() : std::vector<JsonView>{}) {
       const auto ends = pair.items();
@@ -132,7 +127,8 @@ class OpsReader {
     holds->allow_only({"compute_units", "memory_bandwidth"});
     Timed timed{.kind = Timed::Kind::communication};
     timed.compute_units = (*holds)["compute_units"].integer(1, 4096);
-    if (const auto traffic = holds->find("memory_bandwidth")) timed.memory_traffic = parsed(*traffic, parse_bandwidth);
+    if (const auto traffic = holds->find("memory_bandwidth"))
+      timed.memory_traffic = parse_word(*traffic, parse_bandwidth);
     return timed;
   }
 
@@ -154,10 +150,10 @@ class OpsReader {
       const Communication call = read_call(*collective, entry.groups);
       entry.task = {std::string(name_of(call.collective)), call};
     } else if (const auto time = item.find("time")) {
-      entry.time = parsed(*time, parse_duration);
+      entry.time = parse_word(*time, parse_duration);
       entry.task = {"work", read_timed(item)};
     } else {
-      entry.time = parsed(item["wait"], parse_duration);
+      entry.time = parse_word(item["wait"], parse_duration);
       entry.task = {"wait", Timed{.kind = Timed::Kind::wait}};
     }
   }

@@ -20,7 +20,8 @@ inline CollectiveRun simulated_run(const SystemOptions& options, Collective coll
   return run;
 }
 
-inline Diagnosis diagnose_runs(const std::vector<CollectiveRun>& runs, const DiagnoseRequest& request = {{"mi300x-8"}}) {
+inline Diagnosis diagnose_runs(const std::vector<CollectiveRun>& runs,
+                               const DiagnoseRequest& request = {{"mi300x-8"}}) {
   return diagnose(request, {.collectives = runs});
 }
 

@@ -11,14 +11,15 @@ double ideal_us(const SystemOptions& options, Collective collective, double size
   return predict_one(*ideal_system(options), collective, bytes(size)).time.us();
 }
 
-// Rings and exchanges fold almost exactly. A tree or NVLS whose stages share links is estimated.
+// Rotations and exchanges fold almost exactly. Where the stages of a pipeline share links, the fold is an estimate.
 void expect_details_agree(const SystemOptions& options, Collective collective, Bytes largest) {
   const System system(options);
   for (const Bytes size : {bytes(64), kib(48), mib(1), largest}) {
     const CollectiveResult stream = predict_one(system, collective, size);
     const Algorithm algorithm = stream.choice.algorithm;
+    const bool is_chain = algorithm == Algorithm::ring && has_root(collective);
     const bool estimated =
-        algorithm == Algorithm::tree || algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
+        is_chain || algorithm == Algorithm::tree || algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
     EXPECT_NEAR(stream.time / predict_one(system, collective, size, Detail::chunk).time, 1,
                 estimated || size < mib(16) ? 0.05 : 0.02)
         << options.topology << " x " << options.nodes << " " << name_of(collective) << " " << name_of(algorithm) << " "

@@ -43,7 +43,8 @@ double predicted_us(std::vector<std::string> arguments) {
 double mean_error_of(const Json& report, const std::vector<std::string>& kinds) {
   std::vector<double> errors;
   for (const Json& result : report["results"]) {
-    if (std::count(kinds.begin(), kinds.end(), result["kind"]) > 0) errors.push_back(result["error_percent"]);
+    if (std::count(kinds.begin(), kinds.end(), result["kind"].get<std::string>()) > 0)
+      errors.push_back(result["error_percent"]);
   }
   double sum = 0;
   for (const double error : errors) sum += std::abs(error);
