@@ -7,6 +7,7 @@
 #include "sim/calibrate/kernels.h"
 #include "sim/calibrate/least_squares.h"
 #include "sim/core/files.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/device/gpu.h"
 
@@ -68,17 +69,11 @@ Json only_section(const Json& document, const std::string& section) {
   return {{"version", kModelVersion}, {"arch", root["arch"].json()}, {section, root[section].json()}};
 }
 
-void refuse_to_overwrite_input(const CalibrationRequest& request) {
-  for (const auto& file : request.files) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(file, request.output, missing)) fail_at({file}, "is both an input and the output");
-  }
-}
-
 }  // namespace
 
 Calibration calibrate(const CalibrationRequest& request) {
-  refuse_to_overwrite_input(request);
+  refuse_to_replace(request.output, request.files);
+  refuse_to_replace(request.output, {request.topology});
   CalibrationInput input{.request = request};
   for (const auto& text : request.set) input.what_ifs.push_back(parse_what_if(text));
   input.measurements = read_measurements(request.files);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/calibrate/least_squares.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/measured_system.h"
 #include "sim/topology/topology_xml.h"
@@ -76,8 +77,7 @@ void CollectiveSamples::add_link_rates(const std::vector<LinkRate>& rates, const
   const Site& site = group.communicator.sites[0];
   Series series{"TransferBench link rates", points_.size()};
   const auto position = [&](const LinkRate& rate, int device) {
-    const auto found = std::find_if(site.gpus.begin(), site.gpus.end(),
-                                    [&](int gpu) { return site.machine->gpus[gpu].dev == device; });
+    const auto found = std::find(site.gpus.begin(), site.gpus.end(), site.machine->gpu_numbered(device));
     if (found == site.gpus.end()) fail_at(rate.place, "{} has no GPU with device number {}", options.topology, device);
     return found - site.gpus.begin();
   };

@@ -7,6 +7,7 @@
 
 #include "sim/calibrate/collective_samples.h"
 #include "sim/calibrate/least_squares.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/topology/topology_xml.h"
 

@@ -6,6 +6,7 @@
 #include "sim/calibrate/kernel_fit.h"
 #include "sim/calibrate/kernel_rows.h"
 #include "sim/core/data_folder.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/device/profile_clock.h"
 #include "sim/measure/clblast_names.h"
@@ -150,10 +151,8 @@ std::string model_named_by_kernels(const CalibrationRequest&, const Measurements
   }
   // CLBlast's database covers many GPUs, so it names a model only if just one of them has one.
   std::set<std::string> listed;
-  const auto shipped = shipped_names("models");
-  for (const auto& entry : measurements.clblast) {
-    if (std::count(shipped.begin(), shipped.end(), plain_arch(entry.arch)) > 0) listed.insert(plain_arch(entry.arch));
-  }
+  for (const auto& entry : measurements.clblast) listed.insert(plain_arch(entry.arch));
+  std::erase_if(listed, [](const std::string& arch) { return !is_shipped("models", arch); });
   return best.empty() && listed.size() == 1 ? *listed.begin() : best;
 }
 

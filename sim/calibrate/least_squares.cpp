@@ -129,12 +129,4 @@ std::vector<double> fit_least_squares(const std::vector<FitParameter>& parameter
   return problem.values(x);
 }
 
-double quantile(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
-  std::sort(values.begin(), values.end());
-  const double position = share * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - below);
-}
-
 }  // namespace ringcast

@@ -29,7 +29,4 @@ using Residuals = std::function<std::vector<double>(const std::vector<double>& v
 std::vector<double> fit_least_squares(const std::vector<FitParameter>& parameters, const Residuals& residuals,
                                       const FitOptions& options = {});
 
-// The value that `share` of `values` lie at or below, interpolated; 0.5 gives the median. Zero if there are none.
-double quantile(std::vector<double> values, double share);
-
 }  // namespace ringcast

@@ -1,6 +1,7 @@
 // What counter profiles teach: the clock under dense matrix work, the efficiencies that turn counts into time, and
 // each kernel itself.
 #include "sim/calibrate/kernel_fit.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/device/profile_clock.h"
 

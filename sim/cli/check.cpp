@@ -19,6 +19,8 @@ int check_files(CheckArguments arguments) {
   const Format format = parse_format(arguments.format);
   const std::vector<std::string> files = scenario_files(arguments.paths);
   if (!arguments.baseline.empty() && files.size() > 1) fail("--baseline is for one scenario, not {}", files.size());
+  refuse_to_replace(arguments.junit, files);
+
   std::vector<ScenarioCheck> checks;
   int status = kSuccess;
   bool checked = false;

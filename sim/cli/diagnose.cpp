@@ -24,6 +24,8 @@ void add_diagnose(Command& root) {
   command.option("--html", options->html, "Also write a page with the curves and the topology to this file");
   command.action([options] {
     const Format format = parse_format(options->format);
+    refuse_to_replace(options->html, options->logs);
+    refuse_to_replace(options->html, {options->request.system.topology, options->request.expect});
     const Diagnosis diagnosis = diagnose(options->request, read_measurements(options->logs));
     if (!options->html.empty()) write_file(options->html, diagnosis_page(diagnosis));
     print_warnings(diagnosis.warnings);

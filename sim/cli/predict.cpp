@@ -28,6 +28,8 @@ int run_predict(const PredictOptions& options) {
                                   options.in_place,
                                   parse_detail(options.detail),
                                   options.explain};
+  for (const std::string& output : {options.html, options.timeline})
+    refuse_to_replace(output, {options.system.topology, options.system.model});
   const System system(options.system);
   const CollectivePrediction prediction = predict_collective(system, request);
   if (!options.timeline.empty()) {

@@ -7,8 +7,9 @@
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/report/perfetto.h"
+#include "sim/report/run_page.h"
 #include "sim/report/scenario_report.h"
-#include "sim/report/step_report.h"
+#include "sim/scenario/timeline.h"
 
 namespace ringcast {
 namespace {
@@ -55,6 +56,10 @@ int run_scenario_file(const RunArguments& arguments) {
 
   const Scenario scenario = read_scenario(arguments.file);
   read_expectations(scenario);  // a mistake in them is a mistake in the file
+  for (const std::string& output : {arguments.output, arguments.html, arguments.timeline}) {
+    refuse_to_replace(output, {scenario.file});
+    refuse_to_replace(output, scenario.inputs);
+  }
   if (shard.count > 1) return run_one_shard(scenario, options, arguments.quiet);
   const ScenarioRun run = run_scenario(scenario, options);
   require_some_result(run);

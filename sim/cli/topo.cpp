@@ -22,6 +22,7 @@ void add_topo(Command& root) {
   command.option("--format", options->format, "text (default), json, csv or dot");
   command.option("--html", options->html, "Also write a page that draws the machine to this file");
   command.action([options] {
+    refuse_to_replace(options->html, {options->topology});
     Warnings warnings;
     const Machine machine = read_machine(options->topology, warnings);
     const Library library = configure_library(machine.is_amd() ? "rccl-2.28" : "nccl-2.30", options->env, warnings);

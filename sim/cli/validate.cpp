@@ -28,6 +28,7 @@ int run_validate(const ValidateOptions& options) {
                counted(points, "point"), printable(options.plan), printable(shell_quoted(options.plan)));
     return kSuccess;
   }
+  refuse_to_replace(options.html, {options.scenario, options.measured, options.model, options.topology});
   const Validation validation = validate(options);
   print_warnings(validation.warnings);
   print_result(validation_report(validation, format));

@@ -235,4 +235,9 @@ Choice choose_as_library(const Communicator& communicator, const Call& call) {
   return make_choice(communicator, call, algorithm, protocol, "RCCL_OVERRIDE_ALGO or RCCL_OVERRIDE_PROTO asks for it");
 }
 
+std::string to_string(const Choice& choice) {
+  return fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
+                     counted(choice.channels, "channel"));
+}
+
 }  // namespace ringcast

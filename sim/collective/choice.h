@@ -31,6 +31,9 @@ struct Choice {
   std::optional<Duration> library_estimate;  // its cheapest, where it makes one
 };
 
+// "ring, simple, 56 channels"
+std::string to_string(const Choice& choice);
+
 Choice choose_as_library(const Communicator& communicator, const Call& call);
 
 // Every pair of algorithm and protocol that could run this call, with the channels that it would get.

@@ -14,8 +14,7 @@ Ring read_channel(const XmlFile& xml, pugi::xml_node channel, const Site& site, 
   Ring ring;
   for (const auto gpu : channel.children("gpu")) {
     const auto dev = xml.integer(gpu, "dev", 0, INT64_MAX) & 0xffff;  // the high bits number the host
-    const auto found =
-        std::find_if(site.gpus.begin(), site.gpus.end(), [&](int g) { return machine.gpus[g].dev == dev; });
+    const auto found = std::find(site.gpus.begin(), site.gpus.end(), machine.gpu_numbered(dev));
     if (found == site.gpus.end()) fail_at(xml.place(gpu), "GPU device {} is not among the GPUs in use", dev);
     ring.order.push_back(found - site.gpus.begin());
   }

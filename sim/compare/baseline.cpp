@@ -93,10 +93,7 @@ std::optional<BaselineRule> find_baseline_rule(const Scenario& scenario, const C
   if (section) {
     if (const auto file = section->find("file")) rule.file = (path.parent_path() / file->text()).string();
     if (const auto fails = section->find("faster_fails")) rule.faster_fails = fails->boolean();
-    if (const auto tolerance = section->find("tolerance")) {
-      const std::string text = tolerance->text();
-      rule.tolerance = at_place(tolerance->place(), [&] { return parse_share(text); });
-    }
+    if (const auto tolerance = section->find("tolerance")) rule.tolerance = parse_word(*tolerance, parse_share);
   }
   if (!options.baseline.empty()) rule.file = options.baseline;
   if (!options.tolerance.empty())

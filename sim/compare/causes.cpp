@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "sim/core/statistics.h"
+
 namespace ringcast {
 namespace {
 

@@ -67,12 +67,4 @@ std::string checked_text(const std::string& field, const FieldValue& value) {
   return text_of(value, 5) + (number && field.ends_with("_us") ? " us" : "");
 }
 
-double parse_share(std::string_view text) {
-  const auto parsed = number_with_unit(text);
-  if (!parsed || parsed->number < 0 || (parsed->unit != "%" && (parsed->number != 0 || !parsed->unit.empty()))) {
-    fail("'{}' is not a percentage; write it as \"5%\"", text);
-  }
-  return parsed->number / 100;
-}
-
 }  // namespace ringcast

@@ -45,7 +45,4 @@ ScenarioCheck check_scenario(const std::string& file, const CheckOptions& option
 // A field's value for a diff: a time with its unit, and other numbers to five digits.
 std::string checked_text(const std::string& field, const FieldValue& value);
 
-// "5%" as 0.05.
-double parse_share(std::string_view text);
-
 }  // namespace ringcast

@@ -42,7 +42,7 @@ Demand read_demand(const std::string& field, const JsonView& value) {
     if (demand.least && demand.most && *demand.least > *demand.most) fail_at(value.place(), "'min' is above 'max'");
     return demand;
   }
-  for (const JsonView& item : value.is_array() ? value.items() : std::vector{value}) {
+  for (const JsonView& item : value.one_or_more()) {
     const FieldValue given = field_value_of(item.json());
     const auto number = at_place(item.place(), [&] { return quantity_in(given, field); });
     demand.values.push_back(number && !number_of(given) ? FieldValue(*number) : given);
@@ -53,8 +53,7 @@ Demand read_demand(const std::string& field, const JsonView& value) {
 
 // A bare 0.05 could be a share or an amount, so a tolerance carries its unit.
 void read_tolerance(const JsonView& tolerance, std::vector<Demand>& demands) {
-  const std::string text = tolerance.text();
-  const auto parsed = number_with_unit(text);
+  const auto parsed = number_with_unit(tolerance.text());
   const bool is_amount = parsed && parsed->number >= 0 && !parsed->unit.empty() && parsed->unit != "%";
   bool used = false;
   for (Demand& demand : demands) {
@@ -64,7 +63,7 @@ void read_tolerance(const JsonView& tolerance, std::vector<Demand>& demands) {
       demand.margin = required_quantity(tolerance, demand.field);
       continue;
     }
-    const double share = at_place(tolerance.place(), [&] { return parse_share(text); });
+    const double share = parse_word(tolerance, parse_share);
     if (demand.field.ends_with("_pct")) {
       demand.margin = 100 * share;
     } else {
@@ -169,8 +168,7 @@ RowPointers rows_where(const Demand& condition, const RowPointers& rows) {
 
 std::vector<Expectation> read_expectations(const Scenario& scenario) {
   std::vector<Expectation> expectations;
-  const auto entries = scenario.root().find("expect");
-  for (const JsonView& entry : entries ? entries->items() : std::vector<JsonView>{}) {
+  for (const JsonView& entry : scenario.root().items_under("expect")) {
     expectations.push_back(read_expectation(scenario, entry, expectations.size()));
   }
   return expectations;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sim/compare/topology_difference.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/measured_system.h"
 #include "sim/topology/faults.h"
@@ -34,11 +35,9 @@ struct Baseline {
 
 std::optional<double> parse_band(const std::string& text) {
   if (text.empty()) return std::nullopt;
-  const auto parsed = number_with_unit(text);
-  if (!parsed || parsed->unit != "%" || parsed->number <= 0 || parsed->number > 1000) {
-    fail("the tolerance '{}' must be a percentage above 0 and up to 1000, such as 10%", text);
-  }
-  return parsed->number / 100;
+  const double band = at_place({"--tolerance"}, [&] { return parse_share(text); });
+  if (band == 0 || band > 10) fail_at({"--tolerance"}, "must be above 0% and up to 1000%, not {}", text);
+  return band;
 }
 
 // In order of size, with the median of a size that was timed more than once.

@@ -6,6 +6,7 @@
 
 #include "sim/collective/wires.h"
 #include "sim/compare/diagnosis_times.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -33,9 +34,7 @@ struct TimedGroup {
 
 std::optional<int> rank_of_device(const Machine& machine, std::optional<int> device, const Place& place) {
   if (!device) return std::nullopt;
-  for (std::size_t gpu = 0; gpu < machine.gpus.size(); ++gpu) {
-    if (machine.gpus[gpu].dev == *device) return gpu;
-  }
+  if (const auto gpu = machine.gpu_numbered(*device)) return gpu;
   fail_at(place, "has a GPU {}, and the topology {} has no such device", *device, machine.name);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/compare/diagnose.h"
+#include "sim/core/statistics.h"
 
 namespace ringcast {
 namespace {

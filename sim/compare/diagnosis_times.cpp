@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "sim/core/statistics.h"
+
 namespace ringcast {
 namespace {
 
@@ -74,12 +76,6 @@ std::string_view name_of(SizeRange range) {
 
 std::string_view name_of(SizeMark mark) {
   return std::array{"within", "faster", "above", "spike", "slow"}.at(static_cast<std::size_t>(mark));
-}
-
-double lower_median(std::vector<double> values) {
-  const auto middle = values.begin() + (values.size() - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
 }
 
 JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, std::optional<double> tolerance,

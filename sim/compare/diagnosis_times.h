@@ -56,7 +56,4 @@ JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, s
 // The sizes must be distinct and in order.
 Judgement judge_times(std::vector<JudgedSize> sizes);
 
-// Of an even count, the lower of the middle two: one slow value of two proves nothing.
-double lower_median(std::vector<double> values);
-
 }  // namespace ringcast

@@ -22,9 +22,7 @@ struct Part {
 
 Part part_of(const Machine& machine, int device, std::string name) {
   Part part{std::move(name), machine.devices[device].bus_id};
-  for (auto link = machine.devices[device].uplink; link; link = machine.devices[machine.links[*link].to].uplink) {
-    if (machine.links[*link].gigatransfers > 0) part.way.push_back(machine.links[*link]);
-  }
+  for (const int link : machine.links_to_cpu(device)) part.way.push_back(machine.links[link]);
   return part;
 }
 

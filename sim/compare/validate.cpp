@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "sim/compare/check.h"
 #include "sim/compare/validation_plan.h"
 #include "sim/compare/validation_run.h"
 #include "sim/core/data_folder.h"
@@ -14,13 +13,6 @@ namespace ringcast {
 namespace {
 
 constexpr double kUsualValidationTolerance = 0.2;
-
-void refuse_to_replace(const std::string& output, std::initializer_list<std::string> inputs) {
-  for (const auto& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(input, output, missing)) fail_at({input}, "is both an input and an output");
-  }
-}
 
 SystemOptions machine_as_given(const ValidationRequest& request) {
   return {.topology = request.topology, .model = request.model, .set = request.set};
@@ -65,8 +57,7 @@ ValidationPlan plan_behind(const ValidationRequest& request, const ValidationFil
 }
 
 Gpu gpu_of_model(const std::string& model, const std::string& arch) {
-  const auto shipped = shipped_names("models");
-  if (model == arch && std::count(shipped.begin(), shipped.end(), arch) == 0) {
+  if (model == arch && !is_shipped("models", arch)) {
     fail("the GPU is {}, which has no shipped model; name one with --model", arch);
   }
   const ModelFile file = load_model_file(model);

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "sim/compare/check.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/predict/kernel.h"
@@ -43,10 +42,7 @@ class ValidationPlanner {
     for (std::size_t i = 0; i < scenario_.point_count(); ++i) add_workload(expand_point(scenario_, i), i);
     if (const auto section = scenario_.root().find("validate")) {
       section->allow_only({"tolerance", "p2p"});
-      if (const auto tolerance = section->find("tolerance")) {
-        const std::string text = tolerance->text();
-        plan_.tolerance = at_place(tolerance->place(), [&] { return parse_share(text); });
-      }
+      if (const auto tolerance = section->find("tolerance")) plan_.tolerance = parse_word(*tolerance, parse_share);
       if (const auto sizes = section->find("p2p")) add_peer_copies(*sizes);
     }
     return std::move(plan_);
@@ -100,10 +96,10 @@ class ValidationPlanner {
     const SystemOptions system = on_machine(point.system);
     attempt(fmt::format("{} workload of {}", point.workload.kind, point_name(scenario_, index)), system, [&] {
       if (is_what_if(point.system)) throw Unmeasurable{"a what-if cannot be run on a real machine"};
-      if (const auto* request = std::any_cast<CollectiveRequest>(&point.workload.request)) {
+      if (const auto* request = std::get_if<CollectiveRequest>(&point.workload.request)) {
         return add_collective(*request, system);
       }
-      const auto* shapes = std::any_cast<std::vector<KernelShape>>(&point.workload.request);
+      const auto* shapes = std::get_if<std::vector<KernelShape>>(&point.workload.request);
       if (shapes == nullptr) throw Unmeasurable{"only kernels and collectives are measured"};
       for (const auto& shape : *shapes) {
         attempt(to_string(shape.kernel), system, [&] { add(as_measured(shape.kernel, system), system); });
@@ -166,8 +162,8 @@ class ValidationPlanner {
   void add_peer_copies(const JsonView& sizes) {
     const SystemOptions system = on_machine(expand_point(scenario_, 0).system);
     const int gpus = static_cast<int>(gpus_of(system.topology).size());
-    for (const std::string& text : texts_in(sizes)) {
-      const Bytes size = at_place(sizes.place(), [&] { return parse_size(text); });
+    for (const JsonView& item : sizes.one_or_more()) {
+      const Bytes size = parse_word(item, parse_size);
       attempt("p2p " + to_string(size), system, [&] {
         if (gpus < 2) throw Unmeasurable{"a peer-to-peer copy needs a topology with two GPUs"};
         for (int pair = 0; pair < gpus * gpus; ++pair) {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "sim/core/data_folder.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 
@@ -36,9 +37,7 @@ std::string find_measure_program(const std::string& given, bool local) {
     if (access(given.c_str(), X_OK) != 0) fail_at({given}, "is not a program that can be run");
     return std::filesystem::absolute(given);
   }
-  std::error_code ignored;
-  std::string found =
-      program_on_path(kMeasureProgram, std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path());
+  std::string found = program_on_path(kMeasureProgram, program_path().parent_path());
   if (!found.empty()) return found;
   if (local && access("/dev/kfd", F_OK) != 0 && access("/dev/nvidiactl", F_OK) != 0) {
     throw NoGpu(fmt::format("no GPU: this machine has no AMD or NVIDIA driver loaded; {}", kMeasureApart));

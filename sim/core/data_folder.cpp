@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "sim/core/error.h"
-#include "sim/core/program_path.h"
+#include "sim/core/text.h"
 
 namespace ringcast {
 
@@ -32,6 +32,16 @@ std::vector<std::string> shipped_names(const std::string& kind) {
   }
   std::sort(names.begin(), names.end());
   return names;
+}
+
+bool is_shipped(const std::string& kind, const std::string& name) {
+  const std::vector<std::string> names = shipped_names(kind);
+  return std::binary_search(names.begin(), names.end(), lower(name));
+}
+
+std::filesystem::path program_path() {
+  std::error_code missing;
+  return std::filesystem::read_symlink("/proc/self/exe", missing);
 }
 
 }  // namespace ringcast

@@ -17,4 +17,9 @@ std::filesystem::path& preferred_data_root();
 // The names in a data folder, without extensions, sorted.
 std::vector<std::string> shipped_names(const std::string& kind);
 
+bool is_shipped(const std::string& kind, const std::string& name);
+
+// The running program; empty in a root without /proc.
+std::filesystem::path program_path();
+
 }  // namespace ringcast

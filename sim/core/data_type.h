@@ -14,4 +14,12 @@ DataType parse_data_type(std::string_view text);
 std::string_view name_of(DataType type);
 Bytes size_of(DataType type);
 
+// The type of a complex number's parts; any other type is its own.
+constexpr DataType real_part_of(DataType type) {
+  return type == DataType::complex64 ? DataType::fp32 : type == DataType::complex128 ? DataType::fp64 : type;
+}
+
+// Of one multiply-add.
+constexpr double flops_per_product(DataType type) { return real_part_of(type) == type ? 2 : 8; }
+
 }  // namespace ringcast

@@ -58,4 +58,11 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   }
 }
 
+void refuse_to_replace(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(input, output, missing)) fail_at({input}, "is both an input and an output");
+  }
+}
+
 }  // namespace ringcast

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/core/units.h"
 
@@ -19,5 +20,8 @@ std::string read_text(const std::filesystem::path& path, Bytes limit = kLargestF
 
 // Replaces the file in one step: a failure or a kill leaves the old one whole.
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+// Fails if writing `output` would destroy one of `inputs`.
+void refuse_to_replace(const std::string& output, const std::vector<std::string>& inputs);
 
 }  // namespace ringcast

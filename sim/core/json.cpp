@@ -75,6 +75,13 @@ std::vector<JsonView> JsonView::items() const {
   return result;
 }
 
+std::vector<JsonView> JsonView::one_or_more() const { return is_array() ? items() : std::vector{*this}; }
+
+std::vector<JsonView> JsonView::items_under(const std::string& key) const {
+  const auto list = find(key);
+  return list ? list->items() : std::vector<JsonView>{};
+}
+
 void JsonView::allow_only(const std::vector<std::string>& keys) const {
   expect(is_object(), "an object");
   for (const auto& item : value_->items()) {

@@ -36,6 +36,10 @@ class JsonView {
   JsonView operator[](const std::string& key) const;
   std::vector<std::pair<std::string, JsonView>> members() const;
   std::vector<JsonView> items() const;
+  // The items of a list, or else the value by itself.
+  std::vector<JsonView> one_or_more() const;
+  // The items of the list under `key`; none without that key.
+  std::vector<JsonView> items_under(const std::string& key) const;
   // Fails on any other key, with its likely spelling.
   void allow_only(const std::vector<std::string>& keys) const;
   // Fails unless "version" is from 1 to `newest`.
@@ -57,5 +61,12 @@ class JsonView {
   std::string file_;
   std::string path_;
 };
+
+// A JSON string read by one of the parsers of typed text, so that their errors name the key.
+template <class Parse>
+auto parse_word(const JsonView& value, const Parse& parse) {
+  const std::string text = value.text();
+  return at_place(value.place(), [&] { return parse(text); });
+}
 
 }  // namespace ringcast

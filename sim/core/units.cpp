@@ -61,4 +61,12 @@ std::string to_string(Bandwidth rate) {
   return rate < gb_per_s(1) ? fmt::format("{:.3g} GB/s", rate.gb_per_s()) : fmt::format("{:.1f} GB/s", rate.gb_per_s());
 }
 
+double parse_share(std::string_view text) {
+  const auto parsed = number_with_unit(text);
+  if (!parsed || parsed->number < 0 || (parsed->unit != "%" && (parsed->number != 0 || !parsed->unit.empty()))) {
+    fail("'{}' is not a percentage; write it as \"5%\"", text);
+  }
+  return parsed->number / 100;
+}
+
 }  // namespace ringcast

@@ -52,6 +52,8 @@ Bytes parse_size(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 // "2us", "1.5ms".
 Duration parse_duration(std::string_view text);
+// "5%" as 0.05.
+double parse_share(std::string_view text);
 
 // For people: "4 MiB", "13.1 us", "48.4 GB/s".
 std::string to_string(Bytes size);

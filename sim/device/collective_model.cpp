@@ -12,7 +12,7 @@ void read_costs(const JsonView& section, CollectiveCosts& costs, bool may_borrow
   const auto like = section.find("like");
   if (like) {
     if (!may_borrow) fail_at(like->place(), "a model that others are like must list every parameter itself");
-    const ModelFile other = at_place(like->place(), [&] { return load_model_file(like->text()); });
+    const ModelFile other = parse_word(*like, load_model_file);
     read_costs(other.root()["collectives"], costs, false);
   }
   const JsonView listed = section["parameters"];
@@ -99,7 +99,7 @@ CollectiveModel read_collective_model(const ModelFile& model) {
     result.small_band = (*calibration)["small_band"].number();
     result.large_band = (*calibration)["large_band"].number();
     for (const JsonView& series : (*calibration)["series"].items()) {
-      result.series.push_back({at_place(series.place(), [&] { return parse_collective(series["collective"].text()); }),
+      result.series.push_back({parse_word(series["collective"], parse_collective),
                                static_cast<int>(series["nodes"].integer(1, kMostRanks)),
                                static_cast<int>(series["gpus"].integer(1, kMostRanks)), series["medium"].text(),
                                bytes(series["smallest_bytes"].number()), bytes(series["largest_bytes"].number())});

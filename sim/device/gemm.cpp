@@ -21,8 +21,7 @@ class GemmPricer {
  public:
   GemmPricer(const Gpu& gpu, const GemmParameters& parameters, const Gemm& gemm)
       : gpu_(gpu), p_(parameters), batch_(gemm.batch), m_(gemm.m), n_(gemm.n), k_(gemm.k) {
-    const bool complex = gemm.dtype == DataType::complex64 || gemm.dtype == DataType::complex128;
-    flops_per_product_ = complex ? 8 : 2;
+    flops_per_product_ = flops_per_product(gemm.dtype);
     rate_ = flop_per_clock(gpu, gemm.dtype);
     unit_ = gpu.matrix_rate.contains(gemm.dtype) ? KernelLimit::matrix : KernelLimit::vector;
     element_ = size_of(gemm.dtype).value;

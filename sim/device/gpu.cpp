@@ -116,8 +116,7 @@ constexpr std::array<GpuProperty, 10> kGpuProperties{{
 }};
 
 double fastest_rate(const Gpu& gpu, DataType type) {
-  if (type == DataType::complex64) type = DataType::fp32;
-  if (type == DataType::complex128) type = DataType::fp64;
+  type = real_part_of(type);
   const auto rate_in = [type](const auto& rates) { return rates.contains(type) ? rates.at(type) : 0.0; };
   return std::max(rate_in(gpu.matrix_rate), rate_in(gpu.vector_rate));
 }

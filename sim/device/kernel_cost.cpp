@@ -124,8 +124,7 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Clblast& cal
     chain.hbm_bytes += step.hbm_bytes;
     if (step.trust.basis > chain.trust.basis) chain.trust = step.trust;
   }
-  const bool complex = call.dtype == DataType::complex64 || call.dtype == DataType::complex128;
-  chain.flops = (complex ? 8.0 : 2.0) * call.m * call.n * call.k;
+  chain.flops = flops_per_product(call.dtype) * call.m * call.n * call.k;
   chain.step_kernels.assign(kernels.begin(), kernels.end());
   chain.steps = std::move(steps);
   return chain;

@@ -36,8 +36,7 @@ Evidence read_evidence(const JsonView& stored) {
   if (const auto rows = stored.find("rows")) evidence.rows = rows->integer(0, kLargestStoredCount);
   if (const auto band = stored.find("band")) evidence.band = band->number();
   if (const auto band = stored.find("small_band")) evidence.small_band = band->number();
-  const auto cells = stored.find("cells");
-  for (const auto& text : cells ? cells->items() : std::vector<JsonView>{}) {
+  for (const auto& text : stored.items_under("cells")) {
     KernelCell cell;
     for (const auto& word : split(text.text(), " ")) {
       cell.push_back(at_place(text.place(), [&] { return static_cast<int>(parse_integer(word, "a cell", 0, 999)); }));
@@ -187,9 +186,7 @@ KernelModel read_kernel_model(const ModelFile& file) {
     model.usual_cache = cache->text() == "warm" ? CacheState::warm : CacheState::cold;
   }
   if (const auto parameters = section->find("clblast")) read_tuning_parameters(*parameters, model);
-  if (const auto named = section->find("named")) {
-    for (const auto& kernel : named->items()) model.named.push_back(read_stored_kernel(kernel));
-  }
+  for (const auto& kernel : section->items_under("named")) model.named.push_back(read_stored_kernel(kernel));
   return model;
 }
 

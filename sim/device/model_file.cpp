@@ -11,14 +11,9 @@
 namespace ringcast {
 namespace {
 
-bool is_shipped_model(const std::string& name) {
-  const auto shipped = shipped_names("models");
-  return std::find(shipped.begin(), shipped.end(), lower(name)) != shipped.end();
-}
-
 std::set<std::filesystem::path> model_parts(const std::string& name) {
   namespace fs = std::filesystem;
-  const fs::path path = is_shipped_model(name) ? data_folder("models") / lower(name) : fs::path(name);
+  const fs::path path = is_shipped("models", name) ? data_folder("models") / lower(name) : fs::path(name);
   std::error_code ignored;
   if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped_names("models")));
   if (!fs::is_directory(path)) return {path};
@@ -80,7 +75,7 @@ ModelFile read_model_parts(const std::string& name) {
 }  // namespace
 
 ModelFile load_model_file(const std::string& name) {
-  if (!is_shipped_model(name)) return read_model_parts(name);
+  if (!is_shipped("models", name)) return read_model_parts(name);
   // A sweep or a diagnosis builds hundreds of systems, and parsing the model would be most of what each costs.
   thread_local std::map<std::filesystem::path, ModelFile> shipped;
   const std::filesystem::path key = data_folder("models") / name;

@@ -69,7 +69,7 @@ KernelCost streaming_cost(const Gpu& gpu, const StreamingParameters& p, const St
 
   MemoryPass pass = memory_pass(gpu, p, read, written, cache);
   if (by_rows) pass.demand.time = pass.demand.time / p.row_efficiency;
-  const bool wide = stream.dtype == DataType::fp64 || stream.dtype == DataType::complex128;
+  const bool wide = real_part_of(stream.dtype) == DataType::fp64;
   const double lanes = flop_per_clock(gpu, wide ? DataType::fp64 : DataType::fp32) / 2;
   const double flops = elements * operations_per_element(stream);
   const double ramp =

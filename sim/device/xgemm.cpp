@@ -41,11 +41,10 @@ XgemmShape xgemm_shape(const Clblast& kernel) {
 KernelCost xgemm_cost(const Gpu& gpu, const XgemmParameters& p, const StreamingParameters& memory,
                       const Clblast& kernel) {
   const XgemmShape shape = xgemm_shape(kernel);
-  const bool complex = kernel.dtype == DataType::complex64 || kernel.dtype == DataType::complex128;
-  const DataType real = !complex ? kernel.dtype : kernel.dtype == DataType::complex64 ? DataType::fp32 : DataType::fp64;
+  const DataType real = real_part_of(kernel.dtype);
   if (!gpu.vector_rate.contains(real)) fail("{} has no {} vector arithmetic", gpu.arch, name_of(real));
   const double element = size_of(kernel.dtype).value;
-  const double product_flops = complex ? 8 : 2;
+  const double product_flops = flops_per_product(kernel.dtype);
 
   const double own_m = shape.tile_m / shape.threads_m;
   const double own_n = shape.tile_n / shape.threads_n;

@@ -11,9 +11,7 @@ namespace {
 
 // The tuner writes its numbers as strings.
 std::int64_t tuner_number(const JsonView& run, const std::string& key) {
-  const JsonView value = run[key];
-  const std::string text = value.text();
-  return at_place(value.place(), [&] { return parse_integer(text, key, 1, std::int64_t{1} << 40); });
+  return parse_word(run[key], [&](const auto& text) { return parse_integer(text, key, 1, std::int64_t{1} << 40); });
 }
 
 Clblast tuned_problem(const JsonView& run, const ClblastKernelNames& names, int precision) {

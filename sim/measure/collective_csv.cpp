@@ -3,36 +3,9 @@
 #include "sim/core/csv.h"
 #include "sim/core/text.h"
 #include "sim/measure/collective_readers.h"
-#include "sim/measure/validation_file.h"
+#include "sim/measure/notes.h"
 
 namespace ringcast {
-
-void add_point(const CollectiveRun& settings, const CollectivePoint& point, std::size_t first, Measurements& into) {
-  if (point.size.value == 0) return;
-  if (point.size.value < 0 || point.size > kLargestSize || !(point.time > Duration{})) {
-    fail_at({settings.place.file, point.line}, "a measurement needs a size of at most {} and a time above zero",
-            to_string(kLargestSize));
-  }
-  const auto key = [](const CollectiveRun& run) {
-    return std::tie(run.collective, run.ranks, run.nodes, run.launch, run.library, run.env, run.type, run.root,
-                    run.in_place, run.devices);
-  };
-  auto run = std::find_if(into.collectives.begin() + first, into.collectives.end(),
-                          [&](const CollectiveRun& other) { return key(other) == key(settings); });
-  if (run == into.collectives.end()) run = into.collectives.insert(run, settings);
-  run->points.push_back(point);
-}
-
-void fail_on_wrong_results(const Place& place, std::string_view evidence) {
-  fail_at(place,
-          "this run computed wrong results ({}), so its times describe a fault; mend the machine and measure again",
-          evidence);
-}
-
-std::string library_from_code(std::string_view name, std::int64_t code) {
-  return code < 10000 ? fmt::format("{}-{}.{}", name, code / 1000, code / 100 % 10)
-                      : fmt::format("{}-{}.{}", name, code / 10000, code / 100 % 100);
-}
 
 bool is_collective_csv(const InputFile& file) {
   return has_csv_header(file.text, {"collective", "bytes"}) || has_csv_header(file.text, {"collective", "time_us"});
@@ -41,7 +14,7 @@ bool is_collective_csv(const InputFile& file) {
 void read_collective_csv(const InputFile& file, Measurements& into) {
   const CsvTable table(file.text, file.name(), {"collective", "nodes", "gpus", "bytes", "time_us"});
   const std::size_t first = into.collectives.size();
-  const MachineNotes notes = notes_in_comments(file.text);
+  const MachineNotes notes = notes_in_comments(file.text, file.name());
   int not_ok = 0;
   for (const CsvRow& row : table.rows()) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };

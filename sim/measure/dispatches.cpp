@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -25,11 +26,6 @@ bool is_wanted_counter(const std::string& key) {
       "tcc_ea_rdreq_32b",         "tcc_ea_wrreq", "tcc_ea_wrreq_64b", "fetch_size", "write_size", "grbm_gui_active",
       "sq_lds_idx_active"};
   return key.starts_with("sq_insts_") || wanted.contains(key);
-}
-
-double median_sample(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
 double counted_number(const CsvTable& table, const CsvRow& row, std::string_view column) {
@@ -166,7 +162,7 @@ std::vector<ProfiledKernel> DispatchSet::kernels(const ProfiledKernel& blank) co
   std::vector<ProfiledKernel> kernels;
   for (const auto& [key, samples] : samples_) {
     Counters counters;
-    for (const auto& [name, values] : samples.counters) counters[name] = median_sample(values);
+    for (const auto& [name, values] : samples.counters) counters[name] = quantile(values, 0.5);
     ProfiledKernel& kernel = kernels.emplace_back(blank);
     kernel.name = std::get<0>(key);
     kernel.dispatches = samples.dispatches;
@@ -174,7 +170,7 @@ std::vector<ProfiledKernel> DispatchSet::kernels(const ProfiledKernel& blank) co
     take_instruction_counts(counters, kernel.counts);
     take_byte_counts(counters, kernel.counts);
     if (samples.launch.groups == 0) kernel.counts.has_instructions = false;
-    if (!samples.nanoseconds.empty()) kernel.time = microseconds(median_sample(samples.nanoseconds) / 1e3);
+    if (!samples.nanoseconds.empty()) kernel.time = microseconds(quantile(samples.nanoseconds, 0.5) / 1e3);
     if (counters.contains("grbm_gui_active")) kernel.cycles = counters.at("grbm_gui_active");
     if (counters.contains("sq_lds_idx_active")) kernel.lds_cycles = counters.at("sq_lds_idx_active");
     kernel.cycles_summed = true;

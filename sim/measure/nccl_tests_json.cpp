@@ -17,7 +17,7 @@ CollectiveRun document_settings(const JsonView& root) {
   }
   if (const auto version = root.find("nccl_version"))
     run.library = library_from_code("nccl", version->integer(0, 999999));
-  for (const JsonView& variable : root.find("env") ? root["env"].items() : std::vector<JsonView>{}) {
+  for (const JsonView& variable : root.items_under("env")) {
     if (variable.text().starts_with("NCCL_")) run.env.push_back(variable.text());
   }
   const JsonView config = root["config"];
@@ -44,7 +44,7 @@ void read_nccl_tests_json(const InputFile& file, Measurements& into) {
   const std::size_t first = into.collectives.size();
   CollectiveRun run = document_settings(root);
   for (const JsonView& result : root["results"].items()) {
-    run.type = at_place(result.place(), [&] { return parse_data_type(result["type"].text()); });
+    run.type = parse_word(result["type"], parse_data_type);
     std::optional<Duration> time;
     for (const char* placement : {"in_place", "out_of_place"}) {
       const auto timing = result.find(placement);

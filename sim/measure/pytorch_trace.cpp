@@ -9,6 +9,7 @@
 
 #include "sim/core/collective.h"
 #include "sim/core/text.h"
+#include "sim/measure/torch_type.h"
 #include "sim/measure/trace_events.h"
 
 namespace ringcast {
@@ -16,17 +17,9 @@ namespace {
 
 constexpr double kLongestEventUs = 1e12;
 
-std::optional<DataType> torch_type(std::string_view text) {
-  using enum DataType;
-  static const std::map<std::string, DataType> types{
-      {"float", fp32},       {"double", fp64},        {"half", fp16},  {"bfloat16", bf16}, {"int", int32},
-      {"long", int64},       {"long int", int64},     {"byte", int8},  {"char", int8},     {"bool", int8},
-      {"signed char", int8}, {"unsigned char", int8}, {"short", fp16}, {"short int", fp16}};
-  const auto words = split(text, "[],");
-  std::string name = words.empty() ? "" : lower(words[0]);
-  if (name.starts_with("c10::")) name.erase(0, 5);
-  if (name.starts_with("float8")) return fp8;
-  return types.contains(name) ? std::optional(types.at(name)) : std::nullopt;
+std::optional<DataType> first_type_in(std::string_view list) {
+  const auto words = split(list, "[],");
+  return words.empty() ? std::nullopt : torch_type(words[0]);
 }
 
 std::vector<std::int64_t> counts_in(std::string_view list) {
@@ -64,7 +57,7 @@ TracedCall described_call(const TraceRecord& event) {
                   .group = std::string(event["Process Group Name"]),
                   .members = members_in(event["Process Group Ranks"], rank_in(event, "Group size")),
                   .peer = rank_in(event, "Dst Rank") ? rank_in(event, "Dst Rank") : rank_in(event, "Src Rank")};
-  const auto type = torch_type(event["dtype"]);
+  const auto type = first_type_in(event["dtype"]);
   const double elements = event.number("In msg nelems");
   if (!type || !(elements >= 0)) return call;
   call.type = *type;
@@ -79,7 +72,7 @@ TracedCall described_call(const TraceRecord& event) {
 // From an annotation such as nccl:all_reduce, whose first input is the rank's buffer.
 TracedCall annotated_call(const TraceRecord& event) {
   TracedCall call{.name = std::string(event["name"].substr(event["name"].find(':') + 1))};
-  const auto type = torch_type(event["Input type"]);
+  const auto type = first_type_in(event["Input type"]);
   const auto shape = input_shape(event["Input Dims"], 0);
   if (!type || shape.empty()) return call;
   call.type = *type;
@@ -91,7 +84,7 @@ std::optional<Gemm> operator_gemm(const TraceRecord& event) {
   const std::size_t first = event["name"] == "aten::addmm" ? 1 : 0;
   const auto a = input_shape(event["Input Dims"], first);
   const auto b = input_shape(event["Input Dims"], first + 1);
-  const auto type = torch_type(event["Input type"]);
+  const auto type = first_type_in(event["Input type"]);
   if (!type || a.size() < 2 || a.size() > 3 || a.size() != b.size() || b.back() == 0 ||
       std::count(a.begin(), a.end(), 0) > 0)
     return std::nullopt;

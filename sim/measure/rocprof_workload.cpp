@@ -1,7 +1,6 @@
 // A rocprof-compute workload folder: pmc_perf.csv in any of its three layouts, and sysinfo.csv beside it.
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/clblast_names.h"
 #include "sim/measure/dispatches.h"
 
 namespace ringcast {
@@ -21,16 +20,6 @@ ProfiledKernel workload_system(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-void take_system_info(std::string_view arch, std::string_view compute_units, std::string_view dies,
-                      std::string_view hbm_bandwidth, ProfiledKernel& kernel) {
-  const auto count = [](std::string_view text) {
-    return static_cast<int>(std::clamp(to_number(text).value_or(0), 0.0, 1e6));
-  };
-  kernel.gpu = {.arch = plain_arch(arch), .compute_units = count(compute_units)};
-  if (count(dies) > 0) kernel.stated_dies = count(dies);
-  if (const auto rate = to_number(hbm_bandwidth)) kernel.stated_hbm_bandwidth = gb_per_s(*rate);
-}
 
 bool is_rocprof_workload(const InputFile& file) {
   return has_csv_header(file.text, {"KernelName", "grd"}) ||

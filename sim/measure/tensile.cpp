@@ -34,7 +34,7 @@ void read_tensile_sizes(const YAML::Node& logic, const InputFile& file, Measurem
   const YAML::Node problem = logic[kTensileProblem];
   const DataType type = at_place({file.name()}, [&] { return tensile_type(problem); });
   const MeasuredOn gpu = tensile_gpu(logic[kTensileArch]);
-  const bool complex = type == DataType::complex64 || type == DataType::complex128;
+
   std::int64_t zeros = 0, small = 0, read = 0;
   for (const YAML::Node& entry : logic[kTensileSizes]) {
     const YAML::Node size = entry[0];
@@ -50,7 +50,7 @@ void read_tensile_sizes(const YAML::Node& logic, const InputFile& file, Measurem
                                          .m = size[0].as<std::int64_t>(),
                                          .n = size[1].as<std::int64_t>(),
                                          .k = size[3].as<std::int64_t>()});
-    const double flops = (complex ? 8.0 : 2.0) * gemm.batch * gemm.m * gemm.n * gemm.k;
+    const double flops = flops_per_product(type) * gemm.batch * gemm.m * gemm.n * gemm.k;
     add_timing(
         {gemm, seconds(flops / (speed * 1e9)), gpu, {file.name(), static_cast<std::size_t>(entry.Mark().line) + 1}},
         into);

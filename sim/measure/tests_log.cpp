@@ -109,7 +109,8 @@ void read_preamble_line(std::string_view line, Preamble& preamble) {
     }
     const bool is_library = words[i] == "RCCL" || words[i] == "NCCL";
     if (is_library && i + 2 < words.size() && words[i + 1] == "version" && words[i + 2].starts_with("2.")) {
-      const auto minor = number_with_unit(split(words[i + 2], ".-+").at(1));
+      const auto parts = split(words[i + 2], ".-+");
+      const auto minor = parts.size() > 1 ? number_with_unit(parts[1]) : std::nullopt;
       if (minor) run.library = fmt::format("{}-2.{}", lower(words[i]), minor->number);
     }
     if (const auto code = words[i].find("ccl-library=") == 1 ? to_integer(words[i].substr(13)) : std::nullopt) {

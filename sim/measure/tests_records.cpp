@@ -41,7 +41,7 @@ std::vector<TestsRecord> json_records(const InputFile& file) {
   if (Json::accept(file.text)) {
     const Json whole = parse_json(file.text, file.name());
     const JsonView view(whole, file.name());
-    for (const JsonView& object : view.is_array() ? view.items() : std::vector{view}) add(object, object.place());
+    for (const JsonView& object : view.one_or_more()) add(object, object.place());
     return records;
   }
   Place place{file.name()};

@@ -1,6 +1,7 @@
 // TraceLens reports of elementwise and attention kernels inside real runs. Shapes and types are Python tuples.
 #include "sim/core/text.h"
 #include "sim/measure/kernel_readers.h"
+#include "sim/measure/torch_type.h"
 
 namespace ringcast {
 namespace {
@@ -8,12 +9,8 @@ namespace {
 constexpr const char* kTraceLensTime = "Kernel Time (µs)_median";
 
 std::optional<DataType> tracelens_type(std::string_view tuple) {
-  static const std::map<std::string, DataType> types{{"c10::BFloat16", DataType::bf16},
-                                                     {"c10::Half", DataType::fp16},
-                                                     {"float", DataType::fp32},
-                                                     {"double", DataType::fp64}};
   const auto words = split(tuple, "(),'");
-  return !words.empty() && types.contains(words[0]) ? std::optional(types.at(words[0])) : std::nullopt;
+  return words.empty() ? std::nullopt : torch_type(words[0]);
 }
 
 // Broadcasts and casts make the arrays differ, so we keep the bytes moved and their split into reads and writes.
@@ -57,7 +54,7 @@ void read_tracelens_report(const InputFile& file, Measurements& into) {
     } else if (type && time) {
       add_timing({tracelens_kernel(table, row, *type), *time, {}, table.place(row)}, into);
     } else {
-      left_out.add("without a time or a floating-point type");
+      left_out.add("without a time or a known data type");
     }
   }
   left_out.report(file.name(), into.warnings);

@@ -3,22 +3,15 @@
 #include "sim/core/text.h"
 #include "sim/measure/clblast_names.h"
 #include "sim/measure/kernel_readers.h"
+#include "sim/measure/torch_type.h"
 
 namespace ringcast {
 namespace {
 
 // "GemmTunableOp_Half_TN", "ScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e4m3fnuz_BFloat16_TN": the first type is A's.
 std::optional<DataType> tunableop_type(const std::string& name) {
-  static const std::map<std::string, DataType> types{{"half", DataType::fp16},
-                                                     {"bfloat16", DataType::bf16},
-                                                     {"float", DataType::fp32},
-                                                     {"tf32", DataType::tf32},
-                                                     {"double", DataType::fp64},
-                                                     {"float8", DataType::fp8},
-                                                     {"c10::complex<float>", DataType::complex64},
-                                                     {"c10::complex<double>", DataType::complex128}};
   const auto words = split(lower(name), "_");
-  return words.size() > 1 && types.contains(words[1]) ? std::optional(types.at(words[1])) : std::nullopt;
+  return words.size() > 1 ? torch_type(words[1]) : std::nullopt;
 }
 
 Gemm tunableop_shape(DataType type, const std::string& shape) {

@@ -14,7 +14,6 @@ using PlanCells = std::map<std::string, std::string>;
 constexpr const char* kPlanHeader =
     "kernel,dtype,trans_a,trans_b,batch,m,n,k,inputs,outputs,pad,tile,wpt,workgroups,cache,collective,nodes,gpus,"
     "devices,root,in_place,launch,env,bytes";
-constexpr std::size_t kNotesBytes = 1 << 16;
 constexpr int kMostDevices = 1024;
 
 std::string whole_bytes(Bytes size) { return fmt::format("{:.0f}", size.value); }
@@ -162,13 +161,6 @@ MeasuredPoint measured_point(const CsvTable& table, const CsvRow& row) {
   return measured;
 }
 
-// A spreadsheet quotes the line, and pads it with separators.
-std::string_view without_padding(std::string_view text) {
-  constexpr std::string_view kPadding = " \t\",;|";
-  const auto first = text.find_first_not_of(kPadding);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kPadding) - first + 1);
-}
-
 }  // namespace
 
 std::string plan_row(const ValidationPoint& point) {
@@ -180,7 +172,7 @@ std::string plan_row(const ValidationPoint& point) {
 }
 
 std::string plan_text(const std::vector<ValidationPoint>& points) {
-  std::string text = fmt::format("# version: 1\n{}\n", kPlanHeader);
+  std::string text = fmt::format("# version: {}\n{}\n", kMeasurementVersion, kPlanHeader);
   for (const auto& point : points) text += plan_row(point) + "\n";
   return text;
 }
@@ -194,35 +186,10 @@ std::string to_string(const ValidationPoint& point) {
   return std::visit([](const auto& kind) { return point_text(kind); }, point);
 }
 
-std::string MachineNotes::operator[](const std::string& key) const {
-  const auto found =
-      std::find_if(entries.begin(), entries.end(), [&](const auto& entry) { return entry.first == key; });
-  return found == entries.end() ? "" : found->second;
-}
-
-std::vector<std::string> MachineNotes::library_variables() const {
-  std::vector<std::string> variables = split((*this)["env"], " ");
-  std::erase_if(variables, [](const auto& text) { return !text.starts_with("NCCL_") && !text.starts_with("RCCL_"); });
-  return variables;
-}
-
-MachineNotes notes_in_comments(std::string_view text) {
-  MachineNotes notes;
-  for (const auto padded : split_lines(text.substr(0, kNotesBytes))) {
-    const std::string_view line = without_padding(padded);
-    const auto colon = line.find(':');
-    if (!line.starts_with('#') || colon == std::string_view::npos) continue;
-    const std::string key = lower(trim(line.substr(1, colon - 1)));
-    const std::string value(trim(line.substr(colon + 1)));
-    if (notes[key].empty()) notes.entries.emplace_back(key, key == "arch" ? lower(value) : value);
-  }
-  return notes;
-}
-
 MachineNotes parse_machine_notes(std::string_view text, const std::string& file) {
-  MachineNotes notes = notes_in_comments(text);
+  MachineNotes notes = notes_in_comments(text, file);
   if (notes["version"].empty()) fail_at({file}, "has no '# version: 1' line, so it is not from ringcast-measure");
-  if (notes["version"] != "1") fail_at({file}, "is of version {}, and this ringcast reads version 1", notes["version"]);
+
   if (notes["arch"].empty())
     fail_at({file}, "has no '# arch:' line; if it is a plan, run ringcast-measure on it first");
   std::erase_if(notes.entries, [](const auto& entry) { return entry.first == "version"; });

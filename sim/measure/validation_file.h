@@ -10,6 +10,7 @@
 
 #include "sim/core/collective.h"
 #include "sim/core/kernel.h"
+#include "sim/measure/notes.h"
 
 namespace ringcast {
 
@@ -46,19 +47,6 @@ std::string plan_text(const std::vector<ValidationPoint>& points);
 // "gemm", "all_reduce", "p2p"
 std::string kind_of(const ValidationPoint& point);
 std::string to_string(const ValidationPoint& point);
-
-// From the `# key: value` lines: arch, gpu, compute_units, driver, runtime, blas, library, env and launch.
-struct MachineNotes {
-  std::vector<std::pair<std::string, std::string>> entries;
-
-  // Empty if absent.
-  std::string operator[](const std::string& key) const;
-  // The collective library's variables that were set for the whole run.
-  std::vector<std::string> library_variables() const;
-};
-
-// Of any text; empty if it has no such lines.
-MachineNotes notes_in_comments(std::string_view text);
 
 // Fails unless the notes are of a known version and name the GPU's architecture.
 MachineNotes parse_machine_notes(std::string_view text, const std::string& file);

@@ -9,7 +9,6 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kLinksListed = 8;
 constexpr double kAsBusy = 0.98;
 constexpr double kWorthNaming = 0.1;
 

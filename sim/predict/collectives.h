@@ -18,6 +18,9 @@ Detail parse_detail(std::string_view text);
 // A chunk replay of more transfers than this, over all sizes, is refused.
 inline constexpr double kMostTransfers = 4e6;
 
+// A result names this many of the busiest links.
+inline constexpr std::size_t kLinksListed = 8;
+
 struct CollectiveRequest {
   Collective collective = Collective::all_reduce;
   std::vector<Bytes> sizes;

@@ -20,12 +20,11 @@ Gpu lone_gpu_with(const std::vector<std::string>& set, Gpu gpu) {
 }
 
 std::string model_for_profile(const ProfiledKernel& kernel) {
-  const auto shipped = shipped_names("models");
   if (kernel.gpu.arch.empty()) {
     fail_at({kernel.place.file},
             "does not say which GPU it was taken on; name one with --model, such as --model gfx942");
   }
-  if (std::count(shipped.begin(), shipped.end(), kernel.gpu.arch) == 0) {
+  if (!is_shipped("models", kernel.gpu.arch)) {
     fail_at({kernel.place.file}, "was taken on {}, which has no shipped model; name one with --model", kernel.gpu.arch);
   }
   return kernel.gpu.arch;
@@ -49,12 +48,8 @@ void warn_of_missing_counts(const ProfiledKernel& kernel, Warnings& warnings) {
   warn(warnings, "{}: no time is predicted without {}", kernel.place.file, join(missing, " and "));
 }
 
-}  // namespace
-
-KernelPrediction predict_kernels(const std::string& model_name, const std::vector<std::string>& set,
-                                 const std::vector<KernelShape>& shapes) {
-  const KernelModel model = read_kernel_model(load_model_file(model_name));
-  KernelPrediction prediction{.model = model_name, .gpu = lone_gpu_with(set, model.gpu)};
+KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& model,
+                            const std::vector<KernelShape>& shapes) {
   prediction.results.reserve(shapes.size());
   std::int64_t too_large = 0;
   for (const auto& shape : shapes) {
@@ -68,6 +63,19 @@ KernelPrediction predict_kernels(const std::string& model_name, const std::vecto
          to_string(prediction.gpu.memory));
   }
   return prediction;
+}
+
+}  // namespace
+
+KernelPrediction predict_kernels(const std::string& model_name, const std::vector<std::string>& set,
+                                 const std::vector<KernelShape>& shapes) {
+  const KernelModel model = read_kernel_model(load_model_file(model_name));
+  return with_costs({.model = model_name, .gpu = lone_gpu_with(set, model.gpu)}, model, shapes);
+}
+
+KernelPrediction predict_kernels(const System& system, const std::vector<KernelShape>& shapes) {
+  return with_costs({.model = system.model.name, .gpu = system.gpu(0), .warnings = system.warnings},
+                    read_kernel_model(system.model), shapes);
 }
 
 std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model_name,

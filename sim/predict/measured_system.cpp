@@ -12,10 +12,9 @@ std::string gpus_of_devices(const CollectiveRun& run, const Machine& machine, in
   std::set<std::string> distinct;
   std::vector<std::string> listed;
   for (const int device : run.devices) {
-    const auto gpu =
-        std::find_if(machine.gpus.begin(), machine.gpus.end(), [&](const MachineGpu& g) { return g.dev == device; });
-    if (gpu == machine.gpus.end()) break;
-    listed.push_back(std::to_string(gpu - machine.gpus.begin()));
+    const auto gpu = machine.gpu_numbered(device);
+    if (!gpu) break;
+    listed.push_back(std::to_string(*gpu));
     distinct.insert(listed.back());
   }
   const bool is_subset = count > 1 && count < static_cast<int>(machine.gpus.size());

@@ -128,8 +128,7 @@ CallPrice CallPrices::price(const Communication& work, const Grouping& groups) {
     price.channels = work.collective == Collective::sendrecv
                          ? std::min(choice.channels, 2 * communicator.p2p_channels_per_peer)
                          : choice.channels;
-    price.choice = fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
-                               counted(price.channels, "channel"));
+    price.choice = to_string(Choice{choice.algorithm, choice.protocol, price.channels});
     price.trust = trust_in(system_, communicator, call, choice);
   }
   add_transfers(system_, kinds, price);

@@ -38,10 +38,9 @@ ModelFile find_model(const SystemOptions& options, const Machine& machine, Warni
     fail_at({machine.name}, "its GPUs are partitions (CPX mode), which no shipped model covers; {}",
             kHowToSupplyAModel);
   }
-  const auto shipped = shipped_names("models");
-  if (std::count(shipped.begin(), shipped.end(), arch) == 0) {
-    fail_at({machine.name}, "there is no model of its GPU, {} (shipped: {}); {}", arch, join(shipped, ", "),
-            kHowToSupplyAModel);
+  if (!is_shipped("models", arch)) {
+    fail_at({machine.name}, "there is no model of its GPU, {} (shipped: {}); {}", arch,
+            join(shipped_names("models"), ", "), kHowToSupplyAModel);
   }
   return load_model_file(arch);
 }

@@ -222,8 +222,7 @@ std::string draw(const Scatter& scatter) {
     series.style = Series::Style::points;
     for (const ChartPoint& point : series.points) values.insert(values.end(), {point.x, point.y});
   }
-  const std::string unit = scatter.unit.empty() ? "" : " (" + scatter.unit + ")";
-  Plot plot = empty_plot({"measured" + unit, scatter.scale}, {"predicted" + unit, scatter.scale}, values, values);
+  Plot plot = empty_plot({"measured", Scale::time}, {"predicted", Scale::time}, values, values);
   const double least = plot.x.least(), most = plot.x.most();
   if (scatter.tolerance) {
     const double above = 1 + *scatter.tolerance, below = std::max(1e-3, 1 - *scatter.tolerance);

@@ -9,7 +9,7 @@
 namespace ringcast {
 
 // `size` is in bytes and `time` in microseconds; both are logarithmic, with ticks such as "4 MiB" and "10 ms".
-enum class Scale { linear, log, size, time };
+enum class Scale { linear, size, time };
 
 struct ChartAxis {
   std::string label;
@@ -37,11 +37,10 @@ struct Curves {
   std::vector<Series> series;
 };
 
-// Points with the measured value as x and the predicted one as y, about the line on which the two agree.
+// Points with the measured time as x and the predicted one as y, about the line on which the two agree.
 struct Scatter {
   std::string title;
-  std::string unit;  // in the axes' labels; not needed with Scale::size or Scale::time
-  Scale scale = Scale::time;
+
   std::vector<Series> series;
   std::optional<double> tolerance;  // shades this relative error about the line
 };

@@ -11,15 +11,6 @@ std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
   return to_string(result.moved / time * bus_factor(result.collective, result.ranks));
 }
 
-std::string busiest_links_text(const CollectiveResult& result) {
-  Table table{{"link", "kind", "carries", "achievable", "busy"}};
-  for (const LinkUse& link : result.links) {
-    table.push_back({link.name, std::string(name_of(link.kind)), to_string(link.carried), to_string(link.capacity),
-                     fmt::format("{:.0f}%", link.load * 100)});
-  }
-  return result.links.empty() ? "" : table_text(table, kExplanationIndent);
-}
-
 std::string alternatives_text(const CollectiveResult& result) {
   Table table{{"algorithm", "protocol", "channels", "time", "busbw", "change", "library's estimate"}};
   for (const auto& [choice, time] : result.alternatives) {
@@ -42,6 +33,16 @@ std::string alternatives_text(const CollectiveResult& result) {
 
 }  // namespace
 
+Table busiest_links_table(const CollectiveResult& result) {
+  Table table{{"link", "kind", "carries", "achievable", "busy"}};
+  for (const LinkUse& link : result.links) {
+    if (table.size() > kLinksListed) break;
+    table.push_back({link.name, std::string(name_of(link.kind)), to_string(link.carried), to_string(link.capacity),
+                     fmt::format("{:.0f}%", link.load * 100)});
+  }
+  return table;
+}
+
 std::string explanation_text(const CollectiveResult& result) {
   std::string text =
       fmt::format("{} of {} on {}: {}, bus bandwidth {}\n", name_of(result.collective), to_string(result.moved),
@@ -56,7 +57,8 @@ std::string explanation_text(const CollectiveResult& result) {
     text += fmt::format("{}{}: latency {} + transfer {}\n", kExplanationIndent, phase.name, to_string(phase.latency),
                         to_string(phase.transfer));
   }
-  text += fmt::format("  limit     {}\n{}", printable(result.limit), busiest_links_text(result));
+  text += fmt::format("  limit     {}\n", printable(result.limit));
+  if (!result.links.empty()) text += table_text(busiest_links_table(result), kExplanationIndent);
   if (result.bound && result.bound->time > Duration{}) {
     text += fmt::format("  bound     no algorithm beats {} ({}): at most {}\n", to_string(result.bound->time),
                         bus_bandwidth_at(result, result.bound->time), result.bound->cut);

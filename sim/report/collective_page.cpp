@@ -9,12 +9,7 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kSizesInBars = 16, kLinksInTable = 8;
-
-std::string choice_words(const Choice& choice) {
-  return fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
-                     counted(choice.channels, "channel"));
-}
+constexpr std::size_t kSizesInBars = 16;
 
 const CollectiveResult& largest_result(const std::vector<CollectiveResult>& results) {
   return *std::max_element(results.begin(), results.end(),
@@ -58,7 +53,7 @@ Table results_table(const std::vector<CollectiveResult>& results) {
   for (const CollectiveResult& result : results) {
     table.push_back({to_string(result.size), to_string(result.time),
                      fmt::format("{:.2f} GB/s", result.algorithm_bandwidth().gb_per_s()),
-                     fmt::format("{:.2f} GB/s", result.bus_bandwidth().gb_per_s()), choice_words(result.choice),
+                     fmt::format("{:.2f} GB/s", result.bus_bandwidth().gb_per_s()), to_string(result.choice),
                      trust_label(result.trust), result.limit});
   }
   return table;
@@ -75,7 +70,7 @@ void add_collective_curves(const std::vector<TimedSeries>& series, Page& page) {
       for (const CollectiveResult& result : each.results) {
         ChartPoint& point = drawn.points.emplace_back(
             ChartPoint{result.size.value, curves == &time ? result.time.us() : result.bus_bandwidth().gb_per_s()});
-        if (each.style == Series::Style::line) point.note = choice_words(result.choice);
+        if (each.style == Series::Style::line) point.note = to_string(result.choice);
         if (!result.trust.band) continue;
         point.low = point.y / (1 + *result.trust.band);
         point.high = point.y * (1 + *result.trust.band);
@@ -97,13 +92,7 @@ void add_link_loads(const System& system, CollectiveRequest request, Page& page,
   page.paragraph(fmt::format("{} of bus bandwidth ({}), limited by {}.", to_string(result.bus_bandwidth()),
                              trust_label(result.trust), result.limit));
   draw_cluster(system.cluster, result.links, page);
-  Table busiest{{"busiest links", "kind", "carries", "at up to", "load"}};
-  for (const LinkUse& link : result.links) {
-    if (busiest.size() > kLinksInTable) break;
-    busiest.push_back({link.name, std::string(name_of(link.kind)), to_string(link.carried), to_string(link.capacity),
-                       fmt::format("{:.0f}%", link.load * 100)});
-  }
-  if (busiest.size() > 1) page.table(busiest);
+  if (!result.links.empty()) page.table(busiest_links_table(result));
 }
 
 void add_warnings(const Warnings& warnings, Page& page) {

@@ -104,12 +104,6 @@ Json explanation_json(const CollectiveResult& result) {
   return json;
 }
 
-}  // namespace
-
-std::string trust_label(const Trust& trust) {
-  return std::string(name_of(trust.basis)) + (trust.band ? fmt::format(" +-{:.0f}%", *trust.band * 100) : "");
-}
-
 Json collective_json(const CollectiveResult& result) {
   Json json{{"collective", name_of(result.collective)},
             {"bytes", std::llround(result.size.value)},
@@ -128,6 +122,12 @@ Json collective_json(const CollectiveResult& result) {
                    {"reason", result.trust.reason}};
   if (!result.alternatives.empty()) json["explanation"] = explanation_json(result);
   return json;
+}
+
+}  // namespace
+
+std::string trust_label(const Trust& trust) {
+  return std::string(name_of(trust.basis)) + (trust.band ? fmt::format(" +-{:.0f}%", *trust.band * 100) : "");
 }
 
 std::string collective_report(const System& system, const CollectiveRequest& request,

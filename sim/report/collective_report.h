@@ -10,8 +10,7 @@ namespace ringcast {
 std::string collective_report(const System& system, const CollectiveRequest& request,
                               const CollectivePrediction& prediction, Format format);
 
-// One entry of "results".
-Json collective_json(const CollectiveResult& result);
+Table busiest_links_table(const CollectiveResult& result);
 
 // Why the result is what it is; its request must have had `explain`.
 std::string explanation_text(const CollectiveResult& result);

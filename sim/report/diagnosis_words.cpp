@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 
 namespace ringcast {

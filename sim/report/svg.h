@@ -30,7 +30,6 @@ class Svg {
   // `at` is level with the middle of the letters.
   void text(Pixel at, std::string_view words, Anchor anchor = Anchor::start, std::string_view look = "");
 
-  double width() const { return width_; }
   // The <svg> element. `label` is what a screen reader says of it.
   std::string element(double height, std::string_view label) const;
 

@@ -74,10 +74,6 @@ void draw_device(const Machine& machine, int device, Pixel at, double width, Svg
 class TreeDrawing {
  public:
   explicit TreeDrawing(const LoadedNode& node) : node_(node), machine_(node.machine()) {
-    children_.resize(machine_.devices.size());
-    for (std::size_t device = 0; device < machine_.devices.size(); ++device) {
-      if (const auto uplink = machine_.devices[device].uplink) children_[machine_.links[*uplink].to].push_back(device);
-    }
     for (std::size_t device = 0; device < machine_.devices.size(); ++device) {
       if (machine_.devices[device].kind == DeviceKind::cpu) place(device, 0);
     }
@@ -124,11 +120,11 @@ class TreeDrawing {
 
   double place(int device, int depth) {
     std::vector<double> below;
-    for (int child : children_[device]) {
+    for (int child : machine_.children_of(device)) {
       int link = *machine_.devices[child].uplink;
       const auto badness = [&](int each) { return std::pair(node_.load(each), -machine_.links[each].raw.value); };
-      while (children_[child].size() == 1) {
-        child = children_[child][0];
+      for (auto only = machine_.children_of(child); only.size() == 1; only = machine_.children_of(child)) {
+        child = only[0];
         if (badness(*machine_.devices[child].uplink) > badness(link)) link = *machine_.devices[child].uplink;
       }
       below.push_back(place(child, depth + 1));
@@ -158,7 +154,7 @@ class TreeDrawing {
 
   const LoadedNode& node_;
   const Machine& machine_;
-  std::vector<std::vector<int>> children_;
+
   std::map<int, TreePlace> places_;
   double columns_ = 0;
 };

@@ -31,23 +31,14 @@ std::string device_label(const Machine& machine, int device) {
   return printable(join(parts, " "));
 }
 
-std::vector<int> children_of(const Machine& machine, int parent) {
-  std::vector<int> children;
-  for (std::size_t device = 0; device < machine.devices.size(); ++device) {
-    const auto uplink = machine.devices[device].uplink;
-    if (uplink && machine.links[*uplink].to == parent) children.push_back(device);
-  }
-  return children;
-}
-
 // A chain of bridges with one child each stands on one line, with its slowest link.
 void add_subtree(const Machine& machine, int parent, const std::string& indent, std::string& text) {
-  const std::vector<int> children = children_of(machine, parent);
+  const std::vector<int> children = machine.children_of(parent);
   for (int child : children) {
     const bool last = child == children.back();
     const Link* slowest = &machine.links[*machine.devices[child].uplink];
     int bridges = 0;
-    for (auto below = children_of(machine, child); below.size() == 1; below = children_of(machine, child), ++bridges) {
+    for (auto below = machine.children_of(child); below.size() == 1; below = machine.children_of(child), ++bridges) {
       child = below[0];
       if (const Link& link = machine.links[*machine.devices[child].uplink]; link.raw < slowest->raw) slowest = &link;
     }

@@ -82,7 +82,7 @@ void add_links_of_points(const ScenarioRun& run, Page& page) {
   if (!group.base) return;
   for (const std::size_t number : std::set{*group.base, group.standings[0].point}) {
     const Point point = expand_point(run.scenario, number);
-    const auto* request = std::any_cast<CollectiveRequest>(&point.workload.request);
+    const auto* request = std::get_if<CollectiveRequest>(&point.workload.request);
     if (request != nullptr) add_link_loads(System(point.system), *request, page, point_name(run.scenario, number));
   }
 }

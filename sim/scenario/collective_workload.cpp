@@ -1,5 +1,4 @@
 // The workload "collective": one result for each size.
-#include "sim/core/json_word.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/scenario/workload.h"
@@ -46,11 +45,10 @@ Result collective_row(const System& system, const CollectiveResult& result) {
                                        {"latency_us", result.latency.us()},
                                        {"transfer_us", result.transfer.us()},
                                        {"limit", result.limit}});
-  row.detail =
-      fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}, {}, {}: {}\nlimit   {}\n",
-                  to_string(result.time), to_string(result.launch), to_string(result.latency),
-                  to_string(result.transfer), name_of(result.choice.algorithm), name_of(result.choice.protocol),
-                  counted(result.choice.channels, "channel"), printable(result.choice.reason), printable(result.limit));
+  row.detail = fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}: {}\nlimit   {}\n",
+                           to_string(result.time), to_string(result.launch), to_string(result.latency),
+                           to_string(result.transfer), to_string(result.choice), printable(result.choice.reason),
+                           printable(result.limit));
   return row;
 }
 

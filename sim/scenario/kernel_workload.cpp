@@ -8,8 +8,7 @@ namespace {
 
 std::vector<KernelShape> read_listed_shapes(const JsonView& value, InputFiles& files) {
   if (!value.find("shapes")) return {{read_kernel(value, {"shapes"}), {}, value.place()}};
-  const std::string name = value["family"].text();
-  const KernelFamily family = at_place(value.place(), [&] { return find_kernel_family(name); });
+  const KernelFamily family = parse_word(value["family"], find_kernel_family);
   std::vector<std::string> keys = family.fields;
   keys.insert(keys.end(), {"family", "shapes"});
   value.allow_only(keys);
@@ -23,13 +22,7 @@ KernelPrediction predict_point_kernels(const SystemOptions& options, const std::
     if (options.model.empty()) fail("a kernel needs system.model, such as gfx942, or system.topology");
     return predict_kernels(options.model, options.set, shapes);
   }
-  const System system(options);
-  const KernelModel model = read_kernel_model(system.model);
-  KernelPrediction prediction{.model = system.model.name, .gpu = system.gpu(0), .warnings = system.warnings};
-  for (const KernelShape& shape : shapes) {
-    prediction.results.push_back({shape, kernel_cost(prediction.gpu, model, shape.kernel)});
-  }
-  return prediction;
+  return predict_kernels(System(options), shapes);
 }
 
 Result kernel_row(const Kernel& kernel, const KernelCost& cost) {
@@ -80,7 +73,7 @@ PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<Ke
 
 PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files) {
   std::vector<KernelShape> shapes;
-  for (const JsonView& item : value.is_array() ? value.items() : std::vector{value}) {
+  for (const JsonView& item : value.one_or_more()) {
     for (KernelShape& shape : read_listed_shapes(item, files)) shapes.push_back(std::move(shape));
   }
   if (shapes.empty()) fail_at(value.place(), "lists no kernel");

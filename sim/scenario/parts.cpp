@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "sim/core/data_folder.h"
-#include "sim/core/program_path.h"
 #include "sim/core/text.h"
 
 namespace ringcast {

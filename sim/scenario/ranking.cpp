@@ -150,4 +150,15 @@ std::string row_name(const Scenario& scenario, const ResultRow& row) {
   return point_name(scenario, row.point) + (row.result->label.empty() ? "" : ", " + row.result->label);
 }
 
+std::vector<std::size_t> timed_points(const ScenarioRun& run) {
+  std::vector<std::size_t> points;
+  for (const RankedGroup& group : rank_points(run)) {
+    for (const Standing& standing : group.standings) {
+      const auto& results = run.points[standing.point].results;
+      if (!results.empty() && results[0].time) points.push_back(standing.point);
+    }
+  }
+  return points;
+}
+
 }  // namespace ringcast

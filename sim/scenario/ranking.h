@@ -22,6 +22,9 @@ struct RankedGroup {
 // These point into `run`.
 std::vector<RankedGroup> rank_points(const ScenarioRun& run);
 
+// The points that have a time, best first within each group.
+std::vector<std::size_t> timed_points(const ScenarioRun& run);
+
 // Why some result of the point is infeasible; empty if none is.
 std::string infeasible_reason(const PointOutcome& outcome);
 

@@ -1,7 +1,8 @@
-// A predicted step as a result: its figures as fields, and the lines that explain them.
+#include "sim/scenario/step_row.h"
+
 #include "sim/core/rank_list.h"
 #include "sim/core/text.h"
-#include "sim/scenario/step_workloads.h"
+#include "sim/scenario/workload.h"
 
 namespace ringcast {
 namespace {

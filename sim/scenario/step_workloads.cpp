@@ -1,8 +1,9 @@
-#include "sim/scenario/step_workloads.h"
-
+// The workloads "ops", "transformer" and "trace": one result, the whole step.
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
+#include "sim/scenario/step_row.h"
+#include "sim/scenario/workload.h"
 
 namespace ringcast {
 namespace {

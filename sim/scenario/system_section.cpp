@@ -11,16 +11,16 @@ namespace {
 // A bare word that names no file is left as it is, so that the error can suggest a shipped name.
 std::string shipped_or_path(const std::string& name, const std::string& kind, InputFiles& files) {
   if (name.empty()) return name;
-  const auto shipped = shipped_names(kind);
+
   std::error_code ignored;
   const bool unknown_word = name.find_first_of("./") == std::string::npos &&
                             !std::filesystem::exists(files.folder / name, ignored) &&
                             !std::filesystem::exists(name, ignored);
-  return unknown_word || std::count(shipped.begin(), shipped.end(), lower(name)) > 0 ? name : files.add(name);
+  return unknown_word || is_shipped(kind, name) ? name : files.add(name);
 }
 
 // The list [3] is GPU 3, where the number 3 is a count.
-std::string rank_list_text(const JsonView& value) {
+std::string typed_rank_list(const JsonView& value) {
   const std::vector<std::string> texts = texts_in(value);
   if (texts.empty()) fail_at(value.place(), "lists nothing");
   return join(texts, ",") + (value.is_array() && texts.size() == 1 ? "," : "");
@@ -75,8 +75,8 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
     if (key == "topology") options.topology = shipped_or_path(value.text(), "topologies", files);
     if (key == "model") options.model = shipped_or_path(value.text(), "models", files);
     if (key == "nodes") options.nodes = value.is_number() ? text_of(value.number()) : value.text();
-    if (key == "gpus") options.gpus = value.is_number() ? text_of(value.number()) : rank_list_text(value);
-    if (key == "ranks") options.ranks = rank_list_text(value);
+    if (key == "gpus") options.gpus = value.is_number() ? text_of(value.number()) : typed_rank_list(value);
+    if (key == "ranks") options.ranks = typed_rank_list(value);
     if (key == "network") options.network = network_text(value);
     if (key == "launch") options.launch = value.text();
     if (key == "library") options.library = value.text();
@@ -88,7 +88,7 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
       for (const std::string& path : texts_in(value)) options.msccl.push_back(files.add(path));
     }
   }
-  if (!options.launch.empty()) at_place(system["launch"].place(), [&] { return parse_launch(options.launch); });
+  if (!options.launch.empty()) parse_word(system["launch"], parse_launch);
   return options;
 }
 

@@ -46,9 +46,8 @@ Fields system_fields(const System& system) {
 }
 
 std::vector<std::string> texts_in(const JsonView& value) {
-  if (!value.is_array()) return {value.text()};
   std::vector<std::string> texts;
-  for (const JsonView& item : value.items()) texts.push_back(item.text());
+  for (const JsonView& item : value.one_or_more()) texts.push_back(item.text());
   return texts;
 }
 

@@ -1,11 +1,12 @@
 // A scenario's "workload", read and ready to run. A new kind is one reader, and one line in workload.cpp's table.
 #pragma once
 
-#include <any>
 #include <filesystem>
 #include <functional>
 
-#include "sim/predict/system.h"
+#include "sim/measure/kernel_shapes.h"
+#include "sim/predict/collectives.h"
+#include "sim/predict/step.h"
 #include "sim/scenario/result.h"
 
 namespace ringcast {
@@ -19,11 +20,11 @@ struct InputFiles {
   std::string add(const std::string& relative);
 };
 
+using StepPredictor = std::function<StepResult(const System&)>;
+
 struct PointWorkload {
   std::string kind;
-  // What was read: a CollectiveRequest for "collective", a std::vector<KernelShape> for "kernel", and a
-  // StepPredictor for the others.
-  std::any request;
+  std::variant<CollectiveRequest, std::vector<KernelShape>, StepPredictor> request;
   // An InputError from it fails this point alone. `in_sweep` tells whether the scenario has a sweep, where a layout
   // that cannot work is an infeasible result and not a mistake.
   std::function<PointOutcome(const SystemOptions& system, bool in_sweep)> run;

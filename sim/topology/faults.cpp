@@ -7,14 +7,6 @@
 namespace ringcast {
 namespace {
 
-std::vector<int> links_to_cpu(const Machine& machine, int device) {
-  std::vector<int> links;
-  for (auto link = machine.devices[device].uplink; link; link = machine.devices[machine.links[*link].to].uplink) {
-    if (machine.links[*link].gigatransfers > 0) links.push_back(*link);
-  }
-  return links;
-}
-
 std::string pcie_text(const Machine& machine, int link) {
   const Link& pcie = machine.links[link];
   return fmt::format("PCIe link {} runs at {:g} GT/s x{}", machine.link_name(link), pcie.gigatransfers, pcie.width);
@@ -25,7 +17,7 @@ void find_slow_gpu_slots(const Machine& machine, Warnings& warnings) {
   std::set<int> slowest;
   Bandwidth best;
   for (const MachineGpu& gpu : machine.gpus) {
-    const auto links = links_to_cpu(machine, gpu.device);
+    const auto links = machine.links_to_cpu(gpu.device);
     if (links.empty()) continue;
     const int link = *std::min_element(links.begin(), links.end(),
                                        [&](int a, int b) { return machine.links[a].raw < machine.links[b].raw; });
@@ -46,7 +38,7 @@ void find_slow_gpu_slots(const Machine& machine, Warnings& warnings) {
 void find_slow_nic_slots(const Machine& machine, Warnings& warnings) {
   for (std::size_t port = 0; port < machine.ports.size(); ++port) {
     const Bandwidth rate = machine.links[machine.ports[port].link].raw;
-    for (const int link : links_to_cpu(machine, machine.ports[port].device)) {
+    for (const int link : machine.links_to_cpu(machine.ports[port].device)) {
       if (machine.links[link].raw >= rate) continue;
       warn(warnings, "{}: too slow for nic{} at {:g} Gb/s", pcie_text(machine, link), port, rate.gb_per_s() * 8);
       break;

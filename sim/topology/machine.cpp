@@ -27,6 +27,27 @@ std::optional<int> Machine::cpu_of(int device) const {
   return devices[device].kind == DeviceKind::cpu ? std::optional(device) : std::nullopt;
 }
 
+std::vector<int> Machine::links_to_cpu(int device) const {
+  std::vector<int> way;
+  for (auto link = devices[device].uplink; link; link = devices[links[*link].to].uplink) {
+    if (links[*link].gigatransfers > 0) way.push_back(*link);
+  }
+  return way;
+}
+
+std::vector<int> Machine::children_of(int device) const {
+  std::vector<int> children;
+  for (std::size_t child = 0; child < devices.size(); ++child) {
+    if (devices[child].uplink && links[*devices[child].uplink].to == device) children.push_back(child);
+  }
+  return children;
+}
+
+std::optional<int> Machine::gpu_numbered(std::int64_t dev) const {
+  const auto found = std::find_if(gpus.begin(), gpus.end(), [&](const MachineGpu& gpu) { return gpu.dev == dev; });
+  return found == gpus.end() ? std::nullopt : std::optional<int>(found - gpus.begin());
+}
+
 std::string_view name_of(LinkKind kind) {
   constexpr std::array names{"xgmi", "nvlink", "c2c", "pcie", "cpu", "nic", "uplink", "memory"};
   return names.at(static_cast<std::size_t>(kind));

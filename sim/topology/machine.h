@@ -73,6 +73,12 @@ struct Machine {
   std::string link_name(int link) const;
   // The CPU above `device`, if any.
   std::optional<int> cpu_of(int device) const;
+  // The PCIe links of known speed from `device` to its CPU, its own slot first.
+  std::vector<int> links_to_cpu(int device) const;
+  // The devices directly below `device` in the PCIe tree.
+  std::vector<int> children_of(int device) const;
+  // The GPU that has this runtime device number, if any.
+  std::optional<int> gpu_numbered(std::int64_t dev) const;
 };
 
 std::string_view name_of(LinkKind kind);

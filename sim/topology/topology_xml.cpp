@@ -293,9 +293,8 @@ std::filesystem::path topology_path(const std::string& topology) {
   if (std::filesystem::is_regular_file(topology, ignored) || topology.find_first_of("/.") != std::string::npos) {
     return topology;
   }
-  const auto names = shipped_names("topologies");
-  if (std::count(names.begin(), names.end(), lower(topology)) == 0) {
-    fail("no topology or file '{}'{}", topology, suggestion(topology, names));
+  if (!is_shipped("topologies", topology)) {
+    fail("no topology or file '{}'{}", topology, suggestion(topology, shipped_names("topologies")));
   }
   return data_folder("topologies") / (lower(topology) + ".xml");
 }

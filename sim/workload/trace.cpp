@@ -50,7 +50,7 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
   workload.allow_only({"files", "collectives", "recorded_on", "groups"});
   TraceRequest request;
   const JsonView files = workload["files"];
-  for (const JsonView& file : files.is_array() ? files.items() : std::vector{files}) {
+  for (const JsonView& file : files.one_or_more()) {
     for (std::string& found : traces_at(folder / file.text())) request.files.push_back(std::move(found));
   }
   if (request.files.empty()) fail_at(files.place(), "lists no file");
@@ -60,8 +60,8 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
   }
   if (const auto mode = workload.find("collectives")) {
     constexpr std::array<std::string_view, 2> modes{"simulated", "recorded"};
-    const std::string text = mode->text();
-    request.recorded_collectives = at_place(mode->place(), [&] { return choose(text, "mode", modes); }) == 1;
+    request.recorded_collectives =
+        parse_word(*mode, [&](const auto& text) { return choose(text, "mode", modes); }) == 1;
   }
   if (const auto model = workload.find("recorded_on")) {
     std::error_code ignored;

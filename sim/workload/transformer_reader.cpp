@@ -58,8 +58,7 @@ void read_hugging_face(const std::filesystem::path& path, Transformer& model, Wa
   model.gated =
       name == "silu" || name == "swish" || contains(name, "glu") || (family && contains(family->text(), "gemma"));
   if (const auto tied = first_set(config, {"tie_word_embeddings"})) model.tied_embeddings = tied->boolean();
-  if (const auto type = first_set(config, {"torch_dtype", "dtype"}))
-    model.dtype = at_place(type->place(), [&] { return parse_data_type(type->text()); });
+  if (const auto type = first_set(config, {"torch_dtype", "dtype"})) model.dtype = parse_word(*type, parse_data_type);
   if (first_set(config, {"sliding_window"}))
     warn(warnings, "{}: sliding_window is not modelled; attention spans the whole sequence", path.string());
 }
@@ -67,9 +66,7 @@ void read_hugging_face(const std::filesystem::path& path, Transformer& model, Wa
 template <class Value>
 void read_word(const JsonView& workload, const char* key, const std::vector<std::string_view>& words, Value& value) {
   const auto found = workload.find(key);
-  if (!found) return;
-  const std::string text = found->text();
-  value = static_cast<Value>(at_place(found->place(), [&] { return choose(text, key, words); }));
+  if (found) value = static_cast<Value>(parse_word(*found, [&](const auto& text) { return choose(text, key, words); }));
 }
 
 void read_settings(const JsonView& workload, Transformer& model) {
@@ -82,10 +79,8 @@ void read_settings(const JsonView& workload, Transformer& model) {
   read_word(workload, "attention", {"unfused", "flash"}, model.flash);
   read_word(workload, "sharding", {"none", "optimizer", "fsdp"}, model.sharding);
   read_word(workload, "recompute", {"none", "selective", "full"}, model.recompute);
-  if (const auto type = workload.find("dtype"))
-    model.dtype = at_place(type->place(), [&] { return parse_data_type(type->text()); });
-  if (const auto bucket = workload.find("bucket"))
-    model.bucket = at_place(bucket->place(), [&] { return parse_size(bucket->text()); });
+  if (const auto type = workload.find("dtype")) model.dtype = parse_word(*type, parse_data_type);
+  if (const auto bucket = workload.find("bucket")) model.bucket = parse_word(*bucket, parse_size);
   model.tp = count("tp", 1);
   model.pp = count("pp", 1);
   model.interleave = count("interleave", 1);

@@ -222,7 +222,7 @@ TEST(WhatDoesDiagnosePrint, JsonCsvAndAPageInWhichNamesStayText) {
 
 TEST(WhatDoesDiagnosePrint, OneLineForAMistake) {
   EXPECT_THAT(error_of([] { diagnose_runs({}); }), HasSubstr("nothing to diagnose"));
-  EXPECT_THAT(error_of([] { health_of(sound_node_run(), "0.1"); }), HasSubstr("such as 10%"));
+  EXPECT_THAT(error_of([] { health_of(sound_node_run(), "0.1"); }), HasSubstr("is not a percentage"));
   const Outcome kernels = run_ringcast({"diagnose", "tests/data/validation/h100-fit.csv", "--topology", "h100-8"});
   EXPECT_EQ(kernels.status, 2);
   EXPECT_THAT(kernels.err, HasSubstr("holds kernel measurements"));

@@ -20,7 +20,7 @@ TEST(DoesTextStayTextOnAPage, InEveryPlaceThatTakesIt) {
   page.preformatted(name);
   page.table({{name}, {name}});
   page.chart(Curves{name, {name}, {name}, {{name, {{.x = 1, .y = 2, .note = name}}}}});
-  page.chart(Scatter{name, name, Scale::log, {{name, {{1, 2}}}}});
+  page.chart(Scatter{name, {{name, {{1, 2}}}}});
   page.chart(Bars{name, name, {name}, {{name, {1}}}});
   EXPECT_THAT(page.html(), Not(HasSubstr("<script")));
   EXPECT_THAT(page.html(), Not(HasSubstr("\"x\"")));

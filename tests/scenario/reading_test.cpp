@@ -23,7 +23,7 @@ TEST(WhatDoesAScenarioExpandTo, VariantsThenAxesWithTheLastFastest) {
   const Point point = expand_point(scenario, 10);
   EXPECT_EQ(point.system.nodes, "2");
   EXPECT_EQ(point.system.launch, "graph");
-  EXPECT_EQ(std::any_cast<CollectiveRequest>(point.workload.request).collective, Collective::gather);
+  EXPECT_EQ(std::get<CollectiveRequest>(point.workload.request).collective, Collective::gather);
 }
 
 TEST(WhatDoesAScenarioExpandTo, WhatIfsAddUpAndVariablesMerge) {
