@@ -15,7 +15,7 @@ target_compile_definitions(ringcast_sim INTERFACE
 install(TARGETS ringcast_sim EXPORT ringcast-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ringcast TYPE INCLUDE)
 install(EXPORT ringcast-targets NAMESPACE ringcast:: DESTINATION ${config_folder})
-write_basic_package_version_file(ringcast-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ringcast-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ringcast-config.cmake ${PROJECT_BINARY_DIR}/ringcast-config-version.cmake
         DESTINATION ${config_folder})
 

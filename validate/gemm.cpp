@@ -111,8 +111,8 @@ Outcome measure_overlap(const Point& point, Bench& bench) {
   const double copy_together = copy_rate_during(bench, workgroups, [&] { together = gemm.time(); });
   gemm.check();
   together.figures["alone_us"] = alone.figures.at("time_us");
-  together.figures["copy_alone_gbps"] = copy_alone;
-  together.figures["copy_together_gbps"] = copy_together;
+  together.figures["copy_alone_GBps"] = copy_alone;
+  together.figures["copy_together_GBps"] = copy_together;
   return together;
 }
 

@@ -13,7 +13,7 @@ namespace ringcast::measure {
 namespace {
 
 constexpr std::array kFigureColumns{"time_us",  "spread_percent",  "samples",           "memcpy_us",
-                                    "alone_us", "copy_alone_gbps", "copy_together_gbps"};
+                                    "alone_us", "copy_alone_GBps", "copy_together_GBps"};
 
 // Text from drivers and libraries, made safe for one cell, or with `whole_line` for one comment.
 std::string plain(std::string text, bool whole_line = false) {

@@ -37,6 +37,8 @@ std::string base_model_name(const CalibrationRequest& request, const Measurement
   for (const auto& part : kCalibrationParts) {
     if (std::string name = part.named_model(request, measurements); !name.empty()) return name;
   }
+  if (!measurements.collectives.empty() || !measurements.link_rates.empty())
+    fail("collective measurements need --topology: the machine that they were made on");
   fail("the files do not say which GPU they were measured on; name a base model with --model, such as --model gfx942");
 }
 

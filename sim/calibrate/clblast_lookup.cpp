@@ -52,7 +52,8 @@ bool take_clblast_parameters(const std::vector<ClblastEntry>& entries, const std
           fmt::format("{} ({}, {})", note, entry->arch.empty() ? model.gpu.arch : entry->arch, entry->device));
     }
   }
-  if (found_any) result.notes.emplace_back("CLBlast's parameters fix launch geometry only: they validate no time.");
+  if (found_any)
+    result.notes.emplace_back("CLBlast's parameters fix the launch geometry; only measured rows fit times.");
   return found_any;
 }
 

@@ -22,6 +22,7 @@ constexpr double kLeastResponse = 0.04;
 // Small sizes differ far more from machine to machine, so they count for less.
 constexpr double kSmallSizeWeight = 0.35;
 constexpr double kPointsPerSeries = 10;
+constexpr double kWidestLargeBand = 0.35, kWidestSmallBand = 0.9;
 constexpr double kClearlyBetter = 0.9;  // one explanation replaces another if it leaves this share of the loss
 
 // Every series weighs the same, however many sizes it has.
@@ -170,6 +171,19 @@ Json calibration_record(const CollectiveSamples& samples, const std::vector<doub
       {"small_band", band(small, base.small_band)}, {"large_band", band(large, base.large_band)}, {"series", listed}};
 }
 
+// Such a model would call its answers calibrated, and pass any faulty run.
+void refuse_failed_fit(const Json& record) {
+  for (const auto& [key, widest, sizes] :
+       {std::tuple("large_band", kWidestLargeBand, "large"), {"small_band", kWidestSmallBand, "small"}}) {
+    if (const double band = record[key]; band > widest) {
+      fail(
+          "the fit failed: a fifth of the {} sizes are still over {:.0f}% off. Check that times are in microseconds, "
+          "and that the topology is the measured machine's; 'ringcast diagnose' shows where they differ",
+          sizes, 100 * band);
+    }
+  }
+}
+
 void write_costs(const CostFit& fit, const std::string& source, Json& section) {
   Json parameters = Json::object();
   for (const CostParameter& parameter : cost_parameters()) {
@@ -214,6 +228,11 @@ void calibrate_collectives(const CalibrationInput& input, Json& document, Calibr
     }
   }
   for (const CostParameter* parameter : fit.fitted) {
+    if (parameter->name.ends_with("_efficiency") && parameter->get(fit.costs) >= 0.999 * parameter->most) {
+      warn(calibration.warnings,
+           "{} is at its limit: the runs are as fast as the topology's links, or faster; check the topology",
+           parameter->name);
+    }
     calibration.notes.push_back(fmt::format("{:<26} {:>7.4g} -> {:<7.4g} {}", parameter->name,
                                             parameter->get(base.costs), parameter->get(fit.costs),
                                             parameter->unit == "ratio" ? "" : parameter->unit));
@@ -224,7 +243,9 @@ void calibrate_collectives(const CalibrationInput& input, Json& document, Calibr
 
   Json& section = document["collectives"];
   write_costs(fit, "fitted", section);
-  if (!input.measurements.collectives.empty()) section["calibration"] = calibration_record(samples, after, base);
+  if (input.measurements.collectives.empty()) return;
+  section["calibration"] = calibration_record(samples, after, base);
+  refuse_failed_fit(section["calibration"]);
 }
 
 }  // namespace ringcast

@@ -5,12 +5,14 @@ namespace {
 
 constexpr std::size_t kMostFolds = 5;
 constexpr std::size_t kFewestGroups = 3;
+// A kernel timed a second time moves by nearly this much, however well a few rows agree.
+constexpr double kNarrowestBand = 0.05;
 
 }  // namespace
 
 Evidence Assessment::evidence(std::set<KernelCell> cells) const {
   return {.rows = static_cast<std::int64_t>(summary.rows),
-          .band = summary.held_out ? std::optional(summary.held_out->band) : std::nullopt,
+          .band = summary.held_out ? std::optional(std::max(summary.held_out->band, kNarrowestBand)) : std::nullopt,
           .cells = std::move(cells)};
 }
 

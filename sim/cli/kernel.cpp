@@ -43,9 +43,11 @@ void add_kernel_family(Command& parent, const KernelFamily& family) {
   command.action([options, &family] {
     const Format format = parse_format(options->format);
     for (const auto& [field, given] : options->flags) options->fields[field] = given ? "true" : "";
+    Warnings of_file;
     const auto shapes = options->shapes.empty() ? std::vector<KernelShape>{{make_kernel(family, options->fields)}}
-                                                : read_kernel_shapes(options->shapes, family, options->fields);
-    const KernelPrediction prediction = predict_kernels(options->model, options->set, shapes);
+                                                : read_kernel_shapes(options->shapes, family, options->fields, of_file);
+    KernelPrediction prediction = predict_kernels(options->model, options->set, shapes);
+    prediction.warnings.insert(prediction.warnings.begin(), of_file.begin(), of_file.end());
     print_warnings(prediction.warnings);
     print_result(kernel_report(prediction, format, options->explain));
     return kSuccess;

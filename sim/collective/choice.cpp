@@ -22,7 +22,9 @@ bool uses_nvls(Algorithm algorithm) { return algorithm == Algorithm::nvls || alg
 // Channels are dropped until each thread has enough to do, and each channel 16 KiB of traffic.
 int channels_for(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {
   if (algorithm == Algorithm::direct || algorithm == Algorithm::all_pairs) return communicator.p2p_channels;
-  if (uses_nvls(algorithm)) return std::min(kNvlsChannels, communicator.library.max_channels.value_or(kNvlsChannels));
+  if (uses_nvls(algorithm))
+    return std::min({kNvlsChannels, communicator.library.max_channels.value_or(kNvlsChannels),
+                     communicator.gpu(0).hardware.compute_units});
   if (algorithm == Algorithm::hierarchical) return hierarchical_channels(communicator);
   const bool rccl_blocks = communicator.library.rccl && communicator.nodes() > 1 && is_in_blocks(call.collective);
   double per_thread = protocol == Protocol::simple ? 64 : 8;

@@ -24,6 +24,8 @@ struct Service {
   double first = 0;
   double all = 0;
   double last = 0;
+
+  bool operator==(const Service&) const = default;
 };
 
 // One hop of one flow.
@@ -37,6 +39,7 @@ struct Stage {
   double start = 0;
   double end = 0;
 
+  bool operator==(const Stage&) const = default;
   Service by_itself() const { return {alone / chunks, alone, alone / chunks}; }
 
   // The share of its bytes that it has moved by then: the first and last chunks in their own spans, the rest evenly.
@@ -55,8 +58,14 @@ struct Stage {
 struct Sharer {
   int link = 0;
   int stage = 0;
-
   double time = 0;
+};
+
+// Users of one link that are at work alike, as the flows of symmetric ranks are.
+struct Crowd {
+  const Sharer* first = nullptr;
+  int count = 0;
+  std::optional<Service> served;
 };
 
 class PipelineFold {
@@ -150,13 +159,14 @@ class PipelineFold {
   }
 
   // Within any span, a link serves a stage's own bytes and that part of the others' which falls within the span.
-  Service serve(const Sharer& sharer, std::span<const Sharer> users) const {
+  Service serve(const Sharer& sharer, const std::vector<Crowd>& crowds) const {
     const Stage& own = stages_[sharer.stage];
     Service served{0, sharer.time, 0};
-    for (const Sharer& user : users) {
-      const Stage& other = stages_[user.stage];
-      if (&user == &sharer || other.end <= own.start || other.start >= own.end) continue;
-      const auto within = [&](double from, double to) { return user.time * (other.done_by(to) - other.done_by(from)); };
+    for (const Crowd& crowd : crowds) {
+      const Stage& other = stages_[crowd.first->stage];
+      const double time = crowd.first->time * (crowd.count - (crowd.first == &sharer ? 1 : 0));
+      if (time == 0 || other.end <= own.start || other.start >= own.end) continue;
+      const auto within = [&](double from, double to) { return time * (other.done_by(to) - other.done_by(from)); };
       served.first += within(own.start, own.start + own.busy.first);
       served.all += within(own.start, own.end);
       served.last += within(own.end - own.busy.last, own.end);
@@ -169,16 +179,32 @@ class PipelineFold {
     return {chunk_time(served.first, own.busy.first), served.all, chunk_time(served.last, own.busy.last)};
   }
 
+  std::size_t join(const Sharer& user, std::vector<Crowd>& crowds) const {
+    auto alike = std::find_if(crowds.begin(), crowds.end(), [&](const Crowd& crowd) {
+      return crowd.first->time == user.time && stages_[crowd.first->stage] == stages_[user.stage];
+    });
+    if (alike == crowds.end()) alike = crowds.insert(alike, {&user});
+    ++alike->count;
+    return alike - crowds.begin();
+  }
+
   void share_links(double step) {
+    std::vector<Crowd> crowds;
+    std::vector<std::size_t> crowd_of;
     std::vector<Service> busy;
     busy.reserve(stages_.size());
     for (const Stage& stage : stages_) busy.push_back(stage.by_itself());
     for (std::size_t begin = 0, end = 0; begin < sharers_.size(); begin = end) {
       while (end < sharers_.size() && sharers_[end].link == sharers_[begin].link) ++end;
       const std::span users(sharers_.data() + begin, end - begin);
+      crowds.clear();
+      crowd_of.clear();
+      for (const Sharer& user : users) crowd_of.push_back(join(user, crowds));
       for (const Sharer& sharer : users) {
         if (loads_.busy(sharer.link).value <= stages_[sharer.stage].alone) continue;
-        const Service served = serve(sharer, users);
+        Crowd& crowd = crowds[crowd_of[&sharer - users.data()]];
+        if (!crowd.served) crowd.served = serve(*crowd.first, crowds);
+        const Service served = *crowd.served;
         Service& most = busy[sharer.stage];
         most = {std::max(most.first, served.first), std::max(most.all, served.all), std::max(most.last, served.last)};
       }

@@ -63,7 +63,7 @@ ScenarioCheck check_scenario(const std::string& file, const CheckOptions& option
 std::string checked_text(const std::string& field, const FieldValue& value) {
   if (std::holds_alternative<std::monostate>(value)) return "none";
   const auto number = number_of(value);
-  if (number && field.ends_with("_pct")) return text_of(value, 3) + "%";
+  if (number && field.ends_with("_percent")) return text_of(value, 3) + "%";
   return text_of(value, 5) + (number && field.ends_with("_us") ? " us" : "");
 }
 

@@ -12,13 +12,15 @@ namespace {
 constexpr double kPrintedPrecision = 1e-8;
 constexpr std::size_t kMostListedValues = 12;
 
-// A number, or text with a unit that suits the field: "1G" for bytes, "5.9ms" for time_us, "5%" for vs_base_pct.
+// A number, or text with a unit that suits the field: "1G" for bytes, "5.9ms" for time_us, "5%" for vs_base_percent.
 std::optional<double> quantity_in(const FieldValue& value, const std::string& field) {
   if (const auto number = number_of(value)) return number;
   const std::string text = text_of(value);
   const auto parsed = number_with_unit(text);
   if (!parsed) return std::nullopt;
-  if (parsed->unit.empty() || (parsed->unit == "%" && field.ends_with("_pct"))) return parsed->number;
+  if (parsed->unit.empty() || (parsed->unit == "%" && field.ends_with("_percent"))) return parsed->number;
+  if (parsed->unit == "%" && field == "band") return parsed->number / 100;
+  if (field.ends_with("_GiB")) return parse_size(text) / gib(1);
   if (field.ends_with("_us")) return parse_duration(text).us();
   if (field.ends_with("_GBps")) return parse_bandwidth(text).gb_per_s();
   if (field.ends_with("bytes")) return parse_size(text).value;
@@ -64,7 +66,7 @@ void read_tolerance(const JsonView& tolerance, std::vector<Demand>& demands) {
       continue;
     }
     const double share = parse_word(tolerance, parse_share);
-    if (demand.field.ends_with("_pct")) {
+    if (demand.field.ends_with("_percent")) {
       demand.margin = 100 * share;
     } else {
       demand.share = share;
@@ -129,7 +131,7 @@ std::string demand_text(const Demand& demand) {
 
 std::string distance_text(const Demand& demand, const FieldValue* value) {
   const auto number = value == nullptr ? std::nullopt : number_of(*value);
-  if (!number || demand.field.ends_with("_pct") || !std::holds_alternative<double>(*value)) return "";
+  if (!number || demand.field.ends_with("_percent") || !std::holds_alternative<double>(*value)) return "";
   const auto wanted = demand.values.size() == 1                 ? number_of(demand.values[0])
                       : demand.least && *number < *demand.least ? demand.least
                                                                 : demand.most;
@@ -164,6 +166,21 @@ RowPointers rows_where(const Demand& condition, const RowPointers& rows) {
           join(present, ", "));
 }
 
+// The time of a layout that cannot run proves nothing, unless the entry is about that.
+void miss_infeasible_rows(const Expectation& expectation, const Scenario& scenario, const RowPointers& rows,
+                          std::vector<CheckCase>& cases) {
+  const auto addresses_it = [](const std::vector<Demand>& demands) {
+    return std::any_of(demands.begin(), demands.end(),
+                       [](const Demand& each) { return contains(each.field, "feasible"); });
+  };
+  if (addresses_it(expectation.where) || addresses_it(expectation.demands)) return;
+  for (const ResultRow* row : rows) {
+    if (row->result->infeasible.empty()) continue;
+    cases.push_back({expectation.name, row_name(scenario, *row), "feasible", "false: " + row->result->infeasible,
+                     "true", "", expectation.source, false});
+  }
+}
+
 }  // namespace
 
 std::vector<Expectation> read_expectations(const Scenario& scenario) {
@@ -180,6 +197,7 @@ void check_expectation(const Expectation& expectation, const Scenario& scenario,
   for (const ResultRow& row : rows) chosen.push_back(&row);
   if (chosen.empty()) fail_at(expectation.place, "matches nothing: the scenario has no results");
   for (const Demand& condition : expectation.where) chosen = rows_where(condition, chosen);
+  miss_infeasible_rows(expectation, scenario, chosen, cases);
   for (const Demand& demand : expectation.demands) {
     require_known_field(demand, chosen, {"where", "tolerance", "name", "source"});
     for (const ResultRow* row : chosen) {

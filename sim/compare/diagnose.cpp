@@ -5,6 +5,7 @@
 #include "sim/compare/topology_difference.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
+#include "sim/measure/collective_readers.h"
 #include "sim/predict/measured_system.h"
 #include "sim/topology/faults.h"
 #include "sim/topology/topology_xml.h"
@@ -16,7 +17,8 @@ namespace {
 constexpr double kOneLinkLeast = 0.75, kOneLinkMost = 1.1;
 // Without a band, causes are still offered for a run that is this much slower than predicted.
 constexpr double kWorthExplaining = 1.25;
-constexpr const char* kRcclWithoutMsccl = "rccl-2.28";
+// The default differs from the first in having MSCCL, and from the second in its channels on a few MI355X.
+constexpr std::array kOtherRcclBuilds{"rccl-2.28", "rccl-2.26"};
 
 // What runs of one system, collective and list of sizes share.
 struct Baseline {
@@ -86,7 +88,8 @@ void note_costly_variables(const CollectiveRun& run, RunDiagnosis& diagnosis) {
 void note_oddities(const Communicator& communicator, RunDiagnosis& run) {
   std::vector<std::string> spikes;
   for (const JudgedSize& size : run.judgement.sizes) {
-    if (size.mark == SizeMark::spike) spikes.push_back(to_string(size.predicted.size));
+    if (size.mark == SizeMark::spike && &size != &run.judgement.sizes.back())
+      spikes.push_back(to_string(size.predicted.size));
   }
   if (!spikes.empty()) {
     run.notes.push_back(fmt::format("An isolated spike at {} is left out of the verdict; a fault would repeat.",
@@ -224,6 +227,7 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
     if (source.section != "kernels") continue;
     fail_at({source.file}, "holds kernel measurements; diagnose reads collectives and TransferBench's tables");
   }
+  if (measurements.wrong_result) fail_on_wrong_results(*measurements.wrong_result, "its status is 'wrong'");
   if (measurements.collectives.empty() && measurements.link_rates.empty() && request.expect.empty()) {
     fail("nothing to diagnose; give a log, or a reference topology with --expect");
   }
@@ -245,12 +249,14 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
     };
     Baseline* baseline = baseline_for(run_options);
     RunDiagnosis judged = judge_run(run, *baseline, asked, tolerance);
-    // Builds with and without MSCCL differ widely at small sizes, so a log that names no version may match either.
-    if (judged.failed() && run_options.library.empty() && baseline->system->library.rccl) {
-      run_options.library = kRcclWithoutMsccl;
+    // Builds differ widely, so a log that names no version may match any.
+    const bool any_build = run_options.library.empty() && baseline->system->library.rccl;
+    for (const char* build : kOtherRcclBuilds) {
+      if (!any_build || !judged.failed()) break;
+      run_options.library = build;
       if (RunDiagnosis other = judge_run(run, *baseline_for(run_options), asked, tolerance); !other.failed()) {
-        other.notes.push_back(fmt::format("The log names no library. It matches {}, and would be slow for {}.",
-                                          kRcclWithoutMsccl, baseline->system->library.name()));
+        other.notes.push_back(fmt::format("The log names no library. It matches {}, and would be slow for {}.", build,
+                                          baseline->system->library.name()));
         judged = std::move(other);
         baseline = baseline_for(run_options);
       }

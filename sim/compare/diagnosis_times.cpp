@@ -64,6 +64,10 @@ void mark_cliffs(std::vector<JudgedSize>& sizes) {
   }
 }
 
+bool ends_in_a_spike(const std::vector<JudgedSize>& sizes) {
+  return sizes.back().mark == SizeMark::spike && sizes.back().ratio() > sizes.back().limit;
+}
+
 }  // namespace
 
 std::string_view name_of(Health health) {
@@ -71,7 +75,7 @@ std::string_view name_of(Health health) {
 }
 
 std::string_view name_of(SizeRange range) {
-  return std::array{"small", "middle", "large"}.at(static_cast<std::size_t>(range));
+  return std::array{"latency", "both", "bandwidth"}.at(static_cast<std::size_t>(range));
 }
 
 std::string_view name_of(SizeMark mark) {
@@ -117,7 +121,9 @@ Judgement judge_times(std::vector<JudgedSize> sizes) {
     }
   }
   mark_cliffs(sizes);
-  if (!sizes.back().band) judgement.health = std::max(judgement.health, Health::undecided);
+  // No larger size shows that a spike at the end is one, and that is where a slow link shows first.
+  if (judgement.health == Health::healthy && (!sizes.back().band || ends_in_a_spike(sizes)))
+    judgement.health = Health::undecided;
   if (std::any_of(sizes.begin(), sizes.end(), [](const JudgedSize& size) { return size.mark == SizeMark::slow; })) {
     judgement.health = Health::slow;
   }

@@ -9,7 +9,7 @@
 
 namespace ringcast {
 
-// From best to worst. `undecided` is a run that the model, having no error band, cannot call slow.
+// From best to worst. `undecided` is a run without an error band, or one whose largest size alone is slow.
 enum class Health { healthy, faster, undecided, slow };
 
 // What sets the predicted time: launch and latency, both, or bandwidth.

@@ -100,7 +100,7 @@ void correct_model(const SystemOptions& system, const std::string& path, Validat
 
 Validation compare_and_correct(const ValidationRequest& request, const ValidationFile& file, ValidationPlan plan,
                                const std::string& calibrated, Warnings warnings) {
-  fit_models_to(file.machine, plan, warnings);
+  at_place({file.name}, [&] { fit_models_to(file.machine, plan, warnings); });
   const double tolerance =
       request.tolerance.empty() ? plan.tolerance.value_or(kUsualValidationTolerance) : parse_share(request.tolerance);
   Validation validation = compare_with_measurements(plan.points, file, tolerance);

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "sim/core/error.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -20,6 +21,8 @@ DataType parse_data_type(std::string_view text) {
       {"f32", "fp32"},    {"half", "fp16"},    {"float16", "fp16"}, {"f16", "fp16"},     {"bfloat16", "bf16"},
       {"f8", "fp8"},      {"fp8_e4m3", "fp8"}, {"fp8_e5m2", "fp8"}, {"f8e4m3", "fp8"},   {"f8e5m2", "fp8"},
       {"i8", "int8"},     {"uint8", "int8"},   {"int", "int32"},    {"uint32", "int32"}, {"uint64", "int64"}};
+  if (lower(text).ends_with("fp4") || lower(text).ends_with("fp6") || lower(text) == "int4")
+    fail("'{}' is not modelled: the narrowest data types have 8 bits", text);
   const auto alias = aliases.find(lower(trim(text)));
   return static_cast<DataType>(choose(alias == aliases.end() ? text : alias->second, "data type", kDataTypeNames));
 }

@@ -16,6 +16,12 @@ struct Trust {
   std::string reason;
 };
 
+// Whatever else holds, `reason` keeps the answer from being calibrated, and from having a band.
+inline Trust doubted(const Trust& trust, const std::string& reason) {
+  if (trust.basis == Basis::calibrated) return {Basis::extrapolated, {}, reason};
+  return {trust.basis, {}, reason + "; " + trust.reason};
+}
+
 constexpr std::string_view name_of(Basis basis) {
   return basis == Basis::calibrated ? "calibrated" : basis == Basis::extrapolated ? "extrapolated" : "datasheet";
 }

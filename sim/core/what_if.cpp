@@ -13,6 +13,8 @@ template <class Parse>
 double changed_value(const WhatIf& what_if, double present, const Parse& parse) {
   return at_place({what_if.text}, [&] {
     const auto parsed = number_with_unit(what_if.value);
+    if (parsed && parsed->unit == "%" && (what_if.value.starts_with('+') || what_if.value.starts_with('-')))
+      fail("a percentage is of the present value, so write 110% for a tenth more and 90% for a tenth less");
     const double value = parsed && parsed->unit == "%" ? present * parsed->number / 100 : parse(what_if.value);
     if (!(value > 0)) fail("the value must be above zero");
     if (present > 0 && (value > present * kLargestChange || value < present / kLargestChange)) {

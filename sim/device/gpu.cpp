@@ -139,6 +139,7 @@ Gpu read_gpu(const ModelFile& model) {
           .memory_latency = microseconds(positive_number(section["memory_latency"], "ns") / 1e3),
           .vector_rate = read_unit_rates(section["vector_rate"]),
           .matrix_rate = read_unit_rates(section["matrix_rate"])};
+  if (const auto share = section.find("rated_share")) gpu.rated_share = positive_number(*share, "ratio");
   if (const auto cache = section.find("last_level")) gpu.last_level = read_cache(*cache);
   if (!gpu.vector_rate.contains(DataType::fp32)) fail_at(section["vector_rate"].place(), "the key 'fp32' is missing");
   gpu.sustained_clock_hz = std::min(gpu.sustained_clock_hz, gpu.clock_hz);
@@ -189,6 +190,10 @@ double flop_per_clock(const Gpu& gpu, DataType type) {
 
 double peak_flop_rate(const Gpu& gpu, DataType type) {
   return flop_per_clock(gpu, type) * gpu.compute_units * gpu.clock_hz;
+}
+
+double rated_flop_rate(const Gpu& gpu, DataType type) {
+  return peak_flop_rate(gpu, type) * (gpu.matrix_rate.contains(type) ? gpu.rated_share : 1);
 }
 
 }  // namespace ringcast

@@ -44,6 +44,7 @@ struct Gpu {
   Bytes memory;
 
   double sustained_clock_hz = 0;  // what the power limit allows in a dense GEMM
+  double rated_share = 1;         // of the peak clock, at which the datasheet states its matrix rates
   double power_limit_w = 0;
   int dies = 1;  // each has its own share of L2
   ComputeUnit unit;
@@ -74,5 +75,7 @@ bool computes_in(const Gpu& gpu, DataType type);
 
 // FLOP/s of the whole GPU at its peak clock.
 double peak_flop_rate(const Gpu& gpu, DataType type);
+// The same as its datasheet states it.
+double rated_flop_rate(const Gpu& gpu, DataType type);
 
 }  // namespace ringcast

@@ -45,6 +45,11 @@ KernelCost gemm_cost_in_use(const Gpu& gpu, const KernelModel& model, const Gemm
   return gemm_cost(scaled, parameters, gemm);
 }
 
+bool cache_matters(const Gpu& gpu, const GemmParameters& parameters, Gemm gemm, const KernelCost& cost) {
+  gemm.cache.reset();
+  return std::abs(gemm_cost(gpu, parameters, gemm).time / cost.time - 1) > 0.02;
+}
+
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Gemm& gemm) {
   const auto fitted = nearest_fitted(gpu, model.gemm, gemm.dtype);
   const Fit<GemmParameters> datasheet{model.datasheet_gemm};
@@ -54,9 +59,12 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Gemm& gemm) 
   cost.trust = type == gemm.dtype
                    ? trust_in(gpu, fit.evidence, cell_of(model, gemm), fmt::format("{} GEMM", name_of(type)))
                    : borrowed_trust(type, gemm.dtype, "GEMM");
+  if (cost.trust.basis != Basis::calibrated && !is_aligned(gemm))
+    cost.trust.reason += "; its rows are no multiple of 16 bytes, which can make a library several times slower";
   if (cost.trust.band && fit.evidence.small_band && gemm.m <= kFewTokens) cost.trust.band = fit.evidence.small_band;
   const bool measured_warm = fit.parameters.cached > 0.5;
-  if (cost.trust.basis == Basis::calibrated && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm) {
+  if (cost.trust.basis == Basis::calibrated && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm &&
+      cache_matters(gpu, fit.parameters, gemm, cost)) {
     cost.trust = {Basis::extrapolated, {}, cost.trust.reason + (measured_warm ? ", on warm data" : ", on cold data")};
   }
   if (!gemm.cache && measured_warm) cost.layout += ", warm cache as measured";

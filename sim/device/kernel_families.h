@@ -59,6 +59,8 @@ std::map<DataType, double> matrix_flops_of(const Gpu& gpu, const KernelCounts& c
 
 // kernel_trust.cpp
 KernelCell cell_of(const KernelModel& model, const Kernel& kernel);
+// Whether every row of A, B and C starts on a multiple of 16 bytes, as the fastest kernels need.
+bool is_aligned(const Gemm& gemm);
 // `what` names the fit, such as "bf16 GEMM".
 Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, std::string_view what);
 

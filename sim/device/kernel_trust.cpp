@@ -7,6 +7,8 @@
 namespace ringcast {
 namespace {
 
+constexpr double kWidestBand = 0.5;
+
 int size_step(double size) { return static_cast<int>(std::log2(std::max(1.0, size)) / 2); }
 int choice_step(int choice) { return 2 * choice; }
 
@@ -16,8 +18,8 @@ int cached_step(const KernelModel& model, const std::optional<CacheState>& cache
 }
 
 KernelCell cell_for(const KernelModel&, const Gemm& gemm) {
-  return {choice_step(2 * gemm.trans_a + gemm.trans_b), choice_step(gemm.batch > 1), size_step(gemm.m),
-          size_step(gemm.n), size_step(gemm.k)};
+  return {choice_step(2 * gemm.trans_a + gemm.trans_b), choice_step((gemm.batch > 1) + 2 * !is_aligned(gemm)),
+          size_step(gemm.m), size_step(gemm.n), size_step(gemm.k)};
 }
 
 KernelCell cell_for(const KernelModel&, const Attention& attention) {
@@ -54,6 +56,11 @@ bool near_a_measurement(const Evidence& evidence, KernelCell cell) {
 
 }  // namespace
 
+bool is_aligned(const Gemm& gemm) {
+  const auto whole = [&](std::int64_t row) { return std::fmod(row * size_of(gemm.dtype).value, 16) == 0; };
+  return whole(gemm.trans_a ? gemm.m : gemm.k) && whole(gemm.trans_b ? gemm.k : gemm.n) && whole(gemm.n);
+}
+
 KernelCell cell_of(const KernelModel& model, const Kernel& kernel) {
   return std::visit([&](const auto& shape) { return cell_for(model, shape); }, kernel);
 }
@@ -64,6 +71,7 @@ Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell,
   }
   const std::string fitted = fmt::format("fitted on {}", counted(evidence.rows, fmt::format("measured {} time", what)));
   if (!near_a_measurement(evidence, cell)) return {Basis::extrapolated, {}, fitted + ", none of them like this one"};
+  if (evidence.band > kWidestBand) return {Basis::extrapolated, {}, fitted + ", and the fit is poor"};
   if (gpu.changed) return {Basis::extrapolated, {}, fitted + ", before the what-if"};
   return {Basis::calibrated, evidence.band, fitted};
 }

@@ -21,15 +21,21 @@ void read_overlap_terms(const JsonView& overlap, StepModel& model) {
   model.channel_drag = step_ratio(overlap["channel_drag"]);
 }
 
+StepModel::Measured read_measured_steps(const JsonView& steps) {
+  steps.allow_only({"band", "ranks", "tp", "pp"});
+  const auto most = [&](const char* key) { return static_cast<int>(steps[key].integer(1, INT32_MAX)); };
+  return {step_ratio(steps["band"]), most("ranks"), most("tp"), most("pp")};
+}
+
 }  // namespace
 
 StepModel read_step_model(const ModelFile& file) {
   StepModel model;
   if (const auto section = file.root().find("steps")) {
-    section->allow_only({"overlap", "eager_slowdown", "sustained_slowdown", "pace_spread", "band"});
+    section->allow_only({"overlap", "eager_slowdown", "sustained_slowdown", "pace_spread", "measured"});
     if (const auto entry = section->find("sustained_slowdown")) model.sustained_slowdown = step_ratio(*entry);
     if (const auto entry = section->find("pace_spread")) model.pace_spread = step_ratio(*entry);
-    if (const auto entry = section->find("band")) model.band = step_ratio(*entry);
+    if (const auto entry = section->find("measured")) model.measured = read_measured_steps(*entry);
     model.overlap_measured = section->find("overlap").has_value();
   }
   const auto holder_of = [&](const char* key) {

@@ -23,7 +23,13 @@ struct StepModel {
   double sustained_slowdown = 0;
   // The standard deviation of that pace among GPUs. Ranks in step go at the pace of the slowest.
   double pace_spread = 0;
-  std::optional<double> band;  // of whole transformer steps
+
+  // Whole transformer steps that were compared with the model.
+  struct Measured {
+    double band = 0;
+    int ranks = 1, tp = 1, pp = 1;  // the most of each
+  };
+  std::optional<Measured> measured;
 };
 
 StepModel read_step_model(const ModelFile& model);

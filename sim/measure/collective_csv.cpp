@@ -20,6 +20,7 @@ void read_collective_csv(const InputFile& file, Measurements& into) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };
     if (row.cells[0].starts_with('#') || (cell("collective").empty() && table.find("kernel"))) continue;
     if (!cell("status").empty() && lower(cell("status")) != "ok") {
+      if (lower(cell("status")) == "wrong") into.wrong_result = table.place(row);
       ++not_ok;
       continue;
     }

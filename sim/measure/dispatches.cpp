@@ -132,6 +132,10 @@ void DispatchSet::add(const CsvTable& table, const std::string& file, Warnings& 
   };
   std::map<std::string, Dispatch> dispatches;
   for (const auto& row : table.rows()) {
+    if (table.text(row, name_column).empty()) {
+      warn(warnings, "{}: left out rows that name no kernel", file);
+      continue;
+    }
     const std::string id = !row_per_counter
                                ? std::to_string(row.line)
                                : fmt::format("{} {} {} {}", table.text(row, "Process_Id"), table.text(row, "GPU_ID"),

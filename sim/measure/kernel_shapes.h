@@ -17,6 +17,6 @@ struct KernelShape {
 
 // `defaults` fill the columns that the file lacks. If it has a `kernel` column, only the rows of `family` are read.
 std::vector<KernelShape> read_kernel_shapes(const std::string& path, const KernelFamily& family,
-                                            const KernelFields& defaults);
+                                            const KernelFields& defaults, Warnings& warnings);
 
 }  // namespace ringcast

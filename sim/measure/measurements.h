@@ -23,6 +23,7 @@ struct Measurements {
   std::vector<ProfiledKernel> profiles;
   std::vector<CollectiveRun> collectives;
   std::vector<LinkRate> link_rates;
+  std::optional<Place> wrong_result;  // a collective row that was left out for computing one
 
   std::vector<MeasurementSource> sources;
   Warnings warnings;

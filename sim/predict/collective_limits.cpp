@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "sim/collective/algorithms.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -11,11 +10,6 @@ namespace {
 
 constexpr double kAsBusy = 0.98;
 constexpr double kWorthNaming = 0.1;
-
-// Independent measurements of one kind of machine differ by about this much, so no band is narrower.
-constexpr double kSmallSizeSpread = 0.25;
-constexpr double kLargeSizeSpread = 0.03;
-constexpr double kClusterSpread = 0.08;
 
 // "the 4 PCIe links below switch 0000:49:00.0 (from ...)", if the links all lead to one switch.
 std::optional<std::string> as_uplinks_of_one_switch(const Cluster& cluster, const std::vector<LinkUse>& links) {
@@ -77,72 +71,6 @@ void find_limits(const Wires& wires, const std::vector<Stream>& streams, bool al
     result.limit = "what " + counted(result.choice.channels, "channel") + " can move";
   } else {
     result.limit = links_in_words(cluster, result.links, result.busiest_links);
-  }
-}
-
-Trust trust_in(const System& system, const Communicator& communicator, const Call& call, const Choice& choice) {
-  const CollectiveModel& model = system.collectives;
-  if (model.series.empty()) {
-    return {Basis::datasheet,
-            {},
-            "no collective was measured on this GPU: link rates are the datasheet's, and efficiencies and latencies "
-            "are borrowed"};
-  }
-  const int gpus = static_cast<int>(communicator.hosts[0].ranks.size());
-  std::vector<CalibratedSeries> near = model.series;
-  std::string gap;
-  const auto narrow = [&](const std::string& what, const auto& matches) {
-    std::erase_if(near, [&](const CalibratedSeries& series) { return !matches(series); });
-    if (near.empty() && gap.empty()) gap = "the model was not fitted on " + what;
-  };
-  using Series = const CalibratedSeries&;
-  narrow(
-      communicator.staged ? "transfers through host memory" : fmt::format("GPUs joined by {}", communicator.medium()),
-      [&](Series series) { return series.medium == communicator.medium(); });
-  const bool other_medium = !gap.empty();
-  narrow(counted(communicator.nodes(), "node"), [&](Series series) {
-    return (series.nodes > 1) == (communicator.nodes() > 1) && series.nodes >= communicator.nodes();
-  });
-  narrow(counted(gpus, "GPU") + " a node", [&](Series series) { return series.gpus == gpus; });
-  narrow(std::string(name_of(call.collective)) + " on such a system",
-         [&](Series series) { return series.collective == call.collective; });
-  narrow("this size",
-         [&](Series series) { return call.size >= series.smallest * 0.99 && call.size <= series.largest * 4; });
-  if (gap.empty() && (choice.algorithm == Algorithm::hierarchical || choice.algorithm == Algorithm::msccl)) {
-    gap = "no measurement of this algorithm was fitted";
-  }
-  if (gap.empty() && (!system.options.set.empty() || !system.options.env.empty() || !system.options.tuner.empty() ||
-                      system.cluster.network.kind != Network::Kind::non_blocking)) {
-    gap = "the system differs from the measured ones by its what-ifs, variables or network";
-  }
-  if (communicator.staged || !communicator.gdr) {
-    return {
-        Basis::extrapolated, {}, "data is staged in host memory, where hosts with the same GPUs differ up to sixfold"};
-  }
-  const double band = call.size < kLargeMessage
-                          ? std::max(model.small_band, kSmallSizeSpread)
-                          : std::max(model.large_band, communicator.nodes() > 1 ? kClusterSpread : kLargeSizeSpread);
-  if (gap.empty()) return {Basis::calibrated, band, "fitted on measurements of such a system"};
-  return {Basis::extrapolated, other_medium ? std::nullopt : std::optional(2 * band), gap};
-}
-
-void warn_of_library_limits(const Communicator& communicator, Collective collective, Warnings& warnings) {
-  const std::size_t gpus = communicator.hosts[0].ranks.size();
-  if (communicator.library.rccl && communicator.full_mesh && communicator.nodes() == 1 && gpus >= 5 && gpus <= 7 &&
-      runs(Algorithm::ring, communicator, collective) && communicator.library.graph_file.empty()) {
-    warn(warnings,
-         "these rings use every link; on 5 to 7 GPUs of a mesh RCCL is known to do worse, down to one link's rate "
-         "(give its graph dump with --graph)");
-  }
-  if (communicator.worst_path >= PathType::phb && communicator.ring_count > 2 &&
-      communicator.library.graph_file.empty()) {
-    warn(
-        warnings,
-        "these {} rings all cross a CPU; the library's own search often finds fewer (give its graph dump with --graph)",
-        communicator.ring_count);
-  }
-  if (!communicator.library.cross_nic && communicator.nodes() > 1 && communicator.nodes() % 2 == 1) {
-    warn(warnings, "with an odd number of nodes one hop of a ring may change rails, which NCCL_CROSS_NIC=0 forbids");
   }
 }
 

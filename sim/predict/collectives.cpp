@@ -3,6 +3,7 @@
 #include "sim/collective/algorithms.h"
 #include "sim/core/text.h"
 #include "sim/predict/collective_limits.h"
+#include "sim/predict/collective_trust.h"
 
 namespace ringcast {
 namespace {
@@ -143,7 +144,7 @@ CollectivePrediction predict_collective(const System& system, const Communicator
       const Duration device = by_chunk ? time_chunks(system, wires, call, plans[i]) : streamed[i];
       CollectiveResult result = result_of(wires, call, plans[i], device);
       result.size = request.sizes[first + i];
-      result.trust = trust_in(system, communicator, call, result.choice);
+      result.trust = trust_in(system, communicator, call, plans[i]);
       find_limits(wires, plans[i].streams, request.all_links, result);
       if (request.explain) {
         const bool switch_reduces = runs(Algorithm::nvls, communicator, call.collective) ||

@@ -109,7 +109,7 @@ ProfilePrediction predict_profile(const std::vector<std::string>& paths, const s
     if (is_same_gpu(kernel.gpu, own)) {
       result.clock = profiled_clock(own, kernel);
     } else {
-      warn(prediction.warnings, "{}: was taken on a {}, and is predicted for the {}", kernel.place.file,
+      warn(prediction.warnings, "{}: kernels taken on a {} are predicted for the {}", kernel.place.file,
            to_string(kernel.gpu), own.product);
     }
     const KernelCounts& counts = kernel.counts;

@@ -41,6 +41,8 @@ SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, c
       fail_at(run.place, "{} on {} do not fit {}, with {} in use on each node", counted(*run.ranks, "rank"),
               counted(nodes, "node"), options.topology, counted(available, "GPU"));
     }
+    if (!options.nodes.empty() && to_integer(options.nodes) != nodes)
+      warn(warnings, "{}: the run had {}, so --nodes does not apply to it", run.place.text(), counted(nodes, "node"));
     options.nodes = std::to_string(nodes);
     if (options.gpus.empty()) options.gpus = gpus_of_devices(run, machine, each);
   }
@@ -64,6 +66,9 @@ CollectiveRequest request_for_run(const CollectiveRun& run, const std::string& c
     warn(warnings, "{}: taken as {}; if it is sendrecv, give --collective", run.place.text(),
          name_of(request.collective));
   }
+  if (named && !collective.empty() && parse_collective(collective) != request.collective)
+    warn(warnings, "{}: the run is of {}, so --collective does not apply to it", run.place.text(),
+         name_of(request.collective));
   for (const CollectivePoint& point : run.points) request.sizes.push_back(point.size);
   return request;
 }

@@ -2,6 +2,7 @@
 
 #include "sim/core/text.h"
 #include "sim/predict/step_replay.h"
+#include "sim/predict/step_trust.h"
 #include "sim/workload/ops.h"
 
 namespace ringcast {
@@ -20,10 +21,10 @@ TransformerFigures figures_of(const System& system, const Transformer& model, co
     figures.capacity.push_back(system.gpu(team[0]).memory);
     for (const int rank : team) {
       figures.capacity.back() = std::min(figures.capacity.back(), system.gpu(rank).memory);
-      peak += peak_flop_rate(system.gpu(rank), model.dtype);
+      peak += rated_flop_rate(system.gpu(rank), model.dtype);
     }
   }
-  figures.peak_flop_rate = peak / system.ranks.size();
+  figures.rated_flop_rate = peak / system.ranks.size();
   figures.flop_utilisation = model_flops(model) / result.time.value / peak;
   return figures;
 }
@@ -32,6 +33,12 @@ TransformerFigures figures_of(const System& system, const Transformer& model, co
 
 std::string_view name_of(WorkKind kind) {
   return kind == WorkKind::compute ? "compute" : kind == WorkKind::communication ? "communication" : "wait";
+}
+
+Duration StepResult::critical_time(WorkKind kind) const {
+  Duration total;
+  for (const WorkTotal& work : critical_path) total += work.kind == kind ? work.time : Duration{};
+  return total;
 }
 
 int TransformerFigures::tightest_stage() const {
@@ -75,11 +82,7 @@ StepResult predict_ops(const System& system, const JsonView& workload) {
 StepResult predict_transformer(const System& system, const Transformer& model) {
   StepResult result = predict_step(system, lower_transformer(model));
   result.transformer = figures_of(system, model, result);
-  if (system.options.set.empty() && model.phase != Transformer::Mode::decode)
-    result.trust.band = read_step_model(system.model).band;
-  if (model.phase == Transformer::Mode::decode && result.trust.basis == Basis::calibrated)
-    result.trust = {
-        Basis::extrapolated, {}, "no decode step was measured, and the host's launches are taken to keep up"};
+  result.trust = trust_in_transformer(system, model, result);
   return result;
 }
 
@@ -93,8 +96,8 @@ StepResult predict_trace(const System& system, const TraceRequest& request) {
     warn(result.warnings,
          "kernels keep their times from the {}, though the system's GPUs are {}; 'recorded_on' scales them",
          printable(traced.product), system.gpu(0).arch);
-    result.trust = {Basis::extrapolated, {}, "the kernels were recorded on another kind of GPU"};
   }
+  result.trust = trust_in_trace(system, request, traced, result);
   return result;
 }
 

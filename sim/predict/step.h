@@ -54,7 +54,7 @@ struct TransformerFigures {
   double parameters = 0;
   double tokens_per_second = 0;
   double flop_utilisation = 0;
-  double peak_flop_rate = 0;      // of one GPU
+  double rated_flop_rate = 0;     // of one GPU
   std::vector<MemoryUse> memory;  // by stage
   std::vector<Bytes> capacity;    // by stage
 
@@ -78,6 +78,8 @@ struct StepResult {
 
   std::optional<TransformerFigures> transformer;
   std::optional<Duration> recorded_span;  // of a trace
+
+  Duration critical_time(WorkKind kind) const;
 };
 
 // `recorded_on` is the model of the GPU that the step's recorded kernels ran on; by default the system's.

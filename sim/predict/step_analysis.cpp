@@ -98,15 +98,20 @@ class PathTotals {
 
   std::vector<WorkTotal> totals() const { return longest_first(totals_); }
 
-  // The doubt that covers the most time speaks for all.
+  // The lowest basis that covers a telling share counts, and its doubt that covers the most time speaks for all.
   Trust trust(Duration span) const {
-    Duration doubtful;
-    for (const auto& entry : doubts_) doubtful += entry.second;
-    if (doubtful <= span * kTellingShare)
-      return {Basis::calibrated, {}, "the critical path is mostly calibrated or recorded work"};
-    const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
-    const auto& [basis, reason] = std::max_element(doubts_.begin(), doubts_.end(), by_time)->first;
-    return {basis, {}, "much of the critical path is not calibrated; chiefly, " + reason};
+    for (const Basis basis : {Basis::datasheet, Basis::extrapolated}) {
+      Duration doubtful;
+      std::pair<Duration, std::string> chief;
+      for (const auto& [doubt, time] : doubts_) {
+        if (doubt.first < basis) continue;
+        doubtful += time;
+        chief = std::max(chief, {time, doubt.second});
+      }
+      if (doubtful > span * kTellingShare)
+        return {basis, {}, "much of the critical path is not calibrated; chiefly, " + chief.second};
+    }
+    return {Basis::calibrated, {}, "the critical path is mostly calibrated or recorded work"};
   }
 
  private:

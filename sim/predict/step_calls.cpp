@@ -2,7 +2,7 @@
 // moved to each group's own links, so their traffic adds up wherever they share one.
 #include "sim/collective/algorithms.h"
 #include "sim/core/text.h"
-#include "sim/predict/collective_limits.h"
+#include "sim/predict/collective_trust.h"
 #include "sim/predict/step_prices.h"
 
 namespace ringcast {
@@ -79,7 +79,7 @@ void add_transfers(const System& system, const std::vector<AlikeGroups>& kinds, 
   price.links = all.shares_of(price.transfer);
   price.channel_share = channel_time / price.transfer;
   if (price.transfer > price.delay)
-    price.limit = all.longest() >= channel_time ? cluster.link_name(*all.busiest()) : "channels";
+    price.limit = all.longest() >= channel_time ? cluster.link_name(*all.busiest()) : "its channels";
 }
 
 }  // namespace
@@ -129,7 +129,7 @@ CallPrice CallPrices::price(const Communication& work, const Grouping& groups) {
                          ? std::min(choice.channels, 2 * communicator.p2p_channels_per_peer)
                          : choice.channels;
     price.choice = to_string(Choice{choice.algorithm, choice.protocol, price.channels});
-    price.trust = trust_in(system_, communicator, call, choice);
+    price.trust = trust_in(system_, communicator, call, kind.plan);
   }
   add_transfers(system_, kinds, price);
   return price;

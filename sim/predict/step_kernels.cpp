@@ -84,6 +84,8 @@ KernelPrice KernelPrices::of(const Compute& compute, int rank, bool sustained) {
 KernelPrice KernelPrices::of(const Timed& timed, int rank) {
   KernelPrice price{
       .time = seconds(1), .units = 1, .trust = {Basis::calibrated, {}, "the times were recorded or given"}};
+  if (!timed.like && system_.gpu(rank).changed)
+    price.trust = doubted(price.trust, "work that is given by its time does not follow a what-if on the GPU");
   if (!timed.like) return price;
   const KernelModel& recording = recorded_on_ ? *recorded_on_ : model_;
   const auto* gemm = std::get_if<Gemm>(&*timed.like);

@@ -39,7 +39,9 @@ Table fit_table(const Calibration& calibration, Format format) {
   const bool csv = format == Format::csv;
   const auto percent = [csv](double error) { return fmt::format("{:.1f}{}", 100 * error, csv ? "" : "%"); };
   Table table{{"fit", "rows", "in sample", "cross-validated", "median", "90% within", "method"}};
-  if (csv) table = {{"fit", "rows", "in_sample_percent", "mean_percent", "median_percent", "p90_percent", "method"}};
+  if (csv)
+    table = {
+        {"fit", "rows", "in_sample_percent", "cross_validated_percent", "median_percent", "p90_percent", "method"}};
   for (const auto& fit : calibration.fits) {
     const auto held_out = [&](double FitErrors::*figure) {
       return fit.held_out ? percent(*fit.held_out.*figure) : csv ? "" : "-";

@@ -117,9 +117,7 @@ Json collective_json(const CollectiveResult& result) {
                {"latency_us", six_places(result.latency.us())},
                {"transfer_us", six_places(result.transfer.us())},
                {"limit", result.limit}});
-  json["trust"] = {{"basis", name_of(result.trust.basis)},
-                   {"band", result.trust.band ? Json(*result.trust.band) : Json()},
-                   {"reason", result.trust.reason}};
+  add_trust(result.trust, json);
   if (!result.alternatives.empty()) json["explanation"] = explanation_json(result);
   return json;
 }
@@ -130,16 +128,23 @@ std::string trust_label(const Trust& trust) {
   return std::string(name_of(trust.basis)) + (trust.band ? fmt::format(" +-{:.0f}%", *trust.band * 100) : "");
 }
 
+void add_trust(const Trust& trust, Json& result) {
+  result["trust"] = name_of(trust.basis);
+  result["band"] = trust.band ? Json(*trust.band) : Json();
+  result["trust_reason"] = trust.reason;
+}
+
 std::string collective_report(const System& system, const CollectiveRequest& request,
                               const CollectivePrediction& prediction, Format format) {
   if (format == Format::text) return collective_table(system, request, prediction);
   if (format == Format::csv) return collective_csv(prediction);
   Json json{{"version", 1},
+            {"model", system.model.name},
             {"system",
              {{"topology", system.options.topology},
               {"nodes", system.cluster.nodes()},
               {"ranks", system.ranks.size()},
-              {"model", system.model.name},
+
               {"library", system.library.name()},
               {"launch", name_of(system.launch)}}},
             {"results", Json::array()},

@@ -17,5 +17,7 @@ std::string explanation_text(const CollectiveResult& result);
 
 // "calibrated +-3%"
 std::string trust_label(const Trust& trust);
+// The fields trust, band and trust_reason.
+void add_trust(const Trust& trust, Json& result);
 
 }  // namespace ringcast

@@ -54,7 +54,7 @@ void add_causes_json(const RunDiagnosis& run, Json& json) {
                               {"description", cause.suspect.description},
                               {"options", cause.suspect.options()},
                               {"misfit", four_places(cause.misfit)},
-                              {"mean_error", four_places(cause.error)},
+                              {"mean_error_percent", four_places(100 * cause.error)},
                               {"explains", cause.explains},
                               {"tied", cause.tied},
                               {"check", how_to_confirm(cause.suspect.kind)}});
@@ -86,7 +86,7 @@ Json run_diagnosis_json(const RunDiagnosis& run) {
                               {"smallest_bytes", std::llround(range.smallest.value)},
                               {"largest_bytes", std::llround(range.largest.value)},
                               {"ratio", four_places(range.ratio)},
-                              {"limit", four_places(range.limit)},
+                              {"slow_past", four_places(range.limit)},
                               {"slow", range.slow}});
   }
   for (const JudgedSize& size : run.judgement.sizes) {

@@ -58,11 +58,10 @@ Tone tone_of(const RunDiagnosis& run) {
 }
 
 Table ranges_table(const RunDiagnosis& run) {
-  constexpr std::array bounds{"latency", "both", "bandwidth"};
   Table table{{"sizes", "bound by", "median time", "slow past", ""}};
   for (const JudgedRange& range : run.judgement.ranges) {
     table.push_back({(range.smallest == range.largest ? "at " : "from ") + sizes_text(range.smallest, range.largest),
-                     bounds.at(static_cast<int>(range.range)), over_text(range.ratio), over_text(range.limit),
+                     std::string(name_of(range.range)), over_text(range.ratio), over_text(range.limit),
                      range.slow ? "slow" : ""});
   }
   return table;
@@ -203,6 +202,10 @@ std::string run_verdict(const RunDiagnosis& run) {
   if (run.odd) {
     return fmt::format("slow: within the model's limits, but {:.0f}% slower than the runs like it",
                        (*run.over_peers - 1) * 100);
+  }
+  if (const JudgedSize& last = run.judgement.sizes.back(); run.judgement.health == Health::undecided && last.band) {
+    return fmt::format("undecided: only the largest size, {}, is slow ({}); run it again, with larger sizes too",
+                       to_string(last.predicted.size), over_text(last.ratio()));
   }
   if (run.judgement.health == Health::undecided) return "undecided, for want of an error band: " + top_text(run);
   if (run.judgement.health == Health::healthy) return "healthy: " + top_text(run);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
+#include "sim/report/collective_report.h"
 
 namespace ringcast {
 namespace {
@@ -71,9 +72,7 @@ void add_kernel_cost(const KernelCost& cost, Json& entry) {
   entry["layout"] = cost.layout;
   add_occupancy(cost.occupancy, entry);
   entry["correction"] = cost.correction;
-  entry["trust"] = name_of(cost.trust.basis);
-  entry["band"] = cost.trust.band ? Json(*cost.trust.band) : Json();
-  entry["trust_reason"] = cost.trust.reason;
+  add_trust(cost.trust, entry);
   Json demands = Json::object();
   for (const auto& demand : cost.demands) demands.emplace(name_of(demand.resource), demand.time.us());
   entry["demands_us"] = std::move(demands);
@@ -107,7 +106,7 @@ std::string kernel_results_text(const std::string& model, const Gpu& gpu, Json r
     for (const auto& column : columns) {
       const Json cell = result.value(column, Json());
       if (cell.is_number_float())
-        row.push_back(fmt::format("{:.7g}", cell.get<double>()));
+        row.push_back(fmt::format(fmt::runtime(cell.get<double>() < 1e6 ? "{:.7g}" : "{:.0f}"), cell.get<double>()));
       else
         row.push_back(cell.is_string() ? cell.get<std::string>() : cell.is_null() ? "" : cell.dump());
     }

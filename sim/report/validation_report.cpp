@@ -29,7 +29,7 @@ Json validated_point_json(const ValidatedPoint& point) {
           {"measured_us", or_null(validation_us(point.measured))},
           {"error_percent", or_null(validation_percent(point.error()))},
           {"spread_percent", or_null(validation_percent(point.spread))},
-          {"basis", point.trust ? Json(name_of(point.trust->basis)) : Json()},
+          {"trust", point.trust ? Json(name_of(point.trust->basis)) : Json()},
           {"note", point.note}};
 }
 
@@ -84,7 +84,7 @@ std::string validation_csv(const Validation& validation) {
 
 Table validated_points_table(const Validation& validation) {
   const auto time = [](const std::optional<Duration>& value) { return value ? to_string(*value) : "-"; };
-  Table table{{"point", "predicted", "measured", "error", "spread", "verdict", "basis", "limit or cause"}};
+  Table table{{"point", "predicted", "measured", "error", "spread", "verdict", "trust", "limit or cause"}};
   for (const auto& point : validation.points) {
     const bool fine = point.verdict == PointVerdict::within || point.verdict == PointVerdict::skipped;
     table.push_back({point.label, time(point.predicted), time(point.measured),

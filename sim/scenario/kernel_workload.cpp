@@ -6,7 +6,7 @@
 namespace ringcast {
 namespace {
 
-std::vector<KernelShape> read_listed_shapes(const JsonView& value, InputFiles& files) {
+std::vector<KernelShape> read_listed_shapes(const JsonView& value, InputFiles& files, Warnings& warnings) {
   if (!value.find("shapes")) return {{read_kernel(value, {"shapes"}), {}, value.place()}};
   const KernelFamily family = parse_word(value["family"], find_kernel_family);
   std::vector<std::string> keys = family.fields;
@@ -14,7 +14,7 @@ std::vector<KernelShape> read_listed_shapes(const JsonView& value, InputFiles& f
   value.allow_only(keys);
   KernelFields defaults;
   for (const auto& [key, field] : value.members()) defaults[key] = text_of(field_value_of(field.json()));
-  return read_kernel_shapes(files.add(value["shapes"].text()), family, defaults);
+  return read_kernel_shapes(files.add(value["shapes"].text()), family, defaults, warnings);
 }
 
 KernelPrediction predict_point_kernels(const SystemOptions& options, const std::vector<KernelShape>& shapes) {
@@ -59,9 +59,11 @@ std::string lift_shared_type(std::vector<Result>& rows) {
   return type;
 }
 
-PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<KernelShape>& shapes) {
+PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<KernelShape>& shapes,
+                              const Warnings& of_files) {
   const KernelPrediction prediction = predict_point_kernels(options, shapes);
-  PointOutcome outcome{.warnings = prediction.warnings};
+  PointOutcome outcome{.warnings = of_files};
+  outcome.warnings.insert(outcome.warnings.end(), prediction.warnings.begin(), prediction.warnings.end());
   for (const auto& [shape, cost] : prediction.results) outcome.results.push_back(kernel_row(shape.kernel, cost));
   const std::string type = lift_shared_type(outcome.results);
   outcome.description = fmt::format("{}{} kernel{} on {} ({})", shapes.size(), type, shapes.size() == 1 ? "" : "s",
@@ -73,12 +75,13 @@ PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<Ke
 
 PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files) {
   std::vector<KernelShape> shapes;
+  Warnings warnings;
   for (const JsonView& item : value.one_or_more()) {
-    for (KernelShape& shape : read_listed_shapes(item, files)) shapes.push_back(std::move(shape));
+    for (KernelShape& shape : read_listed_shapes(item, files, warnings)) shapes.push_back(std::move(shape));
   }
   if (shapes.empty()) fail_at(value.place(), "lists no kernel");
   return {.request = shapes,
-          .run = [shapes](const SystemOptions& system, bool) { return run_kernel_point(system, shapes); }};
+          .run = [=](const SystemOptions& system, bool) { return run_kernel_point(system, shapes, warnings); }};
 }
 
 }  // namespace ringcast

@@ -1,6 +1,7 @@
 #include "sim/scenario/ranking.h"
 
 #include <cmath>
+#include <set>
 
 #include "sim/core/text.h"
 
@@ -71,6 +72,15 @@ void rank_group(const ScenarioRun& run, RankedGroup& group) {
   }
 }
 
+// Points compete where these are equal.
+std::vector<std::size_t> group_steps(const Scenario& scenario, std::size_t point) {
+  const Coordinates at = coordinates_of(scenario, point);
+  std::vector<std::size_t> steps;
+  steps.reserve(scenario.rank.within.size());
+  for (const std::size_t axis : scenario.rank.within) steps.push_back(at.steps[axis]);
+  return steps;
+}
+
 void require_ranked_field(const ScenarioRun& run) {
   const std::string& field = run.scenario.rank.by;
   const Result* example = nullptr;
@@ -98,12 +108,12 @@ Fields row_fields(const ScenarioRun& run, const Standing& standing, std::size_t 
   add({"label", result.label});
   add({"time_us", result.time ? FieldValue(result.time->us()) : FieldValue()});
   const bool compared = result.time && base != nullptr && base->time && base->time->value > 0;
-  add({"vs_base_pct", compared ? FieldValue(100 * (*result.time / *base->time - 1)) : FieldValue()});
+  add({"vs_base_percent", compared ? FieldValue(100 * (*result.time / *base->time - 1)) : FieldValue()});
   add({"ranking", standing.rank ? FieldValue(std::int64_t{*standing.rank}) : FieldValue()});
   for (const Field& field : result.fields) add(field);
   add({"feasible", result.infeasible.empty()});
-  if (!result.infeasible.empty()) add({"infeasible", result.infeasible});
-  add({"trust", std::string(name_of(result.trust.basis))});
+  if (!result.infeasible.empty()) add({"infeasible_reason", result.infeasible});
+  add({"trust", result.time ? FieldValue(std::string(name_of(result.trust.basis))) : FieldValue()});
   add({"band", result.trust.band ? FieldValue(*result.trust.band) : FieldValue()});
   add({"trust_reason", result.trust.reason});
   return fields;
@@ -121,16 +131,27 @@ std::string infeasible_reason(const PointOutcome& outcome) {
 std::vector<RankedGroup> rank_points(const ScenarioRun& run) {
   require_ranked_field(run);
   std::map<std::vector<std::size_t>, RankedGroup> by_steps;
-  for (std::size_t point = 0; point < run.points.size(); ++point) {
-    const Coordinates at = coordinates_of(run.scenario, point);
-    std::vector<std::size_t> steps;
-    steps.reserve(run.scenario.rank.within.size());
-    for (const std::size_t axis : run.scenario.rank.within) steps.push_back(at.steps[axis]);
-    by_steps[steps].standings.push_back({point});
-  }
+  for (std::size_t point = 0; point < run.points.size(); ++point)
+    by_steps[group_steps(run.scenario, point)].standings.push_back({point});
   std::vector<RankedGroup> groups;
   for (auto& entry : by_steps) rank_group(run, groups.emplace_back(std::move(entry.second)));
   return groups;
+}
+
+RankRule rank_rule_for(const ScenarioRun& run) {
+  RankRule rule = run.scenario.rank;
+  if (rule.stated) return rule;
+  std::map<std::vector<std::size_t>, std::set<double>> tokens;
+  for (std::size_t point = 0; point < run.points.size(); ++point) {
+    for (const Result& result : run.points[point].results) {
+      const auto count = ranked_number(result, "tokens");
+      if (!count) continue;
+      std::set<double>& among_rivals = tokens[group_steps(run.scenario, point)];
+      among_rivals.insert(*count);
+      if (among_rivals.size() > 1) return {"tokens_per_s", true, rule.within};
+    }
+  }
+  return rule;
 }
 
 std::vector<ResultRow> result_rows(const ScenarioRun& run) {

@@ -19,6 +19,9 @@ struct RankedGroup {
   std::vector<Standing> standings;  // best first
 };
 
+// The scenario's rule. Unless that names a field, steps that differ in their tokens are ranked by their rate.
+RankRule rank_rule_for(const ScenarioRun& run);
+
 // These point into `run`.
 std::vector<RankedGroup> rank_points(const ScenarioRun& run);
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sim/core/text.h"
+#include "sim/scenario/ranking.h"
 #include "sim/scenario/workers.h"
 
 namespace ringcast {
@@ -37,9 +38,7 @@ std::filesystem::path resume_folder(const std::string& fingerprint) {
                                          counted(stale_files, "part")));
 }
 
-}  // namespace
-
-ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
+ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
   ScenarioRun run{scenario, std::vector<PointOutcome>(scenario.point_count()), options.parts};
   if (run.parts.empty() && (options.shard.count > 1 || options.merge)) {
     run.parts = std::filesystem::path(scenario.file).stem().string() + ".parts";
@@ -94,6 +93,14 @@ ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
 
   if (part && run.parts.empty()) run.cache = part->path();
   if (!options.keep_cache) drop_cache(run);
+  return run;
+}
+
+}  // namespace
+
+ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
+  ScenarioRun run = run_points(scenario, options);
+  run.scenario.rank = rank_rule_for(run);
   return run;
 }
 

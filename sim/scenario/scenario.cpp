@@ -95,7 +95,9 @@ RankRule read_rank_rule(const Scenario& scenario) {
   rank->allow_only({"lowest", "highest", "within"});
   if (rank->find("lowest") && rank->find("highest")) fail_at(rank->place(), "give 'lowest' or 'highest', not both");
   rule.highest_first = rank->find("highest").has_value();
-  if (const auto by = rank->find(rule.highest_first ? "highest" : "lowest")) rule.by = by->text();
+  const auto by = rank->find(rule.highest_first ? "highest" : "lowest");
+  rule.stated = by.has_value();
+  if (by) rule.by = by->text();
   const auto within = rank->find("within");
   if (!within) return rule;
   std::vector<std::string> paths;

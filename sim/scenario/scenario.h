@@ -23,6 +23,7 @@ struct RankRule {
   std::string by = "time_us";
   bool highest_first = false;
   std::vector<std::size_t> within;  // points compete only with those that have the same values on these axes
+  bool stated = false;              // the scenario names `by`
 };
 
 struct Scenario {

@@ -8,7 +8,7 @@ namespace ringcast {
 namespace {
 
 constexpr std::size_t kMostStepLines = 8;  // of each list
-constexpr std::size_t kLongestWorkName = 72;
+constexpr std::size_t kLongestWorkName = 96;
 
 std::string work_name(const std::string& name) {
   return printable(name.size() > kLongestWorkName ? name.substr(0, kLongestWorkName) + "..." : name);
@@ -26,18 +26,12 @@ std::string listed(const std::string& heading, const std::vector<Item>& items, c
   return text + (items.size() > kMostStepLines ? fmt::format("  and {} more\n", items.size() - kMostStepLines) : "");
 }
 
-Duration critical_time(const StepResult& step, WorkKind kind) {
-  Duration total;
-  for (const WorkTotal& work : step.critical_path) total += work.kind == kind ? work.time : Duration{};
-  return total;
-}
-
 std::string step_limit(const StepResult& step) {
   std::vector<std::string> parts;
   for (const auto& [kind, name] : {std::pair(WorkKind::compute, "kernels"),
                                    {WorkKind::communication, "collectives"},
                                    {WorkKind::wait, "host and gaps"}}) {
-    const double share = percent_of(critical_time(step, kind), step.time);
+    const double share = percent_of(step.critical_time(kind), step.time);
     if (share >= 0.05) parts.push_back(fmt::format("{:.1f}% {}", share, name));
   }
   if (step.calls.empty()) return join(parts, ", ");
@@ -89,20 +83,28 @@ void add_transformer_figures(const TransformerFigures& figures, Result& row) {
   const Transformer& model = figures.model;
   const int stage = figures.tightest_stage();
   const MemoryUse& memory = figures.memory[stage];
-  row.fields.insert(row.fields.end(), {{"dp", std::int64_t{model.dp}, true},
+  row.fields.insert(row.fields.end(), {{"tp", std::int64_t{model.tp}},
+                                       {"pp", std::int64_t{model.pp}},
+                                       {"dp", std::int64_t{model.dp}, true},
+                                       {"global_batch", model.global_batch},
+                                       {"tokens", model.global_batch * model.new_tokens()},
                                        {"tokens_per_s", figures.tokens_per_second, true},
                                        {"mfu_percent", 100 * figures.flop_utilisation, true},
                                        {"memory_GiB", memory.total() / gib(1), true},
-                                       {"fits", figures.fits()},
+
                                        {"parameters", static_cast<std::int64_t>(figures.parameters)}});
+  if (model.trains()) {
+    row.fields.push_back({"optimizer_dtype",
+                          std::string(name_of(model.master_weights ? DataType::fp32 : model.activation_type())), true});
+  }
   if (!figures.fits())
     row.infeasible =
         fmt::format("needs {} GiB on a GPU with {}", gib_text(memory.total()), gib_text(figures.capacity[stage]));
   row.detail +=
       fmt::format("layout  tp {} x dp {} x pp {}; each copy runs {} x {} of {}\n", model.tp, model.dp, model.pp,
                   model.micro_batches(), counted(model.micro_batch, "sequence"), counted(model.seq, "token"));
-  row.detail += fmt::format("flops   {:.1f}% of the {:.0f} TFLOP/s that a GPU has at its peak clock\n",
-                            100 * figures.flop_utilisation, figures.peak_flop_rate / 1e12);
+  row.detail += fmt::format("flops   {:.1f}% of a GPU's rated {:.0f} TFLOP/s, with attention counted unmasked\n",
+                            100 * figures.flop_utilisation, figures.rated_flop_rate / 1e12);
   const std::string held = model.trains() ? fmt::format("gradients {} + {}optimiser {}", gib_text(memory.gradients),
                                                         model.master_weights ? "fp32 " : "", gib_text(memory.optimizer))
                                           : "KV cache " + gib_text(memory.kv_cache);
@@ -132,7 +134,7 @@ Result step_row(const System& system, const StepResult& step) {
                                        {"idle_us", use.idle.us(), headline},
                                        {"hidden_us", use.hidden.us()}});
   for (const WorkKind kind : {WorkKind::compute, WorkKind::communication, WorkKind::wait})
-    row.fields.push_back({fmt::format("critical_{}_us", name_of(kind)), critical_time(step, kind).us()});
+    row.fields.push_back({fmt::format("critical_{}_us", name_of(kind)), step.critical_time(kind).us()});
   row.fields.push_back({"limit", step_limit(step)});
   if (step.recorded_span) {
     row.fields.push_back({"recorded_us", step.recorded_span->us()});

@@ -147,6 +147,7 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
     if (target.slots.empty()) fail("{} has no PCIe link", what_if.target);
     for (const int link : both_directions(machine, target.slots)) set_slot(what_if, machine.links[link], may_be_fault);
   } else if (!target.gpus.empty()) {
+    if (property == "state") fail("a GPU cannot be down; leave it out with --gpus or --ranks");
     for (const int gpu : target.gpus) set_gpu(what_if, machine, machine.gpus[gpu]);
   } else if (property == "bandwidth") {
     for (const int link : both_directions(machine, target.links)) {

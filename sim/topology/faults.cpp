@@ -67,6 +67,18 @@ void find_uneven_fabric(const Machine& machine, Warnings& warnings) {
   }
 }
 
+// These architectures come almost only on boards with links between them.
+void find_missing_fabric(const Machine& machine, Warnings& warnings) {
+  const std::set<std::string> linked{"sm80", "sm90", "sm100", "gfx90a", "gfx942", "gfx950"};
+  const auto is_fabric = [](const Link& link) { return link.is_fabric(); };
+  if (machine.gpus.size() < 2 || !linked.contains(machine.gpus[0].arch) ||
+      std::any_of(machine.links.begin(), machine.links.end(), is_fabric))
+    return;
+  warn(warnings,
+       "no GPU lists an {}; unless these are PCIe cards, this is a vendor's skeleton and not the library's dump",
+       machine.is_amd() ? "xGMI link" : "NVLink");
+}
+
 }  // namespace
 
 void require_connected(const Machine& machine) {
@@ -89,6 +101,7 @@ void find_faults(const Machine& machine, Warnings& warnings) {
   find_slow_gpu_slots(machine, warnings);
   find_slow_nic_slots(machine, warnings);
   find_uneven_fabric(machine, warnings);
+  find_missing_fabric(machine, warnings);
 }
 
 }  // namespace ringcast

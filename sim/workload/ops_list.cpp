@@ -6,11 +6,19 @@
 namespace ringcast {
 namespace {
 
+constexpr Duration kLongestOperation = seconds(1e5);
+
 std::vector<int> members_of(const Grouping& groups) {
   std::vector<int> members;
   for (const auto& group : groups) members.insert(members.end(), group.begin(), group.end());
   std::sort(members.begin(), members.end());
   return members;
+}
+
+Duration read_time(const JsonView& value) {
+  const Duration time = parse_word(value, parse_duration);
+  if (time > kLongestOperation) fail_at(value.place(), "is past the limit of {:g} s", kLongestOperation.value);
+  return time;
 }
 
 class OpsReader {
@@ -131,10 +139,10 @@ class OpsReader {
       const Communication call = read_call(*collective, entry.groups);
       entry.task = {std::string(name_of(call.collective)), call};
     } else if (const auto time = item.find("time")) {
-      entry.time = parse_word(*time, parse_duration);
+      entry.time = read_time(*time);
       entry.task = {"work", read_timed(item)};
     } else {
-      entry.time = parse_word(item["wait"], parse_duration);
+      entry.time = read_time(item["wait"]);
       entry.task = {"wait", Timed{.kind = Timed::Kind::wait}};
     }
   }
@@ -153,7 +161,12 @@ class OpsReader {
     for (const char* key : {"kernel", "collective", "time", "wait"}) works += item.find(key) ? 1 : 0;
     if (works != 1) fail_at(item.place(), "needs exactly one of kernel, collective, time, wait and ops");
     read_work(item, entry);
-    if (const auto name = item.find("name")) entry.task.name = name->text();
+    if (const auto name = item.find("name")) {
+      entry.task.name = name->text();
+    } else {
+      const std::string place = item.place().text();
+      entry.task.origin = place.substr(place.rfind(' ') + 1);
+    }
     entry.stream = item.find("stream") ? item["stream"].text() : "main";
     if (const auto after = item.find("after")) {
       for (const JsonView& name : after->one_or_more()) entry.after.push_back(name.text());

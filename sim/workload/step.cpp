@@ -25,12 +25,15 @@ int node_of(const Step& step, int operation) { return step.operations[operation]
   }
   for (std::vector<bool> seen(waiting.size()); !seen[node]; node = node_of(step, blocker[node]->before))
     seen[node] = true;
-  std::vector<std::string> names{step.describe(blocker[node]->after)};
+  std::string chain = step.describe(blocker[node]->after);
   std::size_t length = 0;
   for (int at = node; length == 0 || at != node; at = node_of(step, blocker[at]->before)) {
-    if (++length <= kMostNamedInCycle) names.push_back(step.describe(blocker[at]->before));
+    if (++length > kMostNamedInCycle) continue;
+    const int before = blocker[at]->before, held = blocker[node_of(step, before)]->after;
+    chain += (length == 1 ? " waits for " : ", which waits for ") + step.describe(before);
+    if (held != before) chain += ", which meets " + step.describe(held);
   }
-  fail("the operations wait for each other in a cycle: {}{}", join(names, " waits for "),
+  fail("the operations wait for each other in a cycle: {}{}", chain,
        length > kMostNamedInCycle ? fmt::format(", and {} more", length - kMostNamedInCycle) : "");
 }
 
@@ -80,8 +83,9 @@ int Step::add(const Operation& operation) {
 }
 
 std::string Step::describe(int operation) const {
-  return fmt::format("'{}' on {}", printable(task_of(operation).name.substr(0, 80)),
-                     ranks_text(teams[team_of(operation)]));
+  const Task& task = task_of(operation);
+  return fmt::format("'{}'{} on {}", printable(task.name.substr(0, 80)),
+                     task.origin.empty() ? "" : " (" + task.origin + ")", ranks_text(teams[team_of(operation)]));
 }
 
 std::vector<Dependency> ordering_of(const Step& step) {

@@ -54,6 +54,7 @@ struct Repeat {
 struct Task {
   std::string name;
   std::variant<Compute, Timed, Communication, Repeat> work;
+  std::string origin;  // where errors find it, if the user gave it no name
 };
 
 // A GPU stream, or the host.

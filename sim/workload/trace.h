@@ -23,7 +23,8 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
 struct TracedStep {
   Step step;
   std::optional<Duration> recorded_span;  // of the GPU work that is replayed
-  std::string arch, product;              // of the recording GPU, if known
+  std::optional<int> recorded_ranks;
+  std::string arch, product;  // of the recording GPU, if known
 };
 
 // Whatever it leaves out, keeps as recorded or has to assume is a warning.

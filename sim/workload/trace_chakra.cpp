@@ -122,8 +122,12 @@ class ChakraRank {
       return add_timed(node, {team_, fmt::format("host {}", node.thread.value_or(0)), true},
                        {.kind = Timed::Kind::wait});
     if (!communicates) return add_kernel(node);
-    if (request_.recorded_collectives)
+    if (request_.recorded_collectives) {
+      if (node.time == Duration{} && node.type == NodeType::collective)
+        fail_at(place_, "the collective of node {} has no recorded time to keep; leave 'collectives' simulated",
+                node.id);
       return add_timed(node, {team_, "collectives"}, {.kind = Timed::Kind::communication, .contends = false});
+    }
     return node.type == NodeType::collective ? add_collective(node) : add_transfer(node);
   }
 

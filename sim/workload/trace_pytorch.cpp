@@ -227,6 +227,7 @@ TracedStep lower_pytorch_traces(const TraceRequest& request, int ranks, Warnings
   const std::vector<PytorchTrace> traces = traces_by_rank(request, ranks, warnings);
   result.arch = traces[0].arch;
   result.product = traces[0].product;
+  result.recorded_ranks = traces[0].world_size;
 
   // Ranks share a clock if their recordings overlap on it.
   std::vector<Duration> firsts;

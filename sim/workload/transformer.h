@@ -19,7 +19,7 @@ struct Transformer {
   bool dropout = false;
   bool tied_embeddings = false;
   DataType dtype = DataType::bf16;
-  std::int64_t seq = 0, micro_batch = 1, global_batch = 0;
+  std::int64_t seq = 0, micro_batch = 0, global_batch = 0;  // a batch of 0 is left to `laid_out`
 
   // Ranks count through a tensor group first, then through the data-parallel copies, then through the stages.
   int tp = 1, dp = 1, pp = 1, interleave = 1;

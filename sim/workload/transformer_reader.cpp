@@ -1,67 +1,10 @@
 // Reads a transformer's keys over those of a Hugging Face config.json, and checks that the layout divides.
-#include <nlohmann/json.hpp>
 
-#include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/workload/transformer.h"
+#include "sim/workload/transformer_keys.h"
 
 namespace ringcast {
 namespace {
-
-constexpr std::int64_t kLargestDimension = 1 << 24;
-constexpr std::int64_t kMostLayers = 4096;
-
-struct ShapeKey {
-  const char* name;
-  std::int64_t Transformer::*member;
-  std::int64_t least, most;
-  std::vector<std::string> in_config;
-};
-
-const std::vector<ShapeKey>& shape_keys() {
-  using T = Transformer;
-  static const std::vector<ShapeKey> keys{
-      {"layers", &T::layers, 1, kMostLayers, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}},
-      {"hidden", &T::hidden, 1, kLargestDimension, {"hidden_size", "n_embd", "n_embed", "d_model"}},
-      {"ffn", &T::ffn, 1, kLargestDimension, {"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}},
-      {"heads", &T::heads, 1, 4096, {"num_attention_heads", "n_head", "n_heads"}},
-      {"kv_heads", &T::kv_heads, 1, 4096, {"num_key_value_heads", "num_kv_heads"}},
-      {"head_dim", &T::head_dim, 1, 4096, {"head_dim"}},
-      {"vocab", &T::vocab, 0, kLargestDimension, {"vocab_size"}},
-      {"seq", &T::seq, 1, kLargestDimension, {}},
-      {"micro_batch", &T::micro_batch, 1, kLargestDimension, {}},
-      {"global_batch", &T::global_batch, 1, kLargestDimension, {}}};
-  return keys;
-}
-
-std::optional<JsonView> first_set(const JsonView& config, const std::vector<std::string>& keys) {
-  for (const std::string& key : keys) {
-    if (auto value = config.find(key); value && !value->json().is_null()) return value;
-  }
-  return std::nullopt;
-}
-
-void read_hugging_face(const std::filesystem::path& path, Transformer& model, Warnings& warnings) {
-  const Json document = parse_json(read_text(path, mib(16)), path.string());
-  const JsonView root(document, path.string());
-  const JsonView config = first_set(root, {"text_config"}).value_or(root);
-  if (const auto experts = first_set(config, {"num_local_experts", "n_routed_experts", "num_experts"});
-      experts && experts->number() > 1) {
-    fail_at(experts->place(), "this is a mixture of experts, and 'transformer' is dense; describe it with 'ops'");
-  }
-  for (const ShapeKey& key : shape_keys()) {
-    if (const auto value = first_set(config, key.in_config)) model.*key.member = value->integer(key.least, key.most);
-  }
-  const auto activation = first_set(config, {"hidden_act", "hidden_activation", "activation_function"});
-  const std::string name = activation ? lower(activation->text()) : "";
-  const auto family = first_set(config, {"model_type"});
-  model.gated =
-      name == "silu" || name == "swish" || contains(name, "glu") || (family && contains(family->text(), "gemma"));
-  if (const auto tied = first_set(config, {"tie_word_embeddings"})) model.tied_embeddings = tied->boolean();
-  if (const auto type = first_set(config, {"torch_dtype", "dtype"})) model.dtype = parse_word(*type, parse_data_type);
-  if (first_set(config, {"sliding_window"}))
-    warn(warnings, "{}: sliding_window is not modelled; attention spans the whole sequence", path.string());
-}
 
 template <class Value>
 void read_word(const JsonView& workload, const char* key, const std::vector<std::string_view>& words, Value& value) {
@@ -94,11 +37,14 @@ void read_settings(const JsonView& workload, Transformer& model) {
   model.master_weights = flag("master_weights", !plain) && size_of(model.dtype) < bytes(4);
 }
 
+bool is_floating(DataType type) { return !name_of(type).starts_with("int"); }
+
 void complete_shape(Transformer& model) {
   for (const auto& [name, value] :
        {std::pair("layers", model.layers), {"hidden", model.hidden}, {"heads", model.heads}, {"seq", model.seq}}) {
     if (value == 0) fail("needs '{}'", name);
   }
+  if (model.trains() && !is_floating(model.dtype)) fail("a model cannot be trained in {}", name_of(model.dtype));
   if (model.ffn == 0 && model.gated) fail("needs 'ffn'");
   if (model.ffn == 0) model.ffn = 4 * model.hidden;
   if (model.kv_heads == 0) model.kv_heads = model.heads;
@@ -110,6 +56,23 @@ void complete_shape(Transformer& model) {
 
 }  // namespace
 
+const std::vector<ShapeKey>& shape_keys() {
+  using T = Transformer;
+  constexpr std::int64_t kLargestDimension = 1 << 24;
+  static const std::vector<ShapeKey> keys{
+      {"layers", &T::layers, 1, 4096, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}},
+      {"hidden", &T::hidden, 1, kLargestDimension, {"hidden_size", "n_embd", "n_embed", "d_model"}},
+      {"ffn", &T::ffn, 1, kLargestDimension, {"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}},
+      {"heads", &T::heads, 1, 4096, {"num_attention_heads", "n_head", "n_heads"}},
+      {"kv_heads", &T::kv_heads, 1, 4096, {"num_key_value_heads", "num_kv_heads"}},
+      {"head_dim", &T::head_dim, 1, 4096, {"head_dim"}},
+      {"vocab", &T::vocab, 0, kLargestDimension, {"vocab_size"}},
+      {"seq", &T::seq, 1, kLargestDimension, {}},
+      {"micro_batch", &T::micro_batch, 1, kLargestDimension, {}},
+      {"global_batch", &T::global_batch, 1, kLargestDimension, {}}};
+  return keys;
+}
+
 Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
   const std::int64_t copy = std::int64_t{model.tp} * model.pp;
   if (ranks % copy != 0) fail("tp {} x pp {} does not divide the {}", model.tp, model.pp, counted(ranks, "GPU"));
@@ -117,6 +80,10 @@ Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
   if (model.heads % model.tp != 0) fail("tp {} does not divide the {} heads of attention", model.tp, model.heads);
   if (model.kv_heads % model.tp != 0 && model.tp % model.kv_heads != 0)
     fail("tp {} neither divides the {} kv_heads nor is a multiple of them", model.tp, model.kv_heads);
+  // A server decodes all of its sequences at once, unless a pipeline needs them in parts.
+  const bool at_once = model.phase == Transformer::Mode::decode && model.pp == 1;
+  if (model.micro_batch == 0)
+    model.micro_batch = at_once ? std::max<std::int64_t>(1, model.global_batch / model.dp) : 1;
   if (model.global_batch == 0) model.global_batch = model.micro_batch * model.dp;
   if (model.global_batch % (model.micro_batch * model.dp) != 0) {
     fail("micro_batch {} x {} data-parallel copies does not divide global_batch {}", model.micro_batch, model.dp,
@@ -141,15 +108,21 @@ Transformer read_transformer(const JsonView& workload, const std::filesystem::pa
       "master_weights prefetch bucket",
       " ");
   for (const ShapeKey& key : shape_keys()) keys.emplace_back(key.name);
+  if (const auto copies = workload.find("dp"))
+    fail_at(copies->place(), "data parallelism takes the ranks that tp and pp leave, so it is not given");
   workload.allow_only(keys);
 
   Transformer model;
-  if (const auto config = workload.find("config")) read_hugging_face(folder / config->text(), model, warnings);
+  std::optional<std::int64_t> window;
+  if (const auto config = workload.find("config"))
+    window = at_place(config->place(), [&] { return read_hugging_face(folder / config->text(), model, warnings); });
   for (const ShapeKey& key : shape_keys()) {
     if (const auto value = workload.find(key.name)) model.*key.member = value->integer(key.least, key.most);
   }
   read_settings(workload, model);
   at_place(workload.place(), [&] { complete_shape(model); });
+  if (window && *window < model.seq)
+    warn(warnings, "the sliding window of {} tokens is not modelled; attention spans all {}", *window, model.seq);
   return model;
 }
 

@@ -6,7 +6,7 @@ namespace ringcast {
 namespace {
 
 Transformer on_one_gpu(Transformer model) {
-  model.tp = model.pp = model.interleave = 1;
+  model.tp = model.pp = model.interleave = model.micro_batch = 1;
   return model;
 }
 
@@ -39,8 +39,9 @@ MemoryUse memory_of(const Transformer& model, int stage) {
   const double held = parameters / (resharded ? model.dp : 1);
   const double gathered = resharded ? units.layer.parameters : 0;
 
-  MemoryUse use{.weights = (held + gathered * (1 + model.prefetch)) * size_of(model.dtype),
-                .activations = peak_activations(model, units, stage)};
+  MemoryUse use{
+      .weights = (held + gathered * std::min<std::int64_t>(1 + model.prefetch, model.layers)) * size_of(model.dtype),
+      .activations = peak_activations(model, units, stage)};
   if (model.trains()) {
     const double updated = parameters / (model.sharding == Transformer::Sharding::none ? 1 : model.dp);
     use.gradients = (held + gathered) * element;

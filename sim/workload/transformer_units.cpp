@@ -84,8 +84,7 @@ class UnitBuilder {
         {{{"norm", {norm(1)}}},
          gathered(false),
          {{"output",
-           {Gemm{m_.dtype, false, true, 1, rows, logits_.out, logits_.in}, cast,
-            softmax(DataType::fp32, rows, logits_.out, 1)}}},
+           {product(false, true, rows, logits_.out, logits_.in), cast, softmax(DataType::fp32, rows, logits_.out, 1)}}},
          m_.tp > 1 ? Pieces{{"loss all-reduce", {}, Collective::all_reduce, bytes(8.0 * rows)}} : Pieces{}});
     unit.backward = chained<Piece>({{{"loss backward", {softmax(DataType::fp32, rows, logits_.out, 2), cast}}},
                                     first_linear_backward("output", logits_)});
@@ -104,9 +103,13 @@ class UnitBuilder {
                      CacheState::cold};
   }
 
-  Kernel forward(Linear linear) const { return Gemm{m_.dtype, false, true, 1, tokens_, linear.out, linear.in}; }
-  Kernel input_gradient(Linear linear) const { return Gemm{m_.dtype, false, false, 1, tokens_, linear.in, linear.out}; }
-  Kernel weight_gradient(Linear linear) const { return Gemm{m_.dtype, true, false, 1, linear.out, linear.in, tokens_}; }
+  // A layer's weights have left every cache by the time that they are used again.
+  Kernel product(bool trans_a, bool trans_b, std::int64_t m, std::int64_t n, std::int64_t k) const {
+    return Gemm{m_.dtype, trans_a, trans_b, 1, m, n, k, CacheState::cold};
+  }
+  Kernel forward(Linear linear) const { return product(false, true, tokens_, linear.out, linear.in); }
+  Kernel input_gradient(Linear linear) const { return product(false, false, tokens_, linear.in, linear.out); }
+  Kernel weight_gradient(Linear linear) const { return product(true, false, linear.out, linear.in, tokens_); }
 
   Pieces tensor_call(const char* name, Collective collective, bool beside_next) const {
     return {{name, {}, collective, tokens_ * static_cast<double>(m_.hidden) * size_of(type_), beside_next}};

@@ -61,4 +61,9 @@ TEST(DoesCalibrationFindTheSite, NotOnAnotherMachine) {
               HasSubstr("site.csv:2: 16 ranks on 1 node do not fit mi300x-8"));
 }
 
+TEST(DoesCalibrationFindTheSite, NotFromTimesInMilliseconds) {
+  EXPECT_THAT(error_of([] { calibrate_on("collective,nodes,gpus,bytes,time_us\nall_reduce,1,8,1G,6\n"); }),
+              HasSubstr("the fit failed"));
+}
+
 }  // namespace ringcast::test

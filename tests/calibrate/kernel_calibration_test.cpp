@@ -96,7 +96,9 @@ TEST(DoesCalibrationLearn, UnseenShapesOfARealH100) {
   const auto error = [&](const std::vector<std::string>& families) {
     std::vector<double> errors;
     for (const auto& family : families) {
-      const auto shapes = read_kernel_shapes((data / "h100-held-out.csv").string(), find_kernel_family(family), {});
+      Warnings warnings;
+      const auto shapes =
+          read_kernel_shapes((data / "h100-held-out.csv").string(), find_kernel_family(family), {}, warnings);
       for (const auto& [shape, cost] : predict_kernels(model, {}, shapes).results) {
         const auto* gemm = std::get_if<Gemm>(&shape.kernel);
         if (shape.measured && (!gemm || gemm->dtype == DataType::bf16))

@@ -1,5 +1,8 @@
+#include <nlohmann/json.hpp>
+
 #include "sim/core/data_folder.h"
 #include "sim/core/files.h"
+#include "sim/core/json.h"
 #include "sim/core/text.h"
 #include "tests/support/machines.h"
 
@@ -71,6 +74,39 @@ TEST(DoesBadInputGetOneLine, FromPredict) {
 TEST(DoesTextStayText, InADrawing) {
   const Outcome outcome = run_ringcast({"topo", mesh_with("ib0", "a&quot;];x[y=\\"), "--format", "dot"});
   EXPECT_THAT(outcome.out, HasSubstr(R"(label="nic0 a\"];x[y=\\ 400 Gb/s)"));
+}
+
+TEST(DoesPredictGiveABand, OnlyWhereSomethingLikeItWasMeasured) {
+  const auto band = [](const std::string& options) {
+    const Outcome run = run_shell("ringcast predict all_reduce --format json --topology " + options, scratch_path(""));
+    return Json::parse(run.out)["results"][0]["band"];
+  };
+  EXPECT_EQ(band("mi300x-8 --sizes 1G --set gpu0-gpu1.bandwidth=50%"), 2 * band("mi300x-8 --sizes 1G").get<double>());
+  for (const char* options : {"mi300x-8 --sizes 1G --set gpu0-gpu1.state=down", "mi300x-8 --sizes 1G --gpus 6",
+                              "mi300x-8 --sizes 1G --env NCCL_MAX_NCHANNELS=8", "mi300x-8 --sizes 1G --model sm90",
+                              "h100-8 --sizes 256K --nodes 4"}) {
+    EXPECT_TRUE(band(options).is_null()) << options;
+  }
+}
+
+TEST(DoesBadInputGetOneLine, FromASignedPercentage) {
+  const Outcome run = run_ringcast({"predict", "all_reduce", "--topology", "mi300x-8", "--set", "xgmi.bandwidth=+10%"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("write 110%"));
+}
+
+TEST(IsAnInputKept, WhenItIsNamedAsTheOutput) {
+  const std::string dump = read_text(source_path("topologies/mi300x-8.xml"));
+  const std::string path = scratch_file("own.xml", dump);
+  EXPECT_EQ(run_ringcast({"topo", path, "--html", path}).status, 2);
+  EXPECT_EQ(run_ringcast({"predict", "all_reduce", "--topology", path, "--html", path}).status, 2);
+  EXPECT_EQ(read_text(path), dump);
+}
+
+TEST(AreShapesRead, WithAWarningForAColumnThatIsNot) {
+  const Outcome run = run_ringcast({"kernel", "gemm", "--model", "gfx942", "--dtype", "fp8", "--shapes",
+                                    scratch_file("batched.csv", "dtype,B,M,N,K\nfp16,16,64,64,64\n")});
+  EXPECT_THAT(run.err, testing::AllOf(HasSubstr("if it means batch"), HasSubstr("fp8 given fills only empty cells")));
 }
 
 }  // namespace ringcast::test

@@ -33,11 +33,12 @@ TEST(IsThisNumberNormal, TheBandDecides) {
 }
 
 TEST(IsThisNumberNormal, ASpikeIsNotedAndTwoSlowNeighboursFail) {
-  for (const Bytes size : {kib(64), mib(256), gib(4)}) {
+  for (const Bytes size : {kib(64), mib(256)}) {
     const Diagnosis diagnosis = diagnose_runs({slowed_run(sound_node_run(), 3, size, size)});
     EXPECT_FALSE(diagnosis.failed());
     EXPECT_THAT(diagnosis_as_text(diagnosis), HasSubstr("isolated spike at " + to_string(size)));
   }
+  EXPECT_EQ(health_of(slowed_run(sound_node_run(), 3, gib(4))), Health::undecided);
   EXPECT_EQ(health_of(slowed_run(sound_node_run(), 1.5, gib(2))), Health::slow);
 }
 
@@ -55,6 +56,7 @@ TEST(IsThisNumberNormal, WithoutABandOnlyAWideGapIsSlow) {
   EXPECT_FALSE(near.failed());
   EXPECT_THAT(diagnosis_as_text(near), HasSubstr("no error band"));
   EXPECT_TRUE(diagnose_runs({slowed_run(run, 2.5)}, {{"gigaio-16"}}).failed());
+  EXPECT_EQ(diagnose_runs({slowed_run(run, 0.1)}, {{"gigaio-16"}}).runs[0].judgement.health, Health::faster);
 }
 
 TEST(IsThisNumberNormal, AHarmfulVariableInTheLogIsPointedOut) {
@@ -226,6 +228,14 @@ TEST(WhatDoesDiagnosePrint, OneLineForAMistake) {
   const Outcome kernels = run_ringcast({"diagnose", "tests/data/validation/h100-fit.csv", "--topology", "h100-8"});
   EXPECT_EQ(kernels.status, 2);
   EXPECT_THAT(kernels.err, HasSubstr("holds kernel measurements"));
+}
+
+TEST(IsThisNumberNormal, NotBesideAWrongResult) {
+  const std::string rows =
+      "collective,nodes,gpus,bytes,time_us,status\nall_reduce,1,8,1G,6000,ok\nall_reduce,1,8,2G,,wrong\n";
+  const Outcome run = run_ringcast({"diagnose", scratch_file("wrong.csv", rows), "--topology", "mi300x-8"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("wrong.csv:3: this run computed wrong results"));
 }
 
 }  // namespace

@@ -176,5 +176,14 @@ TEST(IsABadKernelRefused, WithItsCause) {
   EXPECT_THAT(error_of([] { cost_on("sm90", Gemm{}, "gpu.clok=5%"); }), HasSubstr("did you mean 'clock'"));
 }
 
+TEST(HowFarIsAKernelTrusted, NotWithRowsThatNoMeasuredGemmWasAsMisalignedAs) {
+  const KernelModel model = read_kernel_model(load_model_file("sm90"));
+  const auto trust = [&](std::int64_t n) {
+    return kernel_cost(model.gpu, model, Gemm{DataType::bf16, false, true, 1, 4096, n, 4096}).trust;
+  };
+  EXPECT_EQ(trust(4104).basis, Basis::calibrated);
+  EXPECT_THAT(trust(4097).reason, HasSubstr("no multiple of 16 bytes"));
+}
+
 }  // namespace
 }  // namespace ringcast::test

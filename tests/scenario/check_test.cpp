@@ -25,8 +25,8 @@ TEST(DoesAnExpectationHold, WithinItsToleranceOrBounds) {
   EXPECT_EQ(verdicts_of(R"({"where": {"label": "a"}, "time_us": 100, "tolerance": "3.9%"})"), "+-");
   EXPECT_EQ(verdicts_of(R"({"time_us": "1.05ms", "tolerance": "50us"})"), "-+-+");
   EXPECT_EQ(verdicts_of(R"({"time_us": {"min": 104, "max": "1ms"}})"), "-++-");
-  EXPECT_EQ(verdicts_of(R"({"where": {"variant": "X"}, "vs_base_pct": {"max": "5%"}})"), "+-");
-  EXPECT_EQ(verdicts_of(R"({"vs_base_pct": 3, "tolerance": "2%"})"), "--+-");
+  EXPECT_EQ(verdicts_of(R"({"where": {"variant": "X"}, "vs_base_percent": {"max": "5%"}})"), "+-");
+  EXPECT_EQ(verdicts_of(R"({"vs_base_percent": 3, "tolerance": "2%"})"), "--+-");
   EXPECT_EQ(verdicts_of(R"({"where": {"time_us": {"min": 1000}}, "variant": ["x", "y"], "feasible": true})"), "-+++");
 }
 

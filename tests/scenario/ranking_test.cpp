@@ -24,7 +24,7 @@ TEST(HowArePointsRanked, ByTheGeometricMeanOfTheirRatios) {
   const RankedGroup group = rank_points(run).at(0);
   EXPECT_EQ(order_of(group), "1:1 0:2 2:2 3:4 ");
   EXPECT_NEAR(*group.standings[0].ratio, std::sqrt(0.5), 1e-12);
-  EXPECT_NEAR(*number_of(*find_field(result_rows(run).back().fields, "vs_base_pct")), 21, 1e-9);
+  EXPECT_NEAR(*number_of(*find_field(result_rows(run).back().fields, "vs_base_percent")), 21, 1e-9);
 }
 
 TEST(HowArePointsRanked, InfeasibleAndFailedOnesLastAndNeverAsTheBase) {

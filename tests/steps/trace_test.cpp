@@ -193,5 +193,11 @@ TEST(WhichTracesAreRefused, OfChakra) {
   EXPECT_THAT(error_of([] { replayed({{scratch_file("text.et", "not a trace")}}); }), HasSubstr("not a Chakra trace"));
 }
 
+TEST(HowFarIsATraceTrusted, NotWhereTheGpuIsUnknown) {
+  const Trust trust = replayed({.files = {three_kernels(all_reduce_of(1e6)).file("unnamed.json")}}).trust;
+  EXPECT_EQ(trust.basis, Basis::extrapolated);
+  EXPECT_THAT(trust.reason, HasSubstr("does not say from which GPU"));
+}
+
 }  // namespace
 }  // namespace ringcast::test

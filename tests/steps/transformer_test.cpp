@@ -140,19 +140,6 @@ TEST(HowLongDoesATransformerTake, EveryLayoutEndsAndStaysBelowThePeak) {
   }));
 }
 
-TEST(WhereDoesTheShapeComeFrom, AHuggingFaceConfig) {
-  const auto config =
-      scratch_file("config.json", R"({"model_type": "llama", "num_hidden_layers": 32, "hidden_size": 4096,
-    "intermediate_size": 14336, "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 128256,
-    "hidden_act": "silu", "rope_scaling": null, "head_dim": null, "torch_dtype": "float16"})");
-  const Transformer model = transformer_of({{"config", config.string()}, {"seq", 512}}, 1);
-  EXPECT_EQ(parameter_count(model), 8030261248.0);
-  EXPECT_EQ(model.dtype, DataType::fp16);
-  EXPECT_EQ(transformer_of({{"config", config.string()}, {"seq", 512}, {"layers", 2}}, 1).layers, 2);
-  const auto experts = scratch_file("experts.json", R"({"num_local_experts": 8})");
-  EXPECT_THAT(error_of([&] { transformer_of({{"config", experts.string()}}, 1); }), HasSubstr("mixture of experts"));
-}
-
 TEST(WhichLayoutsAreRefused, ThoseThatDoNotDivide) {
   const auto error = [](const Json& changes) { return error_of([&] { transformer_of(llama(changes), 8); }); };
   EXPECT_THAT(error({{"tp", 2}, {"pp", 3}}), HasSubstr("tp 2 x pp 3 does not divide the 8 GPUs"));
@@ -177,6 +164,54 @@ TEST(WhatDoesRunShowOfAStep, ASweepMarksWhatCannotRunAndWritesAPageAndATimeline)
                                               Not(HasSubstr("<b>layouts"))));
   EXPECT_THAT(Json::parse(read_text(timeline)).dump(),
               testing::AllOf(HasSubstr("critical path"), HasSubstr("tensor all-reduce")));
+}
+
+TEST(HowFarIsAStepTrusted, OnlyAsFarAsStepsWereMeasured) {
+  const SystemOptions node{.topology = "h100-8"};
+  const auto band = [&](const SystemOptions& options, Json changes) {
+    changes.update({{"layers", 4}, {"micro_batch", 4}});
+    return llama_on(options, changes).trust.band.value_or(0);
+  };
+  const double measured = band(node, {{"sharding", "fsdp"}});
+  EXPECT_GT(measured, 0);
+  EXPECT_EQ(band(node, {{"tp", 2}}), 2 * measured);
+  EXPECT_EQ(band(node, {{"dtype", "fp8"}}), 0);
+  EXPECT_EQ(band(node, {{"phase", "decode"}}), 0);
+  EXPECT_EQ(band(node, {{"hidden", 128}, {"ffn", 256}, {"seq", 16}, {"vocab", 0}}), 0);
+  EXPECT_EQ(band({.topology = "h100-8", .set = {"gpu.clock=80%"}}, {{"tp", 1}}), 0);
+  EXPECT_NE(llama_on({.topology = "mi300x-8"}, {{"layers", 4}, {"dtype", "fp16"}}).trust.basis, Basis::calibrated);
+}
+
+TEST(HowLongDoesATransformerTake, DecodingBatchesEverySequenceAndGainsFromNarrowerWeights) {
+  const auto decoded = [](const char* type) {
+    return llama_on({.topology = "mi300x-8", .gpus = "1"}, {{"phase", "decode"}, {"global_batch", 8}, {"dtype", type}});
+  };
+  EXPECT_EQ(decoded("bf16").transformer->model.micro_batches(), 1);
+  EXPECT_LT(decoded("fp8").time, decoded("bf16").time);
+}
+
+// Twice the nodes take twice the batch in a little more time.
+TEST(WhatDoesRunShowOfAStep, StepsOfUnequalBatchesRankByTheirRate) {
+  const Json scenario{{"version", 1},
+                      {"system", {{"topology", "h100-8"}}},
+                      {"workload", {{"transformer", llama({{"layers", 4}})}}},
+                      {"sweep", {{"system.nodes", {1, 2}}}}};
+  const Json run =
+      Json::parse(run_ringcast({"run", scratch_file("rate.json", scenario.dump()), "--format", "json"}).out);
+  EXPECT_EQ(run["ranked_by"], "tokens_per_s");
+  EXPECT_EQ(run["ranking"][0]["nodes"], 2);
+}
+
+TEST(WhatDoesRunShowOfAStep, OneThatDoesNotFitFailsACheckOfItsTime) {
+  const auto status = [](const Json& expected) {
+    const Json scenario{{"version", 1},
+                        {"system", {{"topology", "h100-8"}, {"gpus", 1}}},
+                        {"workload", {{"transformer", llama({{"master_weights", true}})}}},
+                        {"expect", {expected}}};
+    return run_ringcast({"check", scratch_file("fits.json", scenario.dump())}).status;
+  };
+  EXPECT_EQ(status({{"time_us", {{"max", "100s"}}}}), 1);
+  EXPECT_EQ(status({{"feasible", false}, {"memory_GiB", {{"min", "80G"}}}}), 0);
 }
 
 }  // namespace

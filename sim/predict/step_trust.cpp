@@ -1,0 +1,56 @@
+#include "sim/predict/step_trust.h"
+
+#include "sim/core/text.h"
+#include "sim/device/step_model.h"
+
+namespace ringcast {
+namespace {
+
+// Eager PyTorch needs about this long on the host for each kernel.
+constexpr Duration kHostTimePerKernel = microseconds(20);
+
+std::string unlike_any_measured_step(const System& system, const Transformer& model, const StepResult& step) {
+  if (model.phase == Transformer::Mode::decode)
+    return "no decode step was measured, and the host's launches are taken to keep up";
+  if (size_of(model.dtype) != bytes(2)) return fmt::format("no step in {} was measured", name_of(model.dtype));
+  double kernels = 0;
+  for (const WorkTotal& kernel : step.kernels) kernels += kernel.count;
+  if (step.time < kHostTimePerKernel * kernels)
+    return "the kernels are so short that the host's launches may set the pace";
+  return system.options.set.empty() ? "" : "no step was measured under a what-if";
+}
+
+}  // namespace
+
+Trust trust_in_transformer(const System& system, const Transformer& model, const StepResult& step) {
+  if (const std::string gap = unlike_any_measured_step(system, model, step); !gap.empty())
+    return doubted(step.trust, gap);
+  const auto measured = read_step_model(system.model).measured;
+  if (!measured) return doubted(step.trust, "the model holds no measured step of this GPU");
+  const bool larger =
+      static_cast<int>(system.ranks.size()) > measured->ranks || model.tp > measured->tp || model.pp > measured->pp;
+  Trust trust = larger ? doubted(step.trust, fmt::format("the measured steps reach only {} GPUs, tp {} and pp {}",
+                                                         measured->ranks, measured->tp, measured->pp))
+                       : step.trust;
+  if (trust.basis != Basis::datasheet) trust.band = measured->band * (larger ? 2 : 1);
+  return trust;
+}
+
+Trust trust_in_trace(const System& system, const TraceRequest& request, const TracedStep& traced,
+                     const StepResult& step) {
+  Trust trust = step.trust;
+  const int ranks = system.ranks.size();
+  if (request.recorded_on.empty() && traced.arch.empty()) {
+    trust = doubted(trust, "kernels keep their times, and the trace does not say from which GPU");
+  } else if (request.recorded_on.empty() && !system.gpu(0).arch.starts_with(traced.arch)) {
+    trust = doubted(trust, "the kernels were recorded on another kind of GPU");
+  } else if (!system.options.set.empty() || traced.recorded_ranks.value_or(ranks) != ranks) {
+    trust = doubted(trust, "the system is not the recorded one");
+  }
+  if (const double waiting = step.critical_time(WorkKind::wait) / step.time; waiting > 0.5)
+    trust.reason +=
+        fmt::format("; the host and its profiler set {:.0f}% of the time, which no what-if changes", 100 * waiting);
+  return trust;
+}
+
+}  // namespace ringcast
