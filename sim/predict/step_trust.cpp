@@ -6,17 +6,19 @@
 namespace ringcast {
 namespace {
 
-// Eager PyTorch needs about this long on the host for each kernel.
-constexpr Duration kHostTimePerKernel = microseconds(20);
+// What eager PyTorch needs on the host for each kernel: the eager_us of tests/data/validation/h100-steps.csv.
+constexpr Duration kHostTimePerKernel = microseconds(30);
 
 std::string unlike_any_measured_step(const System& system, const Transformer& model, const StepResult& step) {
-  if (model.phase == Transformer::Mode::decode)
-    return "no decode step was measured, and the host's launches are taken to keep up";
+  for (const auto& [name, width] : {std::pair("hidden", model.hidden), {"ffn", model.ffn}, {"vocab", model.vocab}}) {
+    if (width % 8 != 0)
+      return fmt::format("{} is no multiple of 8; unless it is padded, its GEMMs can take several times as long", name);
+  }
   if (size_of(model.dtype) != bytes(2)) return fmt::format("no step in {} was measured", name_of(model.dtype));
   double kernels = 0;
   for (const WorkTotal& kernel : step.kernels) kernels += kernel.count;
-  if (step.time < kHostTimePerKernel * kernels)
-    return "the kernels are so short that the host's launches may set the pace";
+  if (system.launch != Launch::graph && step.time < kHostTimePerKernel * kernels)
+    return "the kernels are so short that the host sets the pace, unless it launches them as a graph";
   return system.options.set.empty() ? "" : "no step was measured under a what-if";
 }
 
@@ -32,7 +34,9 @@ Trust trust_in_transformer(const System& system, const Transformer& model, const
   Trust trust = larger ? doubted(step.trust, fmt::format("the measured steps reach only {} GPUs, tp {} and pp {}",
                                                          measured->ranks, measured->tp, measured->pp))
                        : step.trust;
-  if (trust.basis != Basis::datasheet) trust.band = measured->band * (larger ? 2 : 1);
+  // Measured steps vouch for the kernels in them that were not fitted by themselves.
+  trust.basis = std::min(trust.basis, Basis::extrapolated);
+  trust.band = measured->band * (larger ? 2 : 1);
   return trust;
 }
 

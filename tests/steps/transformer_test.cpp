@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "sim/core/csv.h"
 #include "sim/core/files.h"
 #include "tests/steps/steps.h"
 
@@ -140,6 +141,30 @@ TEST(HowLongDoesATransformerTake, EveryLayoutEndsAndStaysBelowThePeak) {
   }));
 }
 
+TEST(DoStepsMatchAnH100, ThatNothingWasFittedOn) {
+  const auto path = source_path("tests/data/validation/h100-steps.csv");
+  const CsvTable table(read_text(path), path, {"phase", "time_us"});
+  const System system({.topology = "h100-8", .gpus = "1"});
+  double mean = 0;
+  for (const CsvRow& row : table.rows()) {
+    Json shape;
+    for (const char* key : {"phase", "mlp", "recompute"}) shape[key] = table.text(row, key);
+    for (const char* key :
+         {"layers", "hidden", "ffn", "heads", "kv_heads", "vocab", "seq", "micro_batch", "global_batch"})
+      shape[key] = table.integer(row, key);
+    const StepResult step = predict_transformer(system, transformer_of(shape, 1));
+    const MemoryUse& memory = step.transformer->memory[0];
+    const Bytes held = memory.total() - (shape["phase"] == "prefill" ? memory.kv_cache : Bytes{});
+    const double error = step.time.us() / table.number(row, "time_us") - 1;
+    const double memory_error = held / gib(table.number(row, "memory_GiB")) - 1;
+    fmt::print("{:<8} time {:+.1f}%, memory {:+.1f}%\n", table.text(row, "phase"), 100 * error, 100 * memory_error);
+    EXPECT_LT(std::abs(error), 0.1) << shape;
+    EXPECT_LT(std::abs(memory_error), 0.15) << shape;
+    mean += std::abs(error) / table.rows().size();
+  }
+  EXPECT_LT(mean, 0.025);
+}
+
 TEST(WhichLayoutsAreRefused, ThoseThatDoNotDivide) {
   const auto error = [](const Json& changes) { return error_of([&] { transformer_of(llama(changes), 8); }); };
   EXPECT_THAT(error({{"tp", 2}, {"pp", 3}}), HasSubstr("tp 2 x pp 3 does not divide the 8 GPUs"));
@@ -176,7 +201,9 @@ TEST(HowFarIsAStepTrusted, OnlyAsFarAsStepsWereMeasured) {
   EXPECT_GT(measured, 0);
   EXPECT_EQ(band(node, {{"tp", 2}}), 2 * measured);
   EXPECT_EQ(band(node, {{"dtype", "fp8"}}), 0);
-  EXPECT_EQ(band(node, {{"phase", "decode"}}), 0);
+  EXPECT_EQ(band(node, {{"vocab", 50257}}), 0);
+  EXPECT_EQ(band(node, {{"phase", "decode"}, {"vocab", 0}}), 0);
+  EXPECT_EQ(band({.topology = "h100-8", .launch = "graph"}, {{"phase", "decode"}, {"vocab", 0}}), measured);
   EXPECT_EQ(band(node, {{"hidden", 128}, {"ffn", 256}, {"seq", 16}, {"vocab", 0}}), 0);
   EXPECT_EQ(band({.topology = "h100-8", .set = {"gpu.clock=80%"}}, {{"tp", 1}}), 0);
   EXPECT_NE(llama_on({.topology = "mi300x-8"}, {{"layers", 4}, {"dtype", "fp16"}}).trust.basis, Basis::calibrated);
