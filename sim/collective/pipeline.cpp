@@ -45,7 +45,7 @@ struct Stage {
   // The share of its bytes that it has moved by then: the first and last chunks in their own spans, the rest evenly.
   double done_by(double time) const {
     const auto part = [&](double from, double to) {
-      return std::clamp((time - from) / std::max(to - from, 1e-15), 0.0, 1.0);
+      return time <= from ? 0 : time >= to ? 1 : (time - from) / (to - from);
     };
     if (chunks == 1) return part(start, end);
     const double second = start + busy.first;
@@ -64,6 +64,7 @@ struct Sharer {
 // Users of one link that are at work alike, as the flows of symmetric ranks are.
 struct Crowd {
   const Sharer* first = nullptr;
+  double end = 0;  // of its stages, which tells most crowds apart
   int count = 0;
   std::optional<Service> served;
 };
@@ -180,10 +181,11 @@ class PipelineFold {
   }
 
   std::size_t join(const Sharer& user, std::vector<Crowd>& crowds) const {
+    const Stage& own = stages_[user.stage];
     auto alike = std::find_if(crowds.begin(), crowds.end(), [&](const Crowd& crowd) {
-      return crowd.first->time == user.time && stages_[crowd.first->stage] == stages_[user.stage];
+      return crowd.end == own.end && crowd.first->time == user.time && stages_[crowd.first->stage] == own;
     });
-    if (alike == crowds.end()) alike = crowds.insert(alike, {&user});
+    if (alike == crowds.end()) alike = crowds.insert(alike, {&user, own.end});
     ++alike->count;
     return alike - crowds.begin();
   }
@@ -199,9 +201,9 @@ class PipelineFold {
       const std::span users(sharers_.data() + begin, end - begin);
       crowds.clear();
       crowd_of.clear();
-      for (const Sharer& user : users) crowd_of.push_back(join(user, crowds));
       for (const Sharer& sharer : users) {
         if (loads_.busy(sharer.link).value <= stages_[sharer.stage].alone) continue;
+        for (std::size_t i = crowd_of.size(); i < users.size(); ++i) crowd_of.push_back(join(users[i], crowds));
         Crowd& crowd = crowds[crowd_of[&sharer - users.data()]];
         if (!crowd.served) crowd.served = serve(*crowd.first, crowds);
         const Service served = *crowd.served;

@@ -53,7 +53,8 @@ Trust trust_in_trace(const System& system, const TraceRequest& request, const Tr
   }
   if (const double waiting = step.critical_time(WorkKind::wait) / step.time; waiting > 0.5)
     trust.reason +=
-        fmt::format("; the host and its profiler set {:.0f}% of the time, which no what-if changes", 100 * waiting);
+        fmt::format("; the host and its profiler set {:.0f}% of the time, which faster GPUs or links cannot shorten",
+                    100 * waiting);
   return trust;
 }
 
