@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "sim/collective/chunks.h"
 #include "sim/collective/stream.h"
@@ -12,6 +13,7 @@ namespace ringcast {
 namespace {
 
 constexpr int kRefinements = 8;
+constexpr double kSettled = 0.002;  // a refinement that moves the time by less than this share is the last
 
 Bytes lane_size(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.lanes.total; }
 
@@ -89,7 +91,8 @@ class PipelineFold {
     double total = place_stages();
     for (int round = 0; round < kRefinements && !sharers_.empty(); ++round) {
       share_links(round == 0 ? 1 : 0.5);
-      total = place_stages();
+      const double before = std::exchange(total, place_stages());
+      if (round > 0 && std::abs(total - before) <= kSettled * total) break;
     }
     return loads_.stream(seconds(total), channel_time_);
   }
