@@ -36,7 +36,7 @@ class SymbolicMemory {
         held = symbol;
         continue;
       }
-      held.ranks.insert(held.ranks.end(), symbol.ranks.begin(), symbol.ranks.end());
+      std::copy(symbol.ranks.begin(), symbol.ranks.end(), std::back_inserter(held.ranks));
       if (held.shift != symbol.shift || symbol.ranks.empty()) held.ranks.push_back(kMismatched);
       std::sort(held.ranks.begin(), held.ranks.end());
     }

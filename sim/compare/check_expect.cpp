@@ -166,8 +166,9 @@ RowPointers rows_where(const Demand& condition, const RowPointers& rows) {
           join(present, ", "));
 }
 
-// The time of a layout that cannot run proves nothing, unless the entry is about that.
-void miss_infeasible_rows(const Expectation& expectation, const Scenario& scenario, const RowPointers& rows,
+// The time of a layout that cannot run proves nothing, unless the entry is about that. It misses once, and leaves
+// `rows`.
+void miss_infeasible_rows(const Expectation& expectation, const Scenario& scenario, RowPointers& rows,
                           std::vector<CheckCase>& cases) {
   const auto addresses_it = [](const std::vector<Demand>& demands) {
     return std::any_of(demands.begin(), demands.end(),
@@ -179,6 +180,7 @@ void miss_infeasible_rows(const Expectation& expectation, const Scenario& scenar
     cases.push_back({expectation.name, row_name(scenario, *row), "feasible", "false: " + row->result->infeasible,
                      "true", "", expectation.source, false});
   }
+  std::erase_if(rows, [](const ResultRow* row) { return !row->result->infeasible.empty(); });
 }
 
 }  // namespace
@@ -198,6 +200,7 @@ void check_expectation(const Expectation& expectation, const Scenario& scenario,
   if (chosen.empty()) fail_at(expectation.place, "matches nothing: the scenario has no results");
   for (const Demand& condition : expectation.where) chosen = rows_where(condition, chosen);
   miss_infeasible_rows(expectation, scenario, chosen, cases);
+  if (chosen.empty()) return;
   for (const Demand& demand : expectation.demands) {
     require_known_field(demand, chosen, {"where", "tolerance", "name", "source"});
     for (const ResultRow* row : chosen) {

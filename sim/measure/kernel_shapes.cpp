@@ -17,9 +17,18 @@ void warn_of_unused(const CsvTable& table, const std::string& path, const Kernel
   const auto takes = [&](const std::string& field) {
     return std::count(family.fields.begin(), family.fields.end(), field) > 0;
   };
+  const auto warn_of_column = [&](const std::string& field, const std::string& column) {
+    warn(warnings, "{}: the column '{}' is not read; if it means {}, give it that name", path, column, field);
+  };
   for (const auto& [field, column] : kForeignColumns) {
-    if (takes(field) && table.find(column) && !table.find(field))
-      warn(warnings, "{}: the column '{}' is not read; if it means {}, give it that name", path, column, field);
+    if (takes(field) && table.find(column) && !table.find(field)) warn_of_column(field, column);
+  }
+  for (const std::string& field : family.fields) {
+    for (const std::string& column : table.columns()) {
+      if (!table.find(field) && !takes(column) &&
+          std::is_permutation(field.begin(), field.end(), column.begin(), column.end()))
+        warn_of_column(field, column);
+    }
   }
   for (const auto& [field, given] : defaults) {
     if (given.empty() || !takes(field)) continue;

@@ -40,6 +40,7 @@ struct CallTotal {
   std::string choice, limit;
   std::int64_t count = 0;
   Duration alone, time, recorded;
+  Trust trust;
 };
 
 struct OperationTime {

@@ -89,7 +89,8 @@ class PathTotals {
       }
       const Duration took = std::max(Duration{}, time.end - start);
       add(on_host ? "host" : replay.step.task_of(operation).name, price.kind, times, took);
-      if (price.trust.basis != Basis::calibrated) doubts_[{price.trust.basis, price.trust.reason}] += took * times;
+      if (price.trust.basis != Basis::calibrated)
+        doubts_[{price.trust.basis, price.trust.reason}][replay.step.task_of(operation).name] += took * times;
     }
     for (const StepReplay& body : replay.bodies) {
       if (repeated_.contains(&body)) add(body, repeated_[&body]);
@@ -102,14 +103,20 @@ class PathTotals {
   Trust trust(Duration span) const {
     for (const Basis basis : {Basis::datasheet, Basis::extrapolated}) {
       Duration doubtful;
-      std::pair<Duration, std::string> chief;
-      for (const auto& [doubt, time] : doubts_) {
+      std::tuple<Duration, std::string, std::string> chief;
+      for (const auto& [doubt, works] : doubts_) {
         if (doubt.first < basis) continue;
-        doubtful += time;
-        chief = std::max(chief, {time, doubt.second});
+        for (const auto& [name, time] : works) {
+          doubtful += time;
+          chief = std::max(chief, {time, name, doubt.second});
+        }
       }
+      const auto& [time, name, reason] = chief;
       if (doubtful > span * kTellingShare)
-        return {basis, {}, "much of the critical path is not calibrated; chiefly, " + chief.second};
+        return {
+            basis,
+            {},
+            fmt::format("much of the critical path is not calibrated, chiefly '{}': {}", name.substr(0, 60), reason)};
     }
     return {Basis::calibrated, {}, "the critical path is mostly calibrated or recorded work"};
   }
@@ -123,7 +130,7 @@ class PathTotals {
   }
 
   std::map<std::string, WorkTotal> totals_;
-  std::map<std::pair<Basis, std::string>, Duration> doubts_;
+  std::map<std::pair<Basis, std::string>, std::map<std::string, Duration>> doubts_;  // by the work's name
   std::map<const StepReplay*, std::int64_t> repeated_;
 };
 
@@ -145,6 +152,7 @@ struct TeamTotals {
     const int ranks = replay.step.groupings[call.grouping][0].size();
     CallTotal& total = calls[{task.name, call.size.value, ranks}];
     if (total.count == 0) total = {task.name, call.collective, call.size, ranks, price.choice, price.limit};
+    total.trust = price.trust;
     total.count += times;
     total.alone += replay.alone(operation) * times;
     total.time += (replay.times[operation].end - replay.times[operation].start) * times;

@@ -9,6 +9,21 @@ namespace {
 // What eager PyTorch needs on the host for each kernel: the eager_us of tests/data/validation/h100-steps.csv.
 constexpr Duration kHostTimePerKernel = microseconds(30);
 
+// The share of a step, hidden or not, from which doubtful collectives make it doubtful.
+constexpr double kTellingCalls = 0.1;
+
+template <class Doubtful>
+std::string doubt_in_calls(const StepResult& step, const Doubtful& doubtful) {
+  Duration total;
+  std::string chief;
+  for (const CallTotal& call : step.calls) {
+    if (!doubtful(call.trust)) continue;
+    total += call.time;
+    if (chief.empty()) chief = fmt::format("for its {}, {}", name_of(call.collective), call.trust.reason);
+  }
+  return total > step.time * kTellingCalls ? chief : "";
+}
+
 std::string unlike_any_measured_step(const System& system, const Transformer& model, const StepResult& step) {
   for (const auto& [name, width] : {std::pair("hidden", model.hidden), {"ffn", model.ffn}, {"vocab", model.vocab}}) {
     if (width % 8 != 0)
@@ -19,7 +34,10 @@ std::string unlike_any_measured_step(const System& system, const Transformer& mo
   for (const WorkTotal& kernel : step.kernels) kernels += kernel.count;
   if (system.launch != Launch::graph && step.time < kHostTimePerKernel * kernels)
     return "the kernels are so short that the host sets the pace, unless it launches them as a graph";
-  return system.options.set.empty() ? "" : "no step was measured under a what-if";
+  if (model.windowed) return "its sliding window is not modelled";
+  if (!system.options.set.empty()) return "no step was measured under a what-if";
+  if (system.model.arch() != system.gpu(0).arch) return "the measured steps ran on another GPU";
+  return doubt_in_calls(step, [](const Trust& trust) { return !trust.band; });
 }
 
 }  // namespace
@@ -48,8 +66,12 @@ Trust trust_in_trace(const System& system, const TraceRequest& request, const Tr
     trust = doubted(trust, "kernels keep their times, and the trace does not say from which GPU");
   } else if (request.recorded_on.empty() && !system.gpu(0).arch.starts_with(traced.arch)) {
     trust = doubted(trust, "the kernels were recorded on another kind of GPU");
-  } else if (!system.options.set.empty() || traced.recorded_ranks.value_or(ranks) != ranks) {
+  } else if (!system.options.set.empty() || traced.recorded_ranks.value_or(request.files.size()) != ranks) {
     trust = doubted(trust, "the system is not the recorded one");
+  } else if (const std::string doubt =
+                 doubt_in_calls(step, [](const Trust& each) { return each.basis != Basis::calibrated; });
+             !doubt.empty()) {
+    trust = doubted(trust, doubt);
   }
   if (const double waiting = step.critical_time(WorkKind::wait) / step.time; waiting > 0.5)
     trust.reason +=

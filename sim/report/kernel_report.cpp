@@ -118,17 +118,20 @@ std::string kernel_table(const std::vector<KernelResult>& results) {
   const bool any_measured =
       std::any_of(results.begin(), results.end(), [](const auto& r) { return r.shape.measured.has_value(); });
   Table table{{"kernel", "time_us", "TFLOP/s", "GB/s", "limit", "occupancy", "trust"}};
+  std::set<std::string> doubts;
   if (any_measured) table[0].insert(table[0].end(), {"measured_us", "error"});
   for (const auto& [shape, cost] : results) {
     table.push_back({to_string(shape.kernel), fmt::format("{:.1f}", cost.time.us()),
                      kernel_rate_text(kernel_tflops(cost.flops, cost.time)),
                      fmt::format("{:.0f}", (cost.bytes / cost.time).gb_per_s()), std::string(name_of(cost.limit)),
                      fmt::format("{:.0f}%", 100 * cost.occupancy.share), kernel_trust_text(cost.trust)});
+    if (cost.trust.basis != Basis::calibrated)
+      doubts.insert(fmt::format("{}: {}\n", name_of(cost.trust.basis), cost.trust.reason));
     if (!shape.measured) continue;
     table.back().insert(table.back().end(),
                         {fmt::format("{:.1f}", shape.measured->us()), kernel_error_text(cost.time, *shape.measured)});
   }
-  return "\n" + table_text(table);
+  return "\n" + table_text(table) + (doubts.empty() ? "" : "\n") + join({doubts.begin(), doubts.end()}, "");
 }
 
 Json profile_json(const ProfileResult& result) {

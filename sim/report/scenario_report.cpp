@@ -34,7 +34,7 @@ std::string scenario_json(const ScenarioRun& run, bool explain) {
         continue;
       }
       entry["ranking"] = standing.rank ? Json(*standing.rank) : Json();
-      entry["vs_base_percent"] = standing.ratio ? tidy_json(100 * (*standing.ratio - 1)) : Json();
+      entry["change_percent"] = standing.ratio ? tidy_json(100 * (*standing.ratio - 1)) : Json();
       entry["is_base"] = standing.point == group.base;
       ranking.push_back(std::move(entry));
     }

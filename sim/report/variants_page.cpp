@@ -15,7 +15,7 @@ constexpr std::size_t kRankingsDrawn = 4, kPointsAsCurves = 8, kPointsAsBars = 2
 std::vector<const Standing*> leading_points(const RankedGroup& group, std::size_t most) {
   std::vector<const Standing*> leading;
   for (const Standing& standing : group.standings) {
-    if (standing.ratio && (leading.size() + 1 < most || standing.point == group.base)) leading.push_back(&standing);
+    if (standing.rank && (leading.size() + 1 < most || standing.point == group.base)) leading.push_back(&standing);
   }
   return leading;
 }

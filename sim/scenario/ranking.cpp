@@ -98,6 +98,9 @@ void require_ranked_field(const ScenarioRun& run) {
   fail_at(run.scenario.root()["rank"].place(), "no result has a number '{}'{}", field, suggestion(field, names));
 }
 
+// A result without tokens counts as one.
+Duration time_per_token(const Result& result) { return *result.time / ranked_number(result, "tokens").value_or(1); }
+
 Fields row_fields(const ScenarioRun& run, const Standing& standing, std::size_t index) {
   const Result& result = run.points[standing.point].results[index];
   const Result* base = standing.counterparts[index];
@@ -107,8 +110,10 @@ Fields row_fields(const ScenarioRun& run, const Standing& standing, std::size_t 
   };
   add({"label", result.label});
   add({"time_us", result.time ? FieldValue(result.time->us()) : FieldValue()});
-  const bool compared = result.time && base != nullptr && base->time && base->time->value > 0;
-  add({"vs_base_percent", compared ? FieldValue(100 * (*result.time / *base->time - 1)) : FieldValue()});
+  const bool compared = result.time && base != nullptr && base->time && base->time->value > 0 &&
+                        ranked_number(result, "tokens").has_value() == ranked_number(*base, "tokens").has_value();
+  add({"vs_base_percent",
+       compared ? FieldValue(100 * (time_per_token(result) / time_per_token(*base) - 1)) : FieldValue()});
   add({"ranking", standing.rank ? FieldValue(std::int64_t{*standing.rank}) : FieldValue()});
   for (const Field& field : result.fields) add(field);
   add({"feasible", result.infeasible.empty()});

@@ -21,8 +21,8 @@ PointWorkload step_workload(const std::string& what, const StepPredictor& predic
 
 std::string transformer_text(const Transformer& model) {
   constexpr std::array phases{"a training step", "a prefill", "one decoded token"};
-  return fmt::format("{} of a transformer with {:.3g} billion parameters", phases.at(static_cast<int>(model.phase)),
-                     parameter_count(model) / 1e9);
+  return fmt::format("{} of a transformer with {:.3g} billion parameters in {}",
+                     phases.at(static_cast<int>(model.phase)), parameter_count(model) / 1e9, name_of(model.dtype));
 }
 
 }  // namespace

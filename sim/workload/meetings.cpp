@@ -13,9 +13,12 @@ const Communication& call_of(const Step& step, int operation) {
 
 std::string call_text(const Step& step, int operation) {
   const Communication& call = call_of(step, operation);
+  std::string more = has_root(call.collective) ? fmt::format(" with root {}", call.root) : "";
+  for (const auto& [from, to] : call.pairs)
+    more += fmt::format("{} [{}, {}]", more.empty() ? " with pairs" : "", from, to);
+  if (!call.uneven.empty()) more += ", by a table of sizes";
   return fmt::format("{} is {} of {} bytes in {}{}", step.describe(operation), name_of(call.collective),
-                     static_cast<std::int64_t>(call.size.value), name_of(call.type),
-                     has_root(call.collective) ? fmt::format(" with root {}", call.root) : "");
+                     static_cast<std::int64_t>(call.size.value), name_of(call.type), more);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Transformer {
   std::int64_t layers = 0, hidden = 0, ffn = 0, heads = 0, kv_heads = 0, head_dim = 0, vocab = 0;
   bool gated = true;  // SwiGLU, or else GELU
   bool flash = true;
+  bool windowed = false;  // its attention spans less than the sequence, which is not modelled
   bool dropout = false;
   bool tied_embeddings = false;
   DataType dtype = DataType::bf16;

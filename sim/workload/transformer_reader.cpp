@@ -1,5 +1,7 @@
 // Reads a transformer's keys over those of a Hugging Face config.json, and checks that the layout divides.
 
+#include <numeric>
+
 #include "sim/core/text.h"
 #include "sim/workload/transformer_keys.h"
 
@@ -80,10 +82,10 @@ Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
   if (model.heads % model.tp != 0) fail("tp {} does not divide the {} heads of attention", model.tp, model.heads);
   if (model.kv_heads % model.tp != 0 && model.tp % model.kv_heads != 0)
     fail("tp {} neither divides the {} kv_heads nor is a multiple of them", model.tp, model.kv_heads);
-  // A server decodes all of its sequences at once, unless a pipeline needs them in parts.
-  const bool at_once = model.phase == Transformer::Mode::decode && model.pp == 1;
-  if (model.micro_batch == 0)
-    model.micro_batch = at_once ? std::max<std::int64_t>(1, model.global_batch / model.dp) : 1;
+  // A server decodes all of its sequences at once, in one part for each stage.
+  const std::int64_t of_copy =
+      model.phase == Transformer::Mode::decode ? std::max<std::int64_t>(1, model.global_batch / model.dp) : 1;
+  if (model.micro_batch == 0) model.micro_batch = of_copy / std::gcd(of_copy, model.pp);
   if (model.global_batch == 0) model.global_batch = model.micro_batch * model.dp;
   if (model.global_batch % (model.micro_batch * model.dp) != 0) {
     fail("micro_batch {} x {} data-parallel copies does not divide global_batch {}", model.micro_batch, model.dp,
@@ -121,7 +123,12 @@ Transformer read_transformer(const JsonView& workload, const std::filesystem::pa
   }
   read_settings(workload, model);
   at_place(workload.place(), [&] { complete_shape(model); });
-  if (window && *window < model.seq)
+  if (workload.find("config") && !workload.find("vocab") && model.vocab == 0)
+    warn(warnings, "the config has no vocab_size, so the embedding and the output layer are left out; give 'vocab'");
+  if (!workload.find("dtype") && model.dtype == DataType::fp32)
+    warn(warnings, "the config stores its weights in fp32, so the model runs in that; most are run with 'dtype' bf16");
+  model.windowed = window && *window < model.seq;
+  if (model.windowed)
     warn(warnings, "the sliding window of {} tokens is not modelled; attention spans all {}", *window, model.seq);
   return model;
 }

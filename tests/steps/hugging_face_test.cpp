@@ -32,7 +32,7 @@ TEST(WhereDoesTheShapeComeFrom, AKnownFamilyTiesItsEmbeddingsUnasked) {
 }
 
 TEST(WhereDoesTheShapeComeFrom, AGuessIsAWarning) {
-  const std::string shape = R"("n_layer": 2, "n_embd": 768, "n_head": 12, "n_inner": 1024)";
+  const std::string shape = R"("n_layer": 2, "n_embd": 768, "n_head": 12, "n_inner": 1024, "vocab_size": 64)";
   const auto warnings_of = [&](const std::string& more) {
     Warnings warnings;
     from_config("{" + shape + ", " + more + "}", warnings);

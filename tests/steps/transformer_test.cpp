@@ -202,6 +202,7 @@ TEST(HowFarIsAStepTrusted, OnlyAsFarAsStepsWereMeasured) {
   EXPECT_EQ(band(node, {{"tp", 2}}), 2 * measured);
   EXPECT_EQ(band(node, {{"dtype", "fp8"}}), 0);
   EXPECT_EQ(band(node, {{"vocab", 50257}}), 0);
+  EXPECT_EQ(band({.topology = "h100-8", .env = {"NCCL_P2P_DISABLE=1"}}, {{"sharding", "fsdp"}}), 0);
   EXPECT_EQ(band(node, {{"phase", "decode"}, {"vocab", 0}}), 0);
   EXPECT_EQ(band({.topology = "h100-8", .launch = "graph"}, {{"phase", "decode"}, {"vocab", 0}}), measured);
   EXPECT_EQ(band(node, {{"hidden", 128}, {"ffn", 256}, {"seq", 16}, {"vocab", 0}}), 0);
@@ -214,6 +215,7 @@ TEST(HowLongDoesATransformerTake, DecodingBatchesEverySequenceAndGainsFromNarrow
     return llama_on({.topology = "mi300x-8", .gpus = "1"}, {{"phase", "decode"}, {"global_batch", 8}, {"dtype", type}});
   };
   EXPECT_EQ(decoded("bf16").transformer->model.micro_batches(), 1);
+  EXPECT_EQ(transformer_of(llama({{"phase", "decode"}, {"global_batch", 64}, {"pp", 2}}), 2).micro_batch, 32);
   EXPECT_LT(decoded("fp8").time, decoded("bf16").time);
 }
 
@@ -227,6 +229,8 @@ TEST(WhatDoesRunShowOfAStep, StepsOfUnequalBatchesRankByTheirRate) {
       Json::parse(run_ringcast({"run", scratch_file("rate.json", scenario.dump()), "--format", "json"}).out);
   EXPECT_EQ(run["ranked_by"], "tokens_per_s");
   EXPECT_EQ(run["ranking"][0]["nodes"], 2);
+  EXPECT_GT(run["results"][1]["time_us"], run["results"][0]["time_us"]);
+  EXPECT_LT(run["results"][1]["vs_base_percent"], 0);
 }
 
 TEST(WhatDoesRunShowOfAStep, OneThatDoesNotFitFailsACheckOfItsTime) {
