@@ -4,7 +4,9 @@ project(ringcast VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Discrete-event simulat
 option(RINGCAST_TESTS "Build the tests and benchmarks" OFF)
 option(RINGCAST_MEASURE "Also build ringcast-measure, which needs ROCm or CUDA" OFF)
 option(RINGCAST_WERROR "Treat warnings as errors" OFF)
-option(RINGCAST_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
+# A project that fetches ringcast never edits it.
+string(COMPARE NOTEQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} fetched)
+option(RINGCAST_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ${fetched})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -23,6 +25,7 @@ add_library(ringcast_sim STATIC)
 add_library(ringcast::sim ALIAS ringcast_sim)
 ringcast_sources(ringcast_sim sim core measure device topology collective workload engine predict calibrate scenario
                  compare report api)
+target_precompile_headers(ringcast_sim PRIVATE ${RINGCAST_COMMON_HEADERS})
 target_compile_features(ringcast_sim PUBLIC cxx_std_20)
 target_link_libraries(ringcast_sim PRIVATE "$<BUILD_INTERFACE:${RINGCAST_LIBRARIES}>")
 target_include_directories(ringcast_sim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -39,6 +42,7 @@ else()
   add_executable(ringcast EXCLUDE_FROM_ALL)
 endif()
 ringcast_sources(ringcast sim cli)
+target_precompile_headers(ringcast PRIVATE ${RINGCAST_COMMON_HEADERS})
 target_link_libraries(ringcast PRIVATE ringcast_sim CLI11::CLI11 fmt::fmt)
 target_compile_definitions(ringcast PRIVATE RINGCAST_VERSION="${PROJECT_VERSION}")
 

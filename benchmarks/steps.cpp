@@ -2,7 +2,7 @@
 // wall time.
 #include <benchmark/benchmark.h>
 
-#include "sim/measure/pytorch_trace.h"
+#include "sim/measure/traces/pytorch_trace.h"
 #include "sim/predict/step.h"
 #include "sim/workload/trace_order.h"
 

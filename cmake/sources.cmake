@@ -1,16 +1,21 @@
-# Adds every .cpp file in ROOT/FOLDER... to TARGET, with the project's warnings. In a unity build a folder is one
-# translation unit, so names in anonymous namespaces must be unique within their folder.
+# Adds every .cpp file in and below ROOT/FOLDER... to TARGET, with the project's warnings. In a unity build, which the lint
+# uses, a FOLDER is one translation unit, so names in anonymous namespaces must be unique within it.
 function(ringcast_sources target root)
   foreach(folder ${ARGN})
-    file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${root}/${folder}/*.cpp)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${root}/${folder}/*.cpp)
     target_sources(${target} PRIVATE ${files})
     list(FILTER files EXCLUDE REGEX "/data_folder.cpp$") # has definitions of its own
     set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${RINGCAST_UNITY} UNITY_BUILD_MODE GROUP
+                                             DISABLE_PRECOMPILE_HEADERS ${RINGCAST_UNITY}
                                              COMPILE_WARNING_AS_ERROR ${RINGCAST_WERROR})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   # GCC 12 reports std::string concatenation under -Wrestrict (GCC bug 105329).
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
+
+# What most files include, precompiled once for each target. None is ours, so an edit never rebuilds them.
+set(RINGCAST_COMMON_HEADERS <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional> <set> <string>
+                            <variant> <vector> <fmt/core.h> <nlohmann/json.hpp>)

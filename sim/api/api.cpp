@@ -5,7 +5,7 @@
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/predict/kernel.h"
-#include "sim/report/scenario_report.h"
+#include "sim/report/text/scenario_report.h"
 
 namespace ringcast {
 namespace {

@@ -1,7 +1,7 @@
 #include "sim/calibrate/clblast_lookup.h"
 
 #include "sim/core/text.h"
-#include "sim/measure/clblast_names.h"
+#include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {

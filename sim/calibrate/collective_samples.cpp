@@ -7,7 +7,7 @@
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/measured_system.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 namespace {

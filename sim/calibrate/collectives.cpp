@@ -9,7 +9,7 @@
 #include "sim/calibrate/least_squares.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 namespace {

@@ -3,7 +3,7 @@
 #include "sim/core/text.h"
 #include "sim/device/kernel_families.h"
 #include "sim/device/profile_clock.h"
-#include "sim/measure/kernel_readers.h"
+#include "sim/measure/kernels/kernel_readers.h"
 
 namespace ringcast {
 namespace {

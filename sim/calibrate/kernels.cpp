@@ -9,7 +9,7 @@
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/device/profile_clock.h"
-#include "sim/measure/clblast_names.h"
+#include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
-#include "sim/report/calibration_report.h"
+#include "sim/report/text/calibration_report.h"
 
 namespace ringcast {
 

@@ -4,7 +4,7 @@
 #include "sim/cli/progress.h"
 #include "sim/cli/subcommands.h"
 #include "sim/core/files.h"
-#include "sim/report/check_report.h"
+#include "sim/report/text/check_report.h"
 
 namespace ringcast {
 namespace {

@@ -3,7 +3,7 @@
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
 #include "sim/core/files.h"
-#include "sim/report/diagnosis_report.h"
+#include "sim/report/text/diagnosis_report.h"
 
 namespace ringcast {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/cli/subcommands.h"
-#include "sim/report/kernel_report.h"
+#include "sim/report/text/kernel_report.h"
 
 namespace ringcast {
 namespace {

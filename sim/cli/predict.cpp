@@ -5,9 +5,9 @@
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/predict/collective_timeline.h"
-#include "sim/report/collective_page.h"
-#include "sim/report/collective_report.h"
-#include "sim/report/perfetto.h"
+#include "sim/report/html/collective_page.h"
+#include "sim/report/text/collective_report.h"
+#include "sim/report/text/perfetto.h"
 
 namespace ringcast {
 namespace {

@@ -3,12 +3,12 @@
 
 #include "sim/cli/progress.h"
 #include "sim/cli/subcommands.h"
-#include "sim/compare/check_expect.h"
+#include "sim/compare/check/check_expect.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/report/perfetto.h"
-#include "sim/report/run_page.h"
-#include "sim/report/scenario_report.h"
+#include "sim/report/html/run_page.h"
+#include "sim/report/text/perfetto.h"
+#include "sim/report/text/scenario_report.h"
 #include "sim/scenario/timeline.h"
 
 namespace ringcast {

@@ -3,9 +3,9 @@
 #include "sim/cli/subcommands.h"
 #include "sim/core/files.h"
 #include "sim/predict/system.h"
-#include "sim/report/collective_page.h"
-#include "sim/report/topology_report.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/report/html/collective_page.h"
+#include "sim/report/text/topology_report.h"
+#include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 

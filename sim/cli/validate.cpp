@@ -1,13 +1,13 @@
 // ringcast validate SCENARIO.json
-#include "sim/compare/validate.h"
+#include "sim/compare/validate/validate.h"
 
 #include <memory>
 
 #include "sim/cli/subcommands.h"
-#include "sim/compare/validation_run.h"
+#include "sim/compare/validate/validation_run.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/report/validation_report.h"
+#include "sim/report/text/validation_report.h"
 
 namespace ringcast {
 namespace {

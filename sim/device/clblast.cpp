@@ -3,7 +3,7 @@
 
 #include "sim/core/text.h"
 #include "sim/device/kernel_families.h"
-#include "sim/measure/clblast_names.h"
+#include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {

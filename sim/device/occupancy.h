@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "sim/device/gpu.h"
-#include "sim/measure/kernel_measurements.h"
+#include "sim/measure/kernels/kernel_measurements.h"
 
 namespace ringcast {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "sim/device/gpu.h"
-#include "sim/measure/kernel_measurements.h"
+#include "sim/measure/kernels/kernel_measurements.h"
 
 namespace ringcast {
 

@@ -1,8 +1,8 @@
 // The one table of input formats. Every format that recognises a file reads it, since one CSV may mix kinds of rows.
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/collective_readers.h"
-#include "sim/measure/kernel_readers.h"
+#include "sim/measure/collectives/collective_readers.h"
+#include "sim/measure/kernels/kernel_readers.h"
 #include "sim/measure/measurements.h"
 
 namespace ringcast {

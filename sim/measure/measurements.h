@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/measure/collective_measurements.h"
-#include "sim/measure/kernel_measurements.h"
+#include "sim/measure/collectives/collective_measurements.h"
+#include "sim/measure/kernels/kernel_measurements.h"
 
 namespace ringcast {
 

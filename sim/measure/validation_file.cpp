@@ -4,7 +4,7 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/kernel_readers.h"
+#include "sim/measure/kernels/kernel_readers.h"
 
 namespace ringcast {
 namespace {

@@ -1,9 +1,9 @@
 // One call of a collective, from the library's choice to the streams that the engine replays.
 #pragma once
 
-#include "sim/collective/choice.h"
-#include "sim/collective/chunks.h"
-#include "sim/collective/stream.h"
+#include "sim/collective/algorithms/choice.h"
+#include "sim/collective/timing/chunks.h"
+#include "sim/collective/timing/stream.h"
 #include "sim/engine/activities.h"
 
 namespace ringcast {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "sim/predict/collective_plan.h"
 
 namespace ringcast {

@@ -1,6 +1,6 @@
 #include "sim/predict/collective_trust.h"
 
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
 

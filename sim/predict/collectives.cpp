@@ -1,6 +1,6 @@
 #include "sim/predict/collectives.h"
 
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "sim/core/text.h"
 #include "sim/predict/collective_limits.h"
 #include "sim/predict/collective_trust.h"

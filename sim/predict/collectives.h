@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/collective/bound.h"
+#include "sim/collective/timing/bound.h"
 #include "sim/core/sizes.h"
 #include "sim/core/trust.h"
 #include "sim/predict/system.h"

@@ -5,7 +5,7 @@
 
 #include "sim/device/kernel_model.h"
 #include "sim/device/profile_clock.h"
-#include "sim/measure/kernel_shapes.h"
+#include "sim/measure/kernels/kernel_shapes.h"
 #include "sim/predict/system.h"
 
 namespace ringcast {

@@ -1,7 +1,7 @@
 // The system that a measured run was made on.
 #pragma once
 
-#include "sim/measure/collective_measurements.h"
+#include "sim/measure/collectives/collective_measurements.h"
 #include "sim/predict/collectives.h"
 
 namespace ringcast {

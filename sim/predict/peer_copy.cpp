@@ -1,8 +1,8 @@
 #include "sim/predict/peer_copy.h"
 
-#include "sim/collective/wires.h"
+#include "sim/collective/timing/wires.h"
 #include "sim/core/text.h"
-#include "sim/topology/paths.h"
+#include "sim/topology/host/paths.h"
 
 namespace ringcast {
 

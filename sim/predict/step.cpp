@@ -4,6 +4,7 @@
 #include "sim/predict/step_replay.h"
 #include "sim/predict/step_trust.h"
 #include "sim/workload/ops.h"
+#include "sim/workload/transformer_step.h"
 
 namespace ringcast {
 namespace {
@@ -16,10 +17,10 @@ TransformerFigures figures_of(const System& system, const Transformer& model, co
                              .tokens_per_second = model.global_batch * model.new_tokens() / result.time.value};
   double peak = 0;
   for (int stage = 0; stage < model.pp; ++stage) {
-    const std::vector<int>& team = result.step->teams[stage];
+    const std::vector<int>& rank_group = result.step->rank_groups[stage];
     figures.memory.push_back(memory_of(model, stage));
-    figures.capacity.push_back(system.gpu(team[0]).memory);
-    for (const int rank : team) {
+    figures.capacity.push_back(system.gpu(rank_group[0]).memory);
+    for (const int rank : rank_group) {
       figures.capacity.back() = std::min(figures.capacity.back(), system.gpu(rank).memory);
       peak += rated_flop_rate(system.gpu(rank), model.dtype);
     }
@@ -58,15 +59,16 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   result.times = replay.times;
   for (std::size_t operation = 0; operation < result.times.size(); ++operation)
     result.times[operation].alone = replay.alone(operation);
-  result.teams = time_uses(replay);
-  for (std::size_t team = 0; team < result.teams.size(); ++team) {
-    if (result.teams[team].idle + result.time * 1e-9 < result.teams[result.busiest_team].idle)
-      result.busiest_team = team;
+  result.rank_groups = time_uses(replay);
+  for (std::size_t rank_group = 0; rank_group < result.rank_groups.size(); ++rank_group) {
+    if (result.rank_groups[rank_group].idle + result.time * 1e-9 < result.rank_groups[result.busiest_rank_group].idle)
+      result.busiest_rank_group = rank_group;
   }
   if (result.step->sustained) result.sustained_factor = context.kernels.sustained_factor();
   trace_critical_path(replay, result);
   total_work(replay, context, result);
-  if (!model.overlap_measured && result.teams[result.busiest_team].slowdown > result.time * kNotableSlowdown)
+  if (!model.overlap_measured &&
+      result.rank_groups[result.busiest_rank_group].slowdown > result.time * kNotableSlowdown)
     result.trust.reason += "; the overlap slowdown uses terms measured on an H100, not validated on this GPU";
   return result;
 }

@@ -7,11 +7,11 @@
 #include "sim/engine/activities.h"
 #include "sim/predict/system.h"
 #include "sim/workload/trace.h"
-#include "sim/workload/transformer.h"
+#include "sim/workload/transformer_totals.h"
 
 namespace ringcast {
 
-// What a team's GPU does in the step. The first four add up to the step's time.
+// What a rank group's GPU does in the step. The first four add up to the step's time.
 struct TimeUse {
   Duration compute;   // what its kernels would take with nothing beside them
   Duration slowdown;  // what they take beyond that
@@ -65,11 +65,11 @@ struct TransformerFigures {
 
 struct StepResult {
   Duration time;  // from the start of the first work on a GPU to the end of the last
-  std::vector<TimeUse> teams;
-  int busiest_team = 0;
+  std::vector<TimeUse> rank_groups;
+  int busiest_rank_group = 0;
   std::vector<WorkTotal> critical_path;  // by name, longest first; adds up to `time`
-  std::vector<WorkTotal> kernels;        // of the busiest team, each alone, longest first
-  std::vector<CallTotal> calls;          // of the busiest team, longest first
+  std::vector<WorkTotal> kernels;        // of the busiest rank group, each alone, longest first
+  std::vector<CallTotal> calls;          // of the busiest rank group, longest first
   double sustained_factor = 1;           // that matrix kernels include
   Trust trust;
   Warnings warnings;  // the system's too

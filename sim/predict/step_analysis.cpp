@@ -56,7 +56,7 @@ std::vector<std::pair<int, Duration>> critical_chain(const StepReplay& replay) {
   const Step& step = replay.step;
   std::vector<const Dependency*> blocker(replay.times.size());
   for (const Dependency& edge : replay.edges) {
-    const Dependency*& known = blocker[step.operations[edge.after].meeting.value_or(edge.after)];
+    const Dependency*& known = blocker[step.operations[edge.after].first_part.value_or(edge.after)];
     if (known == nullptr || replay.times[edge.before].end + edge.lag > replay.times[known->before].end + known->lag)
       known = &edge;
   }
@@ -66,7 +66,7 @@ std::vector<std::pair<int, Duration>> critical_chain(const StepReplay& replay) {
     if (distance(operation) < distance(last)) last = operation;
   }
   std::vector<std::pair<int, Duration>> chain;
-  while (const Dependency* edge = blocker[step.operations[last].meeting.value_or(last)]) {
+  while (const Dependency* edge = blocker[step.operations[last].first_part.value_or(last)]) {
     chain.emplace_back(edge->after, edge->lag);
     last = edge->before;
   }
@@ -134,7 +134,7 @@ class PathTotals {
   std::map<const StepReplay*, std::int64_t> repeated_;
 };
 
-struct TeamTotals {
+struct RankGroupTotals {
   StepContext& context;
   std::map<std::string, WorkTotal> kernels;
   std::map<std::tuple<std::string, double, int>, CallTotal> calls;
@@ -159,11 +159,11 @@ struct TeamTotals {
     total.recorded += replay.step.operations[operation].time;
   }
 
-  void add(const StepReplay& replay, int team, std::int64_t times) {
+  void add(const StepReplay& replay, int rank_group, std::int64_t times) {
     const Step& step = replay.step;
     std::vector<std::int64_t> runs(step.tasks.size());
     for (int operation = 0; operation < static_cast<int>(step.operations.size()); ++operation) {
-      if (step.team_of(operation) != team) continue;
+      if (step.rank_group_of(operation) != rank_group) continue;
       runs[step.operations[operation].task] += times;
       const StepReplay::Priced& price = replay.price(operation);
       if (price.call != nullptr) add_call(replay, operation, times);
@@ -177,7 +177,7 @@ struct TeamTotals {
       const auto* compute = std::get_if<Compute>(&step.tasks[task].work);
       if (compute == nullptr) continue;
       for (const Kernel& kernel : compute->kernels) {
-        const KernelPrice& price = context.kernels.of(kernel, replay.pacing_ranks[team], step.sustained);
+        const KernelPrice& price = context.kernels.of(kernel, replay.pacing_ranks[rank_group], step.sustained);
         add_kernel(to_string(kernel), runs[task], price.time * runs[task], price.limit);
       }
     }
@@ -191,8 +191,8 @@ std::vector<TimeUse> time_uses(const StepReplay& replay) {
   const Step& step = replay.step;
   std::map<const StepReplay*, TimeUse> bodies;
   for (const StepReplay& body : replay.bodies) bodies[&body] = time_uses(body)[0];
-  std::vector<std::vector<UseChange>> changes(step.teams.size());
-  std::vector<Duration> hidden_within(step.teams.size());
+  std::vector<std::vector<UseChange>> changes(step.rank_groups.size());
+  std::vector<Duration> hidden_within(step.rank_groups.size());
   for (int operation = 0; operation < static_cast<int>(step.operations.size()); ++operation) {
     const StepReplay::Priced& price = replay.price(operation);
     const OperationTime& time = replay.times[operation];
@@ -202,18 +202,18 @@ std::vector<TimeUse> time_uses(const StepReplay& replay) {
       const TimeUse& use = bodies[price.body];
       change = {time.start, use.compute / price.body->span, use.slowdown / price.body->span,
                 use.exposed / price.body->span};
-      hidden_within[step.team_of(operation)] += use.hidden * repeats_of(step, operation);
+      hidden_within[step.rank_group_of(operation)] += use.hidden * repeats_of(step, operation);
     } else if (price.kind == WorkKind::compute) {
       const double pace = std::min(1.0, replay.alone(operation) / (time.end - time.start));
       change = {time.start, pace, 1 - pace, 0};
     }
-    auto& own = changes[step.team_of(operation)];
+    auto& own = changes[step.rank_group_of(operation)];
     own.insert(own.end(), {change, {time.end, -change.compute, -change.slowdown, -change.communication}});
   }
   std::vector<TimeUse> uses;
-  for (std::size_t team = 0; team < changes.size(); ++team) {
-    uses.push_back(sweep_changes(changes[team], replay.span));
-    uses.back().hidden += hidden_within[team];
+  for (std::size_t rank_group = 0; rank_group < changes.size(); ++rank_group) {
+    uses.push_back(sweep_changes(changes[rank_group], replay.span));
+    uses.back().hidden += hidden_within[rank_group];
   }
   return uses;
 }
@@ -227,8 +227,8 @@ void trace_critical_path(const StepReplay& replay, StepResult& result) {
 }
 
 void total_work(const StepReplay& replay, StepContext& context, StepResult& result) {
-  TeamTotals totals{context};
-  totals.add(replay, result.busiest_team, 1);
+  RankGroupTotals totals{context};
+  totals.add(replay, result.busiest_rank_group, 1);
   result.kernels = longest_first(totals.kernels);
   result.calls = longest_first(totals.calls);
 }

@@ -1,6 +1,6 @@
 // The prices of a step's collectives. Groups that sit alike in the cluster are planned once, and that plan's loads are
 // moved to each group's own links, so their traffic adds up wherever they share one.
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "sim/core/text.h"
 #include "sim/predict/collective_trust.h"
 #include "sim/predict/step_prices.h"

@@ -33,11 +33,11 @@ KernelPrices::KernelPrices(const System& system, const StepModel& model, const s
   }
 }
 
-int KernelPrices::slowest_rank(const std::vector<int>& team, const Step& step) {
+int KernelPrices::slowest_rank(const std::vector<int>& rank_group, const Step& step) {
   std::map<int, int> by_hardware;
-  for (const int rank : team) by_hardware.try_emplace(hardware_of_[rank], rank);
-  if (by_hardware.size() == 1) return team[0];
-  std::pair<Duration, int> slowest{{}, team[0]};
+  for (const int rank : rank_group) by_hardware.try_emplace(hardware_of_[rank], rank);
+  if (by_hardware.size() == 1) return rank_group[0];
+  std::pair<Duration, int> slowest{{}, rank_group[0]};
   for (const auto& [hardware, rank] : by_hardware) {
     Duration total;
     for (const Task& task : step.tasks) {

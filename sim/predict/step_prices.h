@@ -21,8 +21,8 @@ class KernelPrices {
  public:
   KernelPrices(const System& system, const StepModel& model, const std::string& recorded_on);
 
-  // The slowest of the team's ranks sets its pace.
-  int slowest_rank(const std::vector<int>& team, const Step& step);
+  // The slowest of the rank group's ranks sets its pace.
+  int slowest_rank(const std::vector<int>& rank_group, const Step& step);
   const KernelPrice& of(const Kernel& kernel, int rank, bool sustained);
   // Of the kernels back to back.
   KernelPrice of(const Compute& compute, int rank, bool sustained);

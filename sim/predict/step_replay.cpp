@@ -14,30 +14,30 @@ class StepLowering {
       : replay_(replay),
         step_(replay.step),
         context_(context),
-        device_queues_(step_.teams.size()),
-        paces_(step_.teams.size()) {
-    graph_.capacities.assign(context.system.cluster.link_count() + step_.teams.size(), 1);
-    for (const Queue& queue : step_.queues) device_queues_[queue.team] += queue.host ? 0 : 1;
+        device_queues_(step_.rank_groups.size()),
+        paces_(step_.rank_groups.size()) {
+    graph_.capacities.assign(context.system.cluster.link_count() + step_.rank_groups.size(), 1);
+    for (const Queue& queue : step_.queues) device_queues_[queue.rank_group] += queue.host ? 0 : 1;
     for (int operation = 0; operation < static_cast<int>(step_.operations.size()); ++operation) {
       const Operation& each = step_.operations[operation];
-      if (each.meeting) parts_[*each.meeting].push_back(each.queue);
+      if (each.first_part) parts_[*each.first_part].push_back(each.queue);
       const auto* timed = std::get_if<Timed>(&step_.tasks[each.task].work);
       const bool has_channels = timed != nullptr ? timed->compute_units > 0
                                                  : std::holds_alternative<Communication>(step_.tasks[each.task].work);
-      auto& paces = paces_[step_.team_of(operation)];
+      auto& paces = paces_[step_.rank_group_of(operation)];
       if (has_channels && step_.queues[each.queue].ordered && !paces.contains(each.queue))
         paces[each.queue] = graph_.add_resource(1);
     }
   }
 
-  // The parts of a meeting are instants, and one more activity follows them all.
+  // The parts of a joint call are instants, and one more activity follows them all.
   void run() {
     const int count = step_.operations.size();
     std::vector<int> activity_of(count);
     graph_.activities.resize(count);
     for (int operation = 0; operation < count; ++operation) {
-      const auto meeting = step_.operations[operation].meeting;
-      if (meeting && *meeting != operation) {
+      const auto first_part = step_.operations[operation].first_part;
+      if (first_part && *first_part != operation) {
         replay_.price_of.push_back(0);
         continue;
       }
@@ -45,14 +45,14 @@ class StepLowering {
       const StepReplay::Priced& price = replay_.price(operation);
       const Duration alone = replay_.alone(operation);
       const Duration delay = price.track ? price.delay : alone;
-      activity_of[operation] = meeting ? graph_.add(ActivityGraph::Activity{}) : operation;
+      activity_of[operation] = first_part ? graph_.add(ActivityGraph::Activity{}) : operation;
       graph_.activities[activity_of[operation]] = {price.track, (alone - delay).value, delay, price.reservation};
     }
     for (int operation = 0; operation < count; ++operation) {
-      const auto meeting = step_.operations[operation].meeting;
-      if (!meeting) continue;
-      replay_.price_of[operation] = replay_.price_of[*meeting];
-      activity_of[operation] = activity_of[*meeting];
+      const auto first_part = step_.operations[operation].first_part;
+      if (!first_part) continue;
+      replay_.price_of[operation] = replay_.price_of[*first_part];
+      activity_of[operation] = activity_of[*first_part];
       graph_.edges.push_back({operation, activity_of[operation]});
     }
     for (const Dependency& edge : replay_.edges)
@@ -65,12 +65,12 @@ class StepLowering {
   }
 
  private:
-  int units_of(int team) const { return context_.system.cluster.link_count() + team; }
-  int memory_of(int team) const {
-    const auto [node, gpu] = context_.system.ranks[replay_.pacing_ranks[team]];
+  int units_of(int rank_group) const { return context_.system.cluster.link_count() + rank_group; }
+  int memory_of(int rank_group) const {
+    const auto [node, gpu] = context_.system.ranks[replay_.pacing_ranks[rank_group]];
     return context_.system.cluster.link(node, context_.system.cluster.machine(node).gpus[gpu].memory);
   }
-  const Gpu& gpu_of(int team) const { return context_.system.gpu(replay_.pacing_ranks[team]); }
+  const Gpu& gpu_of(int rank_group) const { return context_.system.gpu(replay_.pacing_ranks[rank_group]); }
 
   std::optional<int> reserve(std::vector<Share> shares) {
     if (shares.empty()) return std::nullopt;
@@ -81,13 +81,13 @@ class StepLowering {
   // A kernel with the GPU to itself needs no track, which makes it far cheaper to replay.
   StepReplay::Priced kernel_price(const KernelPrice& kernel, int queue, bool contends) {
     StepReplay::Priced price{.kind = WorkKind::compute, .work = kernel.time, .trust = kernel.trust};
-    const int team = step_.queues[queue].team;
-    if (device_queues_[team] == 1) return price;
+    const int rank_group = step_.queues[queue].rank_group;
+    if (device_queues_[rank_group] == 1) return price;
     if (contends)
-      price.track =
-          graph_.add(ActivityGraph::Track{{{units_of(team), kernel.units}, {memory_of(team), kernel.memory}}});
+      price.track = graph_.add(
+          ActivityGraph::Track{{{units_of(rank_group), kernel.units}, {memory_of(rank_group), kernel.memory}}});
     std::vector<Share> drags;
-    for (const auto& [other, pace] : paces_[team]) {
+    for (const auto& [other, pace] : paces_[rank_group]) {
       if (other != queue && kernel.memory > 0) drags.push_back({pace, context_.model.channel_drag * kernel.memory});
     }
     price.reservation = reserve(std::move(drags));
@@ -98,13 +98,13 @@ class StepLowering {
     ActivityGraph::Track track{call.links};
     std::vector<Share> held;
     for (const int queue : queues) {
-      const int team = step_.queues[queue].team;
-      if (device_queues_[team] == 1) continue;
-      const auto is_memory = [memory = memory_of(team)](const Share& share) { return share.resource == memory; };
+      const int rank_group = step_.queues[queue].rank_group;
+      if (device_queues_[rank_group] == 1) continue;
+      const auto is_memory = [memory = memory_of(rank_group)](const Share& share) { return share.resource == memory; };
       const auto memory = std::find_if(call.links.begin(), call.links.end(), is_memory);
-      held.push_back({units_of(team), share_taken(context_.model, gpu_of(team), call.channels,
-                                                  memory == call.links.end() ? 0 : memory->weight)});
-      if (paces_[team].contains(queue)) track.shares.push_back({paces_[team][queue], call.channel_share});
+      held.push_back({units_of(rank_group), share_taken(context_.model, gpu_of(rank_group), call.channels,
+                                                        memory == call.links.end() ? 0 : memory->weight)});
+      if (paces_[rank_group].contains(queue)) track.shares.push_back({paces_[rank_group][queue], call.channel_share});
     }
     return {.kind = WorkKind::communication,
             .delay = call.delay,
@@ -115,19 +115,19 @@ class StepLowering {
   }
 
   StepReplay::Priced timed_price(const Timed& timed, int queue) {
-    const int team = step_.queues[queue].team;
-    const KernelPrice given = context_.kernels.of(timed, replay_.pacing_ranks[team]);
+    const int rank_group = step_.queues[queue].rank_group;
+    const KernelPrice given = context_.kernels.of(timed, replay_.pacing_ranks[rank_group]);
     if (timed.kind == Timed::Kind::kernel) return kernel_price(given, queue, timed.contends);
     if (timed.compute_units == 0)
       return {.kind = timed.kind == Timed::Kind::wait ? WorkKind::wait : WorkKind::communication,
               .work = given.time,
               .trust = given.trust};
-    const double memory = timed.memory_traffic / gpu_of(team).hbm_bandwidth;
-    if (memory > 1 || timed.compute_units > gpu_of(team).compute_units)
-      fail("an operation holds more than the GPU's {} compute units or {}", gpu_of(team).compute_units,
-           to_string(gpu_of(team).hbm_bandwidth));
+    const double memory = timed.memory_traffic / gpu_of(rank_group).hbm_bandwidth;
+    if (memory > 1 || timed.compute_units > gpu_of(rank_group).compute_units)
+      fail("an operation holds more than the GPU's {} compute units or {}", gpu_of(rank_group).compute_units,
+           to_string(gpu_of(rank_group).hbm_bandwidth));
     return call_price({.transfer = given.time,
-                       .links = {{memory_of(team), memory}},
+                       .links = {{memory_of(rank_group), memory}},
                        .channel_share = 1,
                        .channels = timed.compute_units,
                        .trust = given.trust},
@@ -136,7 +136,7 @@ class StepLowering {
 
   StepReplay::Priced new_price(const Task& task, const std::vector<int>& queues) {
     if (const auto* compute = std::get_if<Compute>(&task.work)) {
-      const int rank = replay_.pacing_ranks[step_.queues[queues[0]].team];
+      const int rank = replay_.pacing_ranks[step_.queues[queues[0]].rank_group];
       return kernel_price(context_.kernels.of(*compute, rank, step_.sustained), queues[0], true);
     }
     if (const auto* timed = std::get_if<Timed>(&task.work)) return timed_price(*timed, queues[0]);
@@ -153,7 +153,7 @@ class StepLowering {
 
   int price_for(int operation) {
     const Operation& each = step_.operations[operation];
-    const std::vector<int> queues = each.meeting ? parts_[operation] : std::vector{each.queue};
+    const std::vector<int> queues = each.first_part ? parts_[operation] : std::vector{each.queue};
     const auto [entry, added] = known_.try_emplace({each.task, queues}, replay_.prices.size());
     if (!added) return entry->second;
     try {
@@ -168,9 +168,9 @@ class StepLowering {
   const Step& step_;
   StepContext& context_;
   ActivityGraph graph_;
-  std::vector<int> device_queues_;         // how many, by team
-  std::vector<std::map<int, int>> paces_;  // by team: the resource of each queue that has channels
-  std::map<int, std::vector<int>> parts_;  // the queues of each meeting
+  std::vector<int> device_queues_;         // how many, by rank group
+  std::vector<std::map<int, int>> paces_;  // by rank group: the resource of each queue that has channels
+  std::map<int, std::vector<int>> parts_;  // the queues of each joint call
   std::map<std::pair<int, std::vector<int>>, int> known_;
 };
 
@@ -199,7 +199,8 @@ Duration StepReplay::alone(int operation) const {
 StepReplay replay_step(const Step& step, StepContext& context) {
   StepReplay replay{.step = step, .edges = ordering_of(step)};
   for (const Step& body : step.bodies) replay.bodies.push_back(replay_step(body, context));
-  for (const auto& team : step.teams) replay.pacing_ranks.push_back(context.kernels.slowest_rank(team, step));
+  for (const auto& rank_group : step.rank_groups)
+    replay.pacing_ranks.push_back(context.kernels.slowest_rank(rank_group, step));
   StepLowering(replay, context).run();
   set_span(replay);
   return replay;

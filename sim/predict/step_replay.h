@@ -26,7 +26,7 @@ struct StepReplay {
 
   const Step& step;
   std::vector<StepReplay> bodies;
-  std::vector<int> pacing_ranks;  // by team
+  std::vector<int> pacing_ranks;  // by rank group
   std::vector<Dependency> edges;
   std::vector<Priced> prices;
   std::vector<int> price_of;  // by operation
@@ -44,7 +44,7 @@ std::vector<TimeUse> time_uses(const StepReplay& replay);
 // Sets the result's critical path and its trust, and marks the operations on the path.
 void trace_critical_path(const StepReplay& replay, StepResult& result);
 
-// Sets the result's kernels and calls, for its busiest team.
+// Sets the result's kernels and calls, for its busiest rank group.
 void total_work(const StepReplay& replay, StepContext& context, StepResult& result);
 
 }  // namespace ringcast

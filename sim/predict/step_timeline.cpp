@@ -21,7 +21,8 @@ std::vector<TraceSpan> step_timeline(const StepResult& result) {
     const Task& task = step.task_of(operation);
     const Duration start = std::max(Duration{}, time.start);  // the host may start before the step does
     if (time.end <= start) continue;
-    TraceSpan span{ranks_text(step.teams[queue.team]), queue.name, task.name, category_of(task), start, time.end};
+    TraceSpan span{
+        ranks_text(step.rank_groups[queue.rank_group]), queue.name, task.name, category_of(task), start, time.end};
     if (time.arrival < time.start)
       spans.push_back({span.process, span.track, "waiting for other ranks", "wait", time.arrival, start});
     if (const auto* call = std::get_if<Communication>(&task.work))

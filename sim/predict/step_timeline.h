@@ -6,7 +6,7 @@
 
 namespace ringcast {
 
-// A process for each team, with a track for each queue and one for the critical path.
+// A process for each rank group, with a track for each queue and one for the critical path.
 std::vector<TraceSpan> step_timeline(const StepResult& result);
 
 }  // namespace ringcast

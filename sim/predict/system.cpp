@@ -2,8 +2,8 @@
 
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
-#include "sim/topology/edit.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/topology/fabric/edit.h"
+#include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/collective/communicator.h"
-#include "sim/collective/msccl.h"
+#include "sim/collective/library/communicator.h"
+#include "sim/collective/timing/msccl.h"
 #include "sim/core/rank_list.h"
 
 namespace ringcast {

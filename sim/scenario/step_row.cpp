@@ -11,7 +11,7 @@ constexpr std::size_t kMostStepLines = 8;  // of each list
 constexpr std::size_t kLongestWorkName = 96;
 
 std::string work_name(const std::string& name) {
-  return printable(name.size() > kLongestWorkName ? name.substr(0, kLongestWorkName) + "..." : name);
+  return fmt::format("{}{}", printable(name.substr(0, kLongestWorkName)), name.size() > kLongestWorkName ? "..." : "");
 }
 
 std::string part_text(Duration part) { return part == Duration{} ? "0" : to_string(part); }
@@ -40,20 +40,21 @@ std::string step_limit(const StepResult& step) {
                      to_string(call.size), to_string(call.time / call.count), call.limit);
 }
 
-// Teams whose times read alike share a line.
-std::string teams_text(const StepResult& step) {
+// Rank groups whose times read alike share a line.
+std::string rank_groups_text(const StepResult& step) {
   constexpr const char* kColumns = "  {:>9}  {:>9}  {:>9}  {:>9}  {:>9}  ";
   std::vector<std::pair<std::string, std::vector<int>>> lines;
-  for (std::size_t team = 0; team < step.teams.size(); ++team) {
-    const TimeUse& use = step.teams[team];
+  for (std::size_t rank_group = 0; rank_group < step.rank_groups.size(); ++rank_group) {
+    const TimeUse& use = step.rank_groups[rank_group];
     const std::string cells = fmt::format(kColumns, part_text(use.compute), part_text(use.slowdown),
                                           part_text(use.exposed), part_text(use.idle), part_text(use.hidden));
     auto line = std::find_if(lines.begin(), lines.end(), [&](const auto& each) { return each.first == cells; });
     if (line == lines.end()) line = lines.insert(line, {cells, {}});
-    line->second.insert(line->second.end(), step.step->teams[team].begin(), step.step->teams[team].end());
+    line->second.insert(line->second.end(), step.step->rank_groups[rank_group].begin(),
+                        step.step->rank_groups[rank_group].end());
   }
   for (auto& line : lines) std::sort(line.second.begin(), line.second.end());
-  if (lines.size() == 1 && step.teams[0].hidden == Duration{}) return "";
+  if (lines.size() == 1 && step.rank_groups[0].hidden == Duration{}) return "";
   return listed("time by rank\n" + fmt::format(kColumns, "compute", "slowdown", "exposed", "idle", "hidden") + "ranks",
                 lines, [](const auto& line) { return line.first + rank_list_text(line.second); });
 }
@@ -73,8 +74,9 @@ std::string lists_text(const StepResult& step) {
     return fmt::format("  {:>9}  {:>5.1f}%  {} x {}{}", to_string(work.time), percent_of(work.time, step.time),
                        work.count, work_name(work.name), work.limit.empty() ? "" : "; limited by " + work.limit);
   };
-  const std::string of_busiest = step.teams.size() > 1 ? " of " + ranks_text(step.step->teams[step.busiest_team]) : "";
-  return teams_text(step) + listed("critical path", step.critical_path, work_line) +
+  const std::string of_busiest =
+      step.rank_groups.size() > 1 ? " of " + ranks_text(step.step->rank_groups[step.busiest_rank_group]) : "";
+  return rank_groups_text(step) + listed("critical path", step.critical_path, work_line) +
          listed("collectives" + of_busiest, step.calls, call_line) +
          listed("kernels" + of_busiest + ", each alone", step.kernels, work_line);
 }
@@ -121,7 +123,7 @@ void add_transformer_figures(const TransformerFigures& figures, Result& row) {
 }  // namespace
 
 Result step_row(const System& system, const StepResult& step) {
-  const TimeUse& use = step.teams[step.busiest_team];
+  const TimeUse& use = step.rank_groups[step.busiest_rank_group];
   const bool headline = !step.transformer;
   Result row{"", step.time, system_fields(system), step.trust};
   row.detail = fmt::format("time    {} = compute {} + overlap slowdown {} + exposed communication {} + idle {}\n",

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "sim/measure/kernel_shapes.h"
+#include "sim/measure/kernels/kernel_shapes.h"
 #include "sim/predict/collectives.h"
 #include "sim/predict/step.h"
 #include "sim/scenario/result.h"

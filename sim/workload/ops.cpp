@@ -1,10 +1,10 @@
-// Finds the ranks that nothing in the list tells apart, and unrolls it once for each such team.
+// Finds the ranks that nothing in the list tells apart, and unrolls it once for each such rank group.
 #include "sim/workload/ops.h"
 
 #include <set>
 
 #include "sim/core/text.h"
-#include "sim/workload/meetings.h"
+#include "sim/workload/call_matcher.h"
 #include "sim/workload/ops_list.h"
 
 namespace ringcast {
@@ -20,47 +20,48 @@ double gather_entries(std::vector<OpsEntry>& entries, std::vector<OpsEntry*>& fo
   return count;
 }
 
-std::vector<int> teams_in(const std::vector<int>& group, const std::vector<int>& team_of) {
-  std::vector<int> teams;
-  teams.reserve(group.size());
-  for (const int rank : group) teams.push_back(team_of[rank]);
-  std::sort(teams.begin(), teams.end());
-  return teams;
+std::vector<int> rank_groups_in(const std::vector<int>& group, const std::vector<int>& rank_group_of) {
+  std::vector<int> rank_groups;
+  rank_groups.reserve(group.size());
+  for (const int rank : group) rank_groups.push_back(rank_group_of[rank]);
+  std::sort(rank_groups.begin(), rank_groups.end());
+  return rank_groups;
 }
 
-// Splits teams until their ranks run the same operations, in groups that are made up alike.
-std::vector<int> find_teams(const std::vector<OpsEntry*>& entries, std::vector<int> team_of) {
+// Splits rank groups until their ranks run the same operations, in groups that are made up alike.
+std::vector<int> find_rank_groups(const std::vector<OpsEntry*>& entries, std::vector<int> rank_group_of) {
   std::set<Grouping> splitters;
   for (const OpsEntry* entry : entries) splitters.insert({Grouping{entry->ranks}, entry->groups});
   for (std::size_t count = 0, before = 1; count != before;) {
     before = count;
     for (const Grouping& groups : splitters) {
       std::map<std::vector<int>, int> makeups;
-      std::vector<int> makeup_of(team_of.size(), -1);
+      std::vector<int> makeup_of(rank_group_of.size(), -1);
       for (const auto& group : groups) {
-        const int makeup = makeups.try_emplace(teams_in(group, team_of), makeups.size()).first->second;
+        const int makeup = makeups.try_emplace(rank_groups_in(group, rank_group_of), makeups.size()).first->second;
         for (const int rank : group) makeup_of[rank] = makeup;
       }
-      std::map<std::pair<int, int>, int> teams;
-      for (std::size_t rank = 0; rank < team_of.size(); ++rank)
-        team_of[rank] = teams.try_emplace({team_of[rank], makeup_of[rank]}, teams.size()).first->second;
-      count = teams.size();
+      std::map<std::pair<int, int>, int> rank_groups;
+      for (std::size_t rank = 0; rank < rank_group_of.size(); ++rank)
+        rank_group_of[rank] =
+            rank_groups.try_emplace({rank_group_of[rank], makeup_of[rank]}, rank_groups.size()).first->second;
+      count = rank_groups.size();
     }
   }
-  return team_of;
+  return rank_group_of;
 }
 
 // A collective becomes one task for each set of its groups that are made up alike.
-void assign_operations(OpsEntry& entry, const std::vector<int>& team_of, Step& step) {
+void assign_operations(OpsEntry& entry, const std::vector<int>& rank_group_of, Step& step) {
   std::map<std::vector<int>, Grouping> alike;
-  for (const auto& group : entry.groups) alike[teams_in(group, team_of)].push_back(group);
-  if (alike.empty()) alike[teams_in(entry.ranks, team_of)];
-  for (const auto& [teams, groups] : alike) {
+  for (const auto& group : entry.groups) alike[rank_groups_in(group, rank_group_of)].push_back(group);
+  if (alike.empty()) alike[rank_groups_in(entry.ranks, rank_group_of)];
+  for (const auto& [rank_groups, groups] : alike) {
     if (auto* call = std::get_if<Communication>(&entry.task.work)) call->grouping = step.grouping(groups);
     const int task = step.add(entry.task);
-    for (const int team : std::set(teams.begin(), teams.end())) {
-      if (std::binary_search(entry.ranks.begin(), entry.ranks.end(), step.teams[team][0]))
-        entry.operations.push_back({task, step.queue({team, entry.stream}), entry.time});
+    for (const int rank_group : std::set(rank_groups.begin(), rank_groups.end())) {
+      if (std::binary_search(entry.ranks.begin(), entry.ranks.end(), step.rank_groups[rank_group][0]))
+        entry.operations.push_back({task, step.queue({rank_group, entry.stream}), entry.time});
     }
   }
 }
@@ -68,7 +69,7 @@ void assign_operations(OpsEntry& entry, const std::vector<int>& team_of, Step& s
 // A name means its latest operations so far, or else its first ones later.
 class Unroller {
  public:
-  explicit Unroller(Step& step) : step_(step), meetings_(step) {}
+  explicit Unroller(Step& step) : step_(step), matcher_(step) {}
 
   void unroll(const std::vector<OpsEntry>& entries) {
     for (const OpsEntry& entry : entries) {
@@ -82,25 +83,25 @@ class Unroller {
     for (const auto& each : latest_) names.push_back(each.first);
     for (const auto& [name, waiters] : early_)
       fail_at(waiters[0].first->place, "no operation is named '{}'{}", printable(name), suggestion(name, names));
-    meetings_.close();
+    matcher_.close();
   }
 
  private:
-  using ByTeam = std::map<int, int>;
+  using ByRankGroup = std::map<int, int>;
 
   // An operation waits for its own ranks' part of another, or for all of it if they have none.
-  void depend(int operation, const ByTeam& on) {
-    if (const auto own = on.find(step_.team_of(operation)); own != on.end())
+  void depend(int operation, const ByRankGroup& on) {
+    if (const auto own = on.find(step_.rank_group_of(operation)); own != on.end())
       return step_.dependencies.push_back({own->second, operation});
-    for (const auto& [team, before] : on) step_.dependencies.push_back({before, operation});
+    for (const auto& [rank_group, before] : on) step_.dependencies.push_back({before, operation});
   }
 
   void add(const OpsEntry& entry) {
-    ByTeam added;
+    ByRankGroup added;
     for (const Operation& each : entry.operations) {
       const int operation = step_.add(each);
-      added[step_.team_of(operation)] = operation;
-      if (!entry.groups.empty()) meetings_.join(operation);
+      added[step_.rank_group_of(operation)] = operation;
+      if (!entry.groups.empty()) matcher_.join(operation);
       for (const std::string& name : entry.after) {
         if (latest_.contains(name)) {
           depend(operation, latest_[name]);
@@ -109,15 +110,15 @@ class Unroller {
         }
       }
     }
-    for (const auto& [team, operation] : added) latest_[entry.task.name][team] = operation;
+    for (const auto& [rank_group, operation] : added) latest_[entry.task.name][rank_group] = operation;
     if (const auto waiters = early_.extract(entry.task.name)) {
       for (const auto& waiter : waiters.mapped()) depend(waiter.second, added);
     }
   }
 
   Step& step_;
-  Meetings meetings_;
-  std::map<std::string, ByTeam> latest_;
+  CallMatcher matcher_;
+  std::map<std::string, ByRankGroup> latest_;
   std::map<std::string, std::vector<std::pair<const OpsEntry*, int>>> early_;
 };
 
@@ -130,10 +131,10 @@ Step read_ops(const JsonView& workload, const std::vector<int>& kinds) {
   if (const double count = gather_entries(list.entries, entries); count > kMostOperations)
     fail_at(workload.place(), "unrolls to {:.0f} operations, past the limit of {}", count, kMostOperations);
 
-  const std::vector<int> team_of = find_teams(entries, kinds);
-  step.teams.resize(*std::max_element(team_of.begin(), team_of.end()) + 1);
-  for (std::size_t rank = 0; rank < team_of.size(); ++rank) step.teams[team_of[rank]].push_back(rank);
-  for (OpsEntry* entry : entries) assign_operations(*entry, team_of, step);
+  const std::vector<int> rank_group_of = find_rank_groups(entries, kinds);
+  step.rank_groups.resize(*std::max_element(rank_group_of.begin(), rank_group_of.end()) + 1);
+  for (std::size_t rank = 0; rank < rank_group_of.size(); ++rank) step.rank_groups[rank_group_of[rank]].push_back(rank);
+  for (OpsEntry* entry : entries) assign_operations(*entry, rank_group_of, step);
   Unroller unroller(step);
   unroller.unroll(list.entries);
   unroller.close();

@@ -5,7 +5,7 @@
 
 namespace ringcast {
 
-// `kinds` has a number for each rank. Ranks can share a team only if theirs are equal.
+// `kinds` has a number for each rank. Ranks can share a rank group only if theirs are equal.
 Step read_ops(const JsonView& workload, const std::vector<int>& kinds);
 
 }  // namespace ringcast

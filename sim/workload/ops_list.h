@@ -17,7 +17,7 @@ struct OpsEntry {
   std::vector<std::string> after;
   std::int64_t repeats = 1;
   std::vector<OpsEntry> inner;
-  std::vector<Operation> operations;  // one for each team that runs it
+  std::vector<Operation> operations;  // one for each rank group that runs it
 };
 
 struct OpsList {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kMostNamedInCycle = 8;
 
-// The parts of a meeting start together, so they count as one node.
-int node_of(const Step& step, int operation) { return step.operations[operation].meeting.value_or(operation); }
+// The parts of a joint call start together, so they count as one node.
+int node_of(const Step& step, int operation) { return step.operations[operation].first_part.value_or(operation); }
 
 // Every node that still waits has an edge from another that does, so walking back along those must come round.
 [[noreturn]] void fail_on_cycle(const Step& step, const std::vector<Dependency>& edges,
@@ -59,7 +59,7 @@ void refuse_cycles(const Step& step, const std::vector<Dependency>& edges) {
 
 int Step::queue(const Queue& wanted) {
   for (std::size_t i = queues.size(); i-- > 0;) {
-    if (queues[i].team == wanted.team && queues[i].name == wanted.name) return i;
+    if (queues[i].rank_group == wanted.rank_group && queues[i].name == wanted.name) return i;
   }
   queues.push_back(wanted);
   return static_cast<int>(queues.size()) - 1;
@@ -85,7 +85,8 @@ int Step::add(const Operation& operation) {
 std::string Step::describe(int operation) const {
   const Task& task = task_of(operation);
   return fmt::format("'{}'{} on {}", printable(task.name.substr(0, 80)),
-                     task.origin.empty() ? "" : " (" + task.origin + ")", ranks_text(teams[team_of(operation)]));
+                     task.origin.empty() ? "" : " (" + task.origin + ")",
+                     ranks_text(rank_groups[rank_group_of(operation)]));
 }
 
 std::vector<Dependency> ordering_of(const Step& step) {

@@ -1,5 +1,5 @@
 // Anything to be timed as a whole: operations on the queues of ranks, and the dependencies between them. Ranks that do
-// the same work form a team, whose operations are listed once.
+// the same work form a rank group, whose operations are listed once.
 #pragma once
 
 #include <optional>
@@ -59,7 +59,7 @@ struct Task {
 
 // A GPU stream, or the host.
 struct Queue {
-  int team = 0;
+  int rank_group = 0;
   std::string name;
   bool host = false;
   bool ordered = true;  // an operation waits for the one before it
@@ -68,8 +68,8 @@ struct Queue {
 struct Operation {
   int task = 0;
   int queue = 0;
-  Duration time;               // of a Timed task; otherwise as recorded, or zero
-  std::optional<int> meeting;  // where several teams make one call: the operation of the first
+  Duration time;                  // of a Timed task; otherwise as recorded, or zero
+  std::optional<int> first_part;  // of a joint call, which several rank groups make: the first one's operation
 };
 
 struct Dependency {
@@ -79,7 +79,7 @@ struct Dependency {
 };
 
 struct Step {
-  std::vector<std::vector<int>> teams;
+  std::vector<std::vector<int>> rank_groups;
   std::vector<Queue> queues;
   std::vector<Grouping> groupings;
   std::vector<Task> tasks;
@@ -95,7 +95,7 @@ struct Step {
   // Fails past kMostOperations.
   int add(const Operation& operation);
 
-  int team_of(int operation) const { return queues[operations[operation].queue].team; }
+  int rank_group_of(int operation) const { return queues[operations[operation].queue].rank_group; }
   const Task& task_of(int operation) const { return tasks[operations[operation].task]; }
   // "'gradients' on ranks 0-3"
   std::string describe(int operation) const;

@@ -82,7 +82,7 @@ TracedStep lower_trace(const TraceRequest& request, int ranks, Warnings& warning
   return (is_chakra(request.files[0]) ? lower_chakra_traces : lower_pytorch_traces)(request, ranks, warnings);
 }
 
-Grouping trace_teams(std::size_t files, int ranks) {
+Grouping trace_rank_groups(std::size_t files, int ranks) {
   if (files > 1 && files != static_cast<std::size_t>(ranks)) {
     fail("{} trace files do not match the system's {}; give one file for each rank, or one that stands for all", files,
          counted(ranks, "rank"));
@@ -90,16 +90,18 @@ Grouping trace_teams(std::size_t files, int ranks) {
   return strided_groups(0, ranks, files == 1 ? ranks : 1, 1);
 }
 
-Grouping traced_groups(const Step& step, int team, const std::vector<int>& members, int world, const Place& place) {
-  const int ranks = step.teams.back().back() + 1;
+Grouping traced_groups(const Step& step, int rank_group, const std::vector<int>& members, int world,
+                       const Place& place) {
+  const int ranks = step.rank_groups.back().back() + 1;
   const int size = members.size();
   if (size == 0 || size == world) return strided_groups(0, ranks, ranks, 1);
   std::vector<int> sorted = members;
   std::sort(sorted.begin(), sorted.end());
   const bool distinct = std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
-  if (step.teams.size() > 1) {
-    if (distinct && sorted.back() < ranks && std::count(sorted.begin(), sorted.end(), team) == 1) return {members};
-    fail_at(place, "the group {} is not one of rank {} among {}", rank_list_text(members), team,
+  if (step.rank_groups.size() > 1) {
+    if (distinct && sorted.back() < ranks && std::count(sorted.begin(), sorted.end(), rank_group) == 1)
+      return {members};
+    fail_at(place, "the group {} is not one of rank {} among {}", rank_list_text(members), rank_group,
             counted(ranks, "rank"));
   }
   const std::int64_t stride = size == 1 ? 1 : sorted[1] - sorted[0];

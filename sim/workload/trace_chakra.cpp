@@ -7,8 +7,8 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/chakra.h"
-#include "sim/workload/meetings.h"
+#include "sim/measure/traces/chakra.h"
+#include "sim/workload/call_matcher.h"
 #include "sim/workload/trace_formats.h"
 
 namespace ringcast {
@@ -50,13 +50,13 @@ std::vector<int> ready_order(const std::vector<ChakraNode>& nodes, const std::ve
 
 class ChakraRank {
  public:
-  ChakraRank(const TraceRequest& request, const std::string& file, int team, Step& step, Meetings& meetings,
+  ChakraRank(const TraceRequest& request, const std::string& file, int rank_group, Step& step, CallMatcher& matcher,
              Warnings& warnings)
       : request_(request),
         place_{file},
-        team_(team),
+        rank_group_(rank_group),
         step_(step),
-        meetings_(meetings),
+        matcher_(matcher),
         warnings_(warnings),
         groups_(request.groups) {}
 
@@ -119,20 +119,20 @@ class ChakraRank {
     const bool communicates = node.type >= NodeType::send;
     // The PyTorch converter types the host's side of a collective as one too, but gives it no size.
     if (node.type <= NodeType::metadata || (node.on_host && !(communicates && node.size)))
-      return add_timed(node, {team_, fmt::format("host {}", node.thread.value_or(0)), true},
+      return add_timed(node, {rank_group_, fmt::format("host {}", node.thread.value_or(0)), true},
                        {.kind = Timed::Kind::wait});
     if (!communicates) return add_kernel(node);
     if (request_.recorded_collectives) {
       if (node.time == Duration{} && node.type == NodeType::collective)
         fail_at(place_, "the collective of node {} has no recorded time to keep; leave 'collectives' simulated",
                 node.id);
-      return add_timed(node, {team_, "collectives"}, {.kind = Timed::Kind::communication, .contends = false});
+      return add_timed(node, {rank_group_, "collectives"}, {.kind = Timed::Kind::communication, .contends = false});
     }
     return node.type == NodeType::collective ? add_collective(node) : add_transfer(node);
   }
 
   int add_kernel(const ChakraNode& node) {
-    const Queue queue{team_, fmt::format("stream {}", node.stream.value_or(0))};
+    const Queue queue{rank_group_, fmt::format("stream {}", node.stream.value_or(0))};
     const double flops = node.flops.value_or(0);
     const double moved = node.tensor_size.value_or(0);
     // The trace does not say what ran beside a kernel, so its time is taken to include that.
@@ -141,11 +141,14 @@ class ChakraRank {
     warn(warnings_,
          "nodes without a duration are priced from num_ops as a square fp16 GEMM, or else from tensor_size as a copy");
     const auto edge = static_cast<std::int64_t>(std::ceil(std::cbrt(flops / 2)));
-    const Kernel kernel =
-        flops > 0
-            ? Kernel{Gemm{.dtype = DataType::fp16, .m = edge, .n = edge, .k = edge}}
-            : Kernel{Streaming{Streaming::Op::copy, DataType::fp32, static_cast<std::int64_t>(std::ceil(moved / 8))}};
-    return step_.add(Operation{step_.add(Task{node.name, Compute{{kernel}}}), step_.queue(queue)});
+    Compute compute;
+    if (flops > 0) {
+      compute.kernels.emplace_back(Gemm{.dtype = DataType::fp16, .m = edge, .n = edge, .k = edge});
+    } else {
+      compute.kernels.emplace_back(
+          Streaming{Streaming::Op::copy, DataType::fp32, static_cast<std::int64_t>(std::ceil(moved / 8))});
+    }
+    return step_.add(Operation{step_.add(Task{node.name, std::move(compute)}), step_.queue(queue)});
   }
 
   int add_collective(const ChakraNode& node) {
@@ -154,36 +157,36 @@ class ChakraRank {
     if (!groups_.contains(node.group) && !node.group.empty() && node.group != "0")
       fail_at(place_, "node {} runs on the group '{}', whose ranks the trace lacks; give them in 'groups'", node.id,
               printable(node.group));
-    const Grouping groups = traced_groups(step_, team_, groups_[node.group], 0, place_);
+    const Grouping groups = traced_groups(step_, rank_group_, groups_[node.group], 0, place_);
     Communication call = traced_call(kChakraCollectives.at(kind), input, DataType::fp32, groups[0].size());
     call.grouping = step_.grouping(groups);
     const auto [task, added] = calls_.try_emplace({kind, call.size.value, call.grouping}, step_.tasks.size());
     if (added) step_.add(Task{std::string(name_of(call.collective)), call});
-    const int operation =
-        step_.add(Operation{task->second, step_.queue({team_, fmt::format("group {}", call.grouping)}), node.time});
-    meetings_.join(operation, node.group);
+    const int operation = step_.add(
+        Operation{task->second, step_.queue({rank_group_, fmt::format("group {}", call.grouping)}), node.time});
+    matcher_.join(operation, node.group);
     if (call.collective == Collective::alltoall)
-      meetings_.set_row(operation, std::vector(groups[0].size(), input / groups[0].size()));
+      matcher_.set_row(operation, std::vector(groups[0].size(), input / groups[0].size()));
     return operation;
   }
 
   int add_transfer(const ChakraNode& node) {
-    if (step_.teams.size() == 1) fail_at(place_, "has sends and receives, which need a trace of every rank");
+    if (step_.rank_groups.size() == 1) fail_at(place_, "has sends and receives, which need a trace of every rank");
     const bool sends = node.type == NodeType::send;
     const auto peer =
-        needed(node, sends ? node.destination : node.source, sends ? "comm_dst" : "comm_src", step_.teams.size());
-    if (peer == team_) fail_at(place_, "node {} names its own rank, {}, as its peer", node.id, team_);
-    const int queue = step_.queue({team_, sends ? "sends" : "receives", false, false});
-    if (!sends) return meetings_.receive("receive", queue, peer, team_, node.tag.value_or(0));
-    return meetings_.send("send", queue, team_, peer, node.tag.value_or(0),
-                          bytes(needed(node, node.size, "comm_size", kLargestSize.value)));
+        needed(node, sends ? node.destination : node.source, sends ? "comm_dst" : "comm_src", step_.rank_groups.size());
+    if (peer == rank_group_) fail_at(place_, "node {} names its own rank, {}, as its peer", node.id, rank_group_);
+    const int queue = step_.queue({rank_group_, sends ? "sends" : "receives", false, false});
+    if (!sends) return matcher_.receive("receive", queue, peer, rank_group_, node.tag.value_or(0));
+    return matcher_.send("send", queue, rank_group_, peer, node.tag.value_or(0),
+                         bytes(needed(node, node.size, "comm_size", kLargestSize.value)));
   }
 
   const TraceRequest& request_;
   Place place_;
-  int team_;
+  int rank_group_;
   Step& step_;
-  Meetings& meetings_;
+  CallMatcher& matcher_;
   Warnings& warnings_;
   std::map<std::string, std::vector<int>> groups_;
   std::map<std::pair<std::string, Timed::Kind>, int> tasks_;
@@ -213,14 +216,14 @@ std::vector<std::string> chakra_files_by_rank(const std::vector<std::string>& fi
 
 TracedStep lower_chakra_traces(const TraceRequest& request, int ranks, Warnings& warnings) {
   const std::vector<std::string> files = chakra_files_by_rank(request.files);
-  TracedStep result{.step = {.teams = trace_teams(files.size(), ranks)}};
+  TracedStep result{.step = {.rank_groups = trace_rank_groups(files.size(), ranks)}};
   if (files.size() == 1 && ranks > 1)
     warn(warnings, "{}: a Chakra trace does not record the number of ranks; this one stands for all {}", files[0],
          ranks);
-  Meetings meetings(result.step);
-  for (std::size_t team = 0; team < files.size(); ++team)
-    ChakraRank(request, files[team], team, result.step, meetings, warnings).lower();
-  meetings.close();
+  CallMatcher matcher(result.step);
+  for (std::size_t rank_group = 0; rank_group < files.size(); ++rank_group)
+    ChakraRank(request, files[rank_group], rank_group, result.step, matcher, warnings).lower();
+  matcher.close();
   return result;
 }
 

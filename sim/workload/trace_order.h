@@ -2,7 +2,7 @@
 // a change to one operation moves only what had waited for it.
 #pragma once
 
-#include "sim/measure/pytorch_trace.h"
+#include "sim/measure/traces/pytorch_trace.h"
 #include "sim/workload/step.h"
 
 namespace ringcast {

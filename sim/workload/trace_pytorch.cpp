@@ -3,7 +3,7 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/workload/meetings.h"
+#include "sim/workload/call_matcher.h"
 #include "sim/workload/trace_formats.h"
 #include "sim/workload/trace_order.h"
 
@@ -46,20 +46,20 @@ std::vector<bool> overlapped_events(const PytorchTrace& trace) {
 class PytorchLowering {
  public:
   PytorchLowering(const TraceRequest& request, TracedStep& result, Warnings& warnings)
-      : request_(request), result_(result), step_(result.step), warnings_(warnings), meetings_(step_) {}
+      : request_(request), result_(result), step_(result.step), warnings_(warnings), matcher_(step_) {}
 
   // The rank's times count from `offset` on the step's clock.
-  void add_rank(const PytorchTrace& trace, int team, Duration offset) {
+  void add_rank(const PytorchTrace& trace, int rank_group, Duration offset) {
     const TraceOrder order = infer_order(trace);
     const std::vector<bool> overlapped = overlapped_events(trace);
     const std::size_t skipped = events_before_profile(trace);
-    const int host = step_.queue({team, "host", true, false});
+    const int host = step_.queue({rank_group, "host", true, false});
     const int host_task = step_.add(Task{"host", Timed{.kind = Timed::Kind::wait}});
     const int origin = step_.add(Operation{host_task, host});
 
     std::vector<int> operation_of(skipped), queues;
     queues.reserve(trace.streams.size());
-    for (const std::string& stream : trace.streams) queues.push_back(step_.queue({team, "stream " + stream}));
+    for (const std::string& stream : trace.streams) queues.push_back(step_.queue({rank_group, "stream " + stream}));
     for (std::size_t i = skipped; i < trace.events.size(); ++i) {
       const DeviceEvent& event = trace.events[i];
       operation_of.push_back(event.call ? add_call(trace, event, queues[event.stream])
@@ -87,7 +87,7 @@ class PytorchLowering {
   }
 
   void finish() {
-    meetings_.close();
+    matcher_.close();
     result_.recorded_span = last_ - first_;
     for (const auto& [lack, kept] : kept_) {
       warn(warnings_, "{} kept as recorded ({} in all): {}", counted(kept.first, "collective kernel"),
@@ -137,7 +137,7 @@ class PytorchLowering {
     if (call.name.empty()) return "the trace does not say which collective they ran; record with record_shapes=True";
     if (!collective) return fmt::format("'{}' is not a collective that can be simulated", printable(call.name));
     if (!call.input || *call.input > kLargestSize) return "the trace gives no size; record with record_shapes=True";
-    if (collective == Collective::sendrecv && (!call.peer || step_.teams.size() == 1))
+    if (collective == Collective::sendrecv && (!call.peer || step_.rank_groups.size() == 1))
       return "a send or receive needs its peer's number, and a trace of every rank";
     return "";
   }
@@ -151,10 +151,10 @@ class PytorchLowering {
       const auto kept = [&] { return Task{name, Timed{.kind = Timed::Kind::communication, .contends = false}}; };
       return step_.add(Operation{task_for(name, kept), queue, time});
     }
-    const int team = step_.queues[queue].team;
+    const int rank_group = step_.queues[queue].rank_group;
     const Collective collective = *torch_collective(call.name);
-    const int world = trace.world_size.value_or(step_.teams.back().back() + 1);
-    const Grouping groups = traced_groups(step_, team, call.members, world, {trace.file});
+    const int world = trace.world_size.value_or(step_.rank_groups.back().back() + 1);
+    const Grouping groups = traced_groups(step_, rank_group, call.members, world, {trace.file});
     if (collective == Collective::sendrecv) return add_transfer(trace, call, groups[0], queue);
     if (call.members.empty())
       warn(warnings_, "the trace does not name the group of some collectives; they run on all ranks");
@@ -169,32 +169,32 @@ class PytorchLowering {
                                                          return Task{std::string(name_of(collective)), work};
                                                        }),
                                               queue, time});
-    meetings_.join(operation, call.group);
+    matcher_.join(operation, call.group);
     if (collective == Collective::alltoall) add_row(operation, call, groups[0].size());
     return operation;
   }
 
   void add_row(int operation, const TracedCall& call, std::size_t members) {
-    const bool known = call.splits.size() == members && step_.teams.size() > 1;
+    const bool known = call.splits.size() == members && step_.rank_groups.size() > 1;
     if (!known && (call.members.empty() || !call.splits.empty()))
       warn(warnings_, "the traces do not give every rank's all-to-all splits; a rank's input is divided evenly");
-    meetings_.set_row(operation, known ? call.splits : std::vector(members, *call.input / members));
+    matcher_.set_row(operation, known ? call.splits : std::vector(members, *call.input / members));
   }
 
   int add_transfer(const PytorchTrace& trace, const TracedCall& call, const std::vector<int>& members, int queue) {
-    const int rank = step_.queues[queue].team;
+    const int rank = step_.queues[queue].rank_group;
     if (*call.peer >= static_cast<int>(members.size()) || members[*call.peer] == rank)
       fail_at({trace.file}, "'{}' names {} as its peer in a group of {}", printable(call.name), *call.peer,
               members.size());
-    return contains(call.name, "send") ? meetings_.send("send", queue, rank, members[*call.peer], 0, *call.input)
-                                       : meetings_.receive("receive", queue, members[*call.peer], rank, 0);
+    return contains(call.name, "send") ? matcher_.send("send", queue, rank, members[*call.peer], 0, *call.input)
+                                       : matcher_.receive("receive", queue, members[*call.peer], rank, 0);
   }
 
   const TraceRequest& request_;
   TracedStep& result_;
   Step& step_;
   Warnings& warnings_;
-  Meetings meetings_;
+  CallMatcher matcher_;
   std::map<std::string, int> tasks_;
   std::map<std::string, std::pair<int, Duration>> kept_;
   Duration first_ = seconds(INFINITY), last_ = seconds(-INFINITY);
@@ -223,7 +223,7 @@ std::vector<PytorchTrace> traces_by_rank(const TraceRequest& request, int ranks,
 }  // namespace
 
 TracedStep lower_pytorch_traces(const TraceRequest& request, int ranks, Warnings& warnings) {
-  TracedStep result{.step = {.teams = trace_teams(request.files.size(), ranks)}};
+  TracedStep result{.step = {.rank_groups = trace_rank_groups(request.files.size(), ranks)}};
   const std::vector<PytorchTrace> traces = traces_by_rank(request, ranks, warnings);
   result.arch = traces[0].arch;
   result.product = traces[0].product;
@@ -244,9 +244,9 @@ TracedStep lower_pytorch_traces(const TraceRequest& request, int ranks, Warnings
   if (!one_clock) warn(warnings, "the traces do not overlap in time, so their clocks differ; all ranks start together");
 
   PytorchLowering lowering(request, result, warnings);
-  for (std::size_t team = 0; team < traces.size(); ++team)
-    lowering.add_rank(traces[team], team,
-                      one_clock ? traces[team].origin - traces[0].origin - earliest : firsts[team] * -1);
+  for (std::size_t rank_group = 0; rank_group < traces.size(); ++rank_group)
+    lowering.add_rank(traces[rank_group], rank_group,
+                      one_clock ? traces[rank_group].origin - traces[0].origin - earliest : firsts[rank_group] * -1);
   lowering.finish();
   return result;
 }

@@ -1,236 +1,138 @@
-// Lowers a transformer to operations, stage by stage. Layers that run beside data-parallel traffic are listed one by
-// one; all others are repeats of one layer, which keeps a step of thousands of passes small.
-#include <map>
-#include <tuple>
+// Reads a transformer's keys over those of a Hugging Face config.json, and checks that the layout divides.
+#include "sim/workload/transformer.h"
 
-#include "sim/workload/pipeline_schedule.h"
-#include "sim/workload/transformer_units.h"
+#include <numeric>
+
+#include "sim/core/text.h"
+#include "sim/workload/step.h"
+#include "sim/workload/transformer_keys.h"
 
 namespace ringcast {
 namespace {
 
-// Adds operations for one team, to a step or to a body.
-class TeamWriter {
- public:
-  TeamWriter(const Transformer& model, Step& step, int team) : model_(model), step_(step), team_(team) {}
+template <class Value>
+void read_word(const JsonView& workload, const char* key, const std::vector<std::string_view>& words, Value& value) {
+  const auto found = workload.find(key);
+  if (found) value = static_cast<Value>(parse_word(*found, [&](const auto& text) { return choose(text, key, words); }));
+}
 
-  // A name stands for the same work each time, so `work` is called only once.
-  template <class Work>
-  int add(const char* queue, const std::string& name, const Work& work) {
-    const auto [task, is_new] = tasks_.try_emplace(name, step_.tasks.size());
-    if (is_new) step_.add(Task{name, work()});
-    const auto [known, first_use] = queues_.try_emplace(queue);
-    if (first_use) known->second = step_.queue({team_, queue});
-    return step_.add(Operation{task->second, known->second});
+void read_settings(const JsonView& workload, Transformer& model) {
+  const auto flag = [&](const char* key, bool usual) { return workload.find(key) ? workload[key].boolean() : usual; };
+  const auto count = [&](const char* key, int least) {
+    return workload.find(key) ? static_cast<int>(workload[key].integer(least, kMostRanks)) : 1;
+  };
+  read_word(workload, "phase", {"train", "prefill", "decode"}, model.phase);
+  read_word(workload, "mlp", {"gelu", "swiglu"}, model.gated);
+  read_word(workload, "attention", {"unfused", "flash"}, model.flash);
+  read_word(workload, "sharding", {"none", "optimizer", "fsdp"}, model.sharding);
+  read_word(workload, "recompute", {"none", "selective", "full"}, model.recompute);
+  if (const auto type = workload.find("dtype")) model.dtype = parse_word(*type, parse_data_type);
+  if (const auto bucket = workload.find("bucket")) model.bucket = parse_word(*bucket, parse_size);
+  model.tp = count("tp", 1);
+  model.pp = count("pp", 1);
+  model.interleave = count("interleave", 1);
+  model.prefetch = count("prefetch", 0);
+  model.sequence_parallel = flag("sequence_parallel", false) && model.tp > 1;
+  model.tied_embeddings = flag("tied_embeddings", model.tied_embeddings);
+  model.dropout = flag("dropout", !model.flash) && model.trains();
+  // Plain PyTorch keeps the optimiser's state in the weights' type. FSDP and Megatron keep fp32, and fp16 needs it.
+  const bool plain =
+      model.dtype == DataType::bf16 && model.sharding == Transformer::Sharding::none && model.tp == 1 && model.pp == 1;
+  model.master_weights = flag("master_weights", !plain) && size_of(model.dtype) < bytes(4);
+}
+
+bool is_floating(DataType type) { return !name_of(type).starts_with("int"); }
+
+void complete_shape(Transformer& model) {
+  for (const auto& [name, value] :
+       {std::pair("layers", model.layers), {"hidden", model.hidden}, {"heads", model.heads}, {"seq", model.seq}}) {
+    if (value == 0) fail("needs '{}'", name);
   }
-
-  // On the compute queue, after all that `await` was given.
-  template <class Work>
-  int run(const std::string& name, const Work& work) {
-    last_ = add("compute", name, work);
-    for (const int before : std::exchange(awaited_, {})) step_.dependencies.push_back({before, *last_});
-    return *last_;
-  }
-
-  // On another queue, once the compute queue has come this far.
-  template <class Work>
-  int start(const char* queue, const std::string& name, const Work& work) {
-    const int operation = add(queue, name, work);
-    if (last_) step_.dependencies.push_back({*last_, operation});
-    return operation;
-  }
-
-  void await(int operation) { awaited_.push_back(operation); }
-
-  Communication call(Collective collective, Bytes size, int members, int stride) const {
-    const std::vector<int>& ranks = step_.teams[team_];
-    return {collective, size, model_.activation_type(),
-            step_.grouping(strided_groups(ranks[0], ranks.size(), members, stride))};
-  }
-
-  void run(const std::vector<Piece>& pieces) {
-    std::optional<int> beside;
-    for (const Piece& piece : pieces) {
-      const auto tensor_call = [&] { return call(*piece.collective, piece.size, model_.tp, 1); };
-      if (piece.beside_next) {
-        beside = start("tensor", piece.name, tensor_call);
-      } else if (piece.collective) {
-        run(piece.name, tensor_call);
-      } else {
-        run(piece.name, [&] { return Compute{piece.kernels}; });
-        if (beside) await(*std::exchange(beside, std::nullopt));
-      }
-    }
-  }
-
- private:
-  const Transformer& model_;
-  Step& step_;
-  int team_;
-  std::map<std::string, int> tasks_;
-  std::map<std::string_view, int> queues_;
-  std::optional<int> last_;
-  std::vector<int> awaited_;
-};
-
-// The two ends of the transfer into a pass: by micro-batch, chunk and direction.
-using Handovers = std::map<std::tuple<int, int, bool>, Dependency>;
-
-class StageWriter {
- public:
-  StageWriter(const Transformer& model, const ModelUnits& units, int stage, Step& step, Handovers& handovers)
-      : m_(model), units_(units), stage_(stage), step_(step), handovers_(handovers), team_(model, step, stage) {}
-
-  void write() {
-    const auto passes = pipeline_passes(stage_, m_.pp, m_.interleave, m_.micro_batches(), m_.trains());
-    for (const PipelinePass& pass : passes) {
-      for (const ModelUnit* unit : gathers(pass) ? units_in(pass) : Units{}) to_gather_.push_back(unit);
-    }
-    for (const PipelinePass& pass : passes) write(pass);
-    if (m_.trains()) update_weights();
-  }
-
- private:
-  using Units = std::vector<const ModelUnit*>;
-
-  Units units_in(const PipelinePass& pass) const {
-    Units units = units_.of_chunk(m_, pass.chunk);
-    if (pass.backward) std::reverse(units.begin(), units.end());
-    return units;
-  }
-
-  // Without a pipeline FSDP gathers and reduces in every pass; with one, only in the first and the last.
-  bool gathers(const PipelinePass& pass) const {
-    return m_.shards_weights() && (m_.pp == 1 || (pass.micro_batch == 0 && !pass.backward));
-  }
-  bool reduces(const PipelinePass& pass) const {
-    return pass.backward && m_.dp > 1 && (gathers(pass) || pass.micro_batch == m_.micro_batches() - 1);
-  }
-
-  void write(const PipelinePass& pass) {
-    const int direction = pass.backward ? -1 : 1;
-    const auto exists = [&](int chunk) { return chunk >= 0 && chunk < m_.chunks(); };
-    if (exists(pass.chunk - direction)) receive(pass);
-    const bool listed = gathers(pass) || reduces(pass) || pass.micro_batch == 0;
-    bool repeated = false;
-    for (const ModelUnit* unit : units_in(pass)) {
-      if (gathers(pass)) gather();
-      if (listed || unit != &units_.layer) {
-        team_.run(pass.backward ? unit->backward : unit->forward);
-      } else if (!std::exchange(repeated, true)) {
-        repeat_layers(pass);
-      }
-      if (reduces(pass)) reduce(*unit);
-    }
-    if (reduces(pass)) flush_bucket();
-    if (pass.backward && pass.micro_batch > 0) accumulate();
-    if (exists(pass.chunk + direction)) send(pass, pass.chunk + direction);
-  }
-
-  void repeat_layers(const PipelinePass& pass) {
-    const int layers = m_.layers_in(pass.chunk);
-    team_.run(fmt::format("{} layers {}", layers, pass.backward ? "backward" : "forward"), [&] {
-      Step body{.teams = {step_.teams[stage_]}, .sustained = true};
-      TeamWriter(m_, body, 0).run(pass.backward ? units_.layer.backward : units_.layer.forward);
-      step_.bodies.push_back(std::move(body));
-      return Repeat{static_cast<int>(step_.bodies.size()) - 1, layers};
-    });
-  }
-
-  Bytes boundary_size() const { return m_.tokens() * static_cast<double>(m_.hidden) * size_of(m_.activation_type()); }
-
-  // Each rank of a tensor group sends its share, and the stage is held until that has left.
-  void send(const PipelinePass& pass, int next_chunk) {
-    const auto transfer = [&] {
-      Grouping pairs;
-      for (std::size_t i = 0; i < step_.teams[stage_].size(); ++i)
-        pairs.push_back({step_.teams[stage_][i], step_.teams[next_chunk % m_.pp][i]});
-      return Communication{.collective = Collective::sendrecv,
-                           .size = boundary_size() / m_.tp,
-                           .type = m_.activation_type(),
-                           .grouping = step_.grouping(pairs),
-                           .pairs = {{0, 1}}};
-    };
-    handovers_[{pass.micro_batch, next_chunk, pass.backward}].before =
-        team_.run(pass.backward ? "pipeline send back" : "pipeline send", transfer);
-  }
-
-  void receive(const PipelinePass& pass) {
-    handovers_[{pass.micro_batch, pass.chunk, pass.backward}].after =
-        team_.run("pipeline receive", [] { return Timed{.kind = Timed::Kind::wait}; });
-    if (m_.tp > 1 && !m_.sequence_parallel)
-      team_.run("pipeline all-gather", [&] { return team_.call(Collective::all_gather, boundary_size(), m_.tp, 1); });
-  }
-
-  int start_data_call(const std::string& name, Collective collective, Bytes size) {
-    last_data_call_ = team_.start("data", name, [&] { return team_.call(collective, size, m_.dp, m_.tp); });
-    return *last_data_call_;
-  }
-
-  // Starts the gathers of the next unit and of those prefetched, and waits for the first.
-  void gather() {
-    while (gathered_.size() < std::min(to_gather_.size(), used_ + 1 + m_.prefetch)) {
-      const ModelUnit* unit = to_gather_[gathered_.size()];
-      // An embedding without weights of its own uses the output's.
-      const double parameters = unit->parameters > 0 ? unit->parameters : units_.output.parameters;
-      gathered_.push_back(
-          start_data_call(unit->name + " weights all-gather", Collective::all_gather, parameters * size_of(m_.dtype)));
-    }
-    team_.await(gathered_[used_++]);
-  }
-
-  void reduce(const ModelUnit& unit) {
-    bucket_ += unit.parameters * size_of(m_.activation_type());
-    if (m_.shards_weights() || bucket_ >= m_.bucket) flush_bucket();
-  }
-
-  void flush_bucket() {
-    const Bytes size = std::exchange(bucket_, {});
-    if (size == Bytes{}) return;
-    const bool whole = m_.sharding == Transformer::Sharding::none;
-    const std::string name = fmt::format("gradients {} ({})", whole ? "all-reduce" : "reduce-scatter", to_string(size));
-    start_data_call(name, whole ? Collective::all_reduce : Collective::reduce_scatter, size);
-  }
-
-  // Megatron's GEMMs add to the gradient themselves; PyTorch takes a pass of its own.
-  void accumulate() {
-    if (m_.tp > 1 || m_.pp > 1) return;
-    const double parameters = units_.parameters_of_stage(m_, stage_) / (m_.shards_weights() ? m_.dp : 1);
-    team_.run("gradient accumulation", [&] { return Compute{{array_pass(m_.activation_type(), parameters, 2, 1)}}; });
-  }
-
-  void update_weights() {
-    const double parameters = units_.parameters_of_stage(m_, stage_);
-    const double own = parameters / (m_.sharding == Transformer::Sharding::none ? 1 : m_.dp);
-    if (last_data_call_) team_.await(*last_data_call_);
-    team_.run("optimiser", [&] { return Compute{optimizer_kernels(m_, own)}; });
-    if (m_.sharding == Transformer::Sharding::optimizer && m_.dp > 1)
-      start_data_call("weights all-gather", Collective::all_gather, parameters * size_of(m_.dtype));
-  }
-
-  const Transformer& m_;
-  const ModelUnits& units_;
-  int stage_;
-  Step& step_;
-  Handovers& handovers_;
-  TeamWriter team_;
-  Units to_gather_;
-  std::vector<int> gathered_;
-  std::size_t used_ = 0;
-  Bytes bucket_;
-  std::optional<int> last_data_call_;
-};
+  if (model.trains() && !is_floating(model.dtype)) fail("a model cannot be trained in {}", name_of(model.dtype));
+  if (model.ffn == 0 && model.gated) fail("needs 'ffn'");
+  if (model.ffn == 0) model.ffn = 4 * model.hidden;
+  if (model.kv_heads == 0) model.kv_heads = model.heads;
+  if (model.heads % model.kv_heads != 0) fail("kv_heads {} does not divide the {} heads", model.kv_heads, model.heads);
+  if (model.head_dim == 0 && model.hidden % model.heads != 0)
+    fail("{} heads do not divide hidden {}; give head_dim", model.heads, model.hidden);
+  if (model.head_dim == 0) model.head_dim = model.hidden / model.heads;
+}
 
 }  // namespace
 
-Step lower_transformer(const Transformer& model) {
-  const int stage_size = model.tp * model.dp;
-  Step step{.teams = strided_groups(0, stage_size * model.pp, stage_size, 1), .sustained = true};
-  const ModelUnits units = units_of(model);
-  Handovers handovers;
-  for (int stage = 0; stage < model.pp; ++stage) StageWriter(model, units, stage, step, handovers).write();
-  for (const auto& entry : handovers) step.dependencies.push_back(entry.second);
-  return step;
+const std::vector<ShapeKey>& shape_keys() {
+  using T = Transformer;
+  constexpr std::int64_t kLargestDimension = 1 << 24;
+  static const std::vector<ShapeKey> keys{
+      {"layers", &T::layers, 1, 4096, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}},
+      {"hidden", &T::hidden, 1, kLargestDimension, {"hidden_size", "n_embd", "n_embed", "d_model"}},
+      {"ffn", &T::ffn, 1, kLargestDimension, {"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}},
+      {"heads", &T::heads, 1, 4096, {"num_attention_heads", "n_head", "n_heads"}},
+      {"kv_heads", &T::kv_heads, 1, 4096, {"num_key_value_heads", "num_kv_heads"}},
+      {"head_dim", &T::head_dim, 1, 4096, {"head_dim"}},
+      {"vocab", &T::vocab, 0, kLargestDimension, {"vocab_size"}},
+      {"seq", &T::seq, 1, kLargestDimension, {}},
+      {"micro_batch", &T::micro_batch, 1, kLargestDimension, {}},
+      {"global_batch", &T::global_batch, 1, kLargestDimension, {}}};
+  return keys;
+}
+
+Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
+  const std::int64_t copy = std::int64_t{model.tp} * model.pp;
+  if (ranks % copy != 0) fail("tp {} x pp {} does not divide the {}", model.tp, model.pp, counted(ranks, "GPU"));
+  model.dp = ranks / copy;
+  if (model.heads % model.tp != 0) fail("tp {} does not divide the {} heads of attention", model.tp, model.heads);
+  if (model.kv_heads % model.tp != 0 && model.tp % model.kv_heads != 0)
+    fail("tp {} neither divides the {} kv_heads nor is a multiple of them", model.tp, model.kv_heads);
+  // A server decodes all of its sequences at once, in one part for each stage.
+  const std::int64_t of_copy =
+      model.phase == Transformer::Mode::decode ? std::max<std::int64_t>(1, model.global_batch / model.dp) : 1;
+  if (model.micro_batch == 0) model.micro_batch = of_copy / std::gcd(of_copy, model.pp);
+  if (model.global_batch == 0) model.global_batch = model.micro_batch * model.dp;
+  if (model.global_batch % (model.micro_batch * model.dp) != 0) {
+    fail("micro_batch {} x {} data-parallel copies does not divide global_batch {}", model.micro_batch, model.dp,
+         model.global_batch);
+  }
+  if (model.pp == 1) model.interleave = 1;
+  if (std::int64_t{model.pp} * model.interleave > model.layers)
+    fail("pp {} x interleave {} is more than the {}", model.pp, model.interleave, counted(model.layers, "layer"));
+  if (model.interleave > 1 && model.micro_batches() % model.pp != 0)
+    fail("an interleaved pipeline needs pp {} to divide the {} micro-batches", model.pp, model.micro_batches());
+  if (static_cast<double>(model.micro_batches()) * model.chunks() > kMostOperations / 4.0)
+    fail("{} micro-batches are past the limit of {} operations", model.micro_batches(), kMostOperations);
+  if (model.layers % model.chunks() != 0)
+    warn(warnings, "{} layers do not divide into {} chunks; the first chunks take one more", model.layers,
+         model.chunks());
+  return model;
+}
+
+Transformer read_transformer(const JsonView& workload, const std::filesystem::path& folder, Warnings& warnings) {
+  std::vector<std::string> keys = split(
+      "config phase mlp attention dtype dropout tied_embeddings tp pp interleave sharding recompute sequence_parallel "
+      "master_weights prefetch bucket",
+      " ");
+  for (const ShapeKey& key : shape_keys()) keys.emplace_back(key.name);
+  if (const auto copies = workload.find("dp"))
+    fail_at(copies->place(), "data parallelism takes the ranks that tp and pp leave, so it is not given");
+  workload.allow_only(keys);
+
+  Transformer model;
+  std::optional<std::int64_t> window;
+  if (const auto config = workload.find("config"))
+    window = at_place(config->place(), [&] { return read_hugging_face(folder / config->text(), model, warnings); });
+  for (const ShapeKey& key : shape_keys()) {
+    if (const auto value = workload.find(key.name)) model.*key.member = value->integer(key.least, key.most);
+  }
+  read_settings(workload, model);
+  at_place(workload.place(), [&] { complete_shape(model); });
+  if (workload.find("config") && !workload.find("vocab") && model.vocab == 0)
+    warn(warnings, "the config has no vocab_size, so the embedding and the output layer are left out; give 'vocab'");
+  if (!workload.find("dtype") && model.dtype == DataType::fp32)
+    warn(warnings, "the config stores its weights in fp32, so the model runs in that; most are run with 'dtype' bf16");
+  model.windowed = window && *window < model.seq;
+  if (model.windowed)
+    warn(warnings, "the sliding window of {} tokens is not modelled; attention spans all {}", *window, model.seq);
+  return model;
 }
 
 }  // namespace ringcast

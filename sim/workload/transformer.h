@@ -3,7 +3,8 @@
 
 #include <filesystem>
 
-#include "sim/workload/step.h"
+#include "sim/core/data_type.h"
+#include "sim/core/json.h"
 
 namespace ringcast {
 
@@ -48,20 +49,5 @@ Transformer read_transformer(const JsonView& workload, const std::filesystem::pa
 
 // With `dp` and the batch set for that many ranks. Fails unless the layout divides them.
 Transformer laid_out(Transformer model, int ranks, Warnings& warnings);
-
-// One team for each pipeline stage.
-Step lower_transformer(const Transformer& model);
-
-// On one GPU, at its peak.
-struct MemoryUse {
-  Bytes weights, gradients, optimizer, activations, kv_cache;
-
-  Bytes total() const { return weights + gradients + optimizer + activations + kv_cache; }
-};
-
-MemoryUse memory_of(const Transformer& model, int stage);
-double parameter_count(const Transformer& model);
-// Of the whole step, without recomputation and with attention counted unmasked, as published utilisations are.
-double model_flops(const Transformer& model);
 
 }  // namespace ringcast

@@ -1,4 +1,5 @@
-// What a transformer's step holds and computes, whatever its timing.
+#include "sim/workload/transformer_totals.h"
+
 #include "sim/workload/pipeline_schedule.h"
 #include "sim/workload/transformer_units.h"
 

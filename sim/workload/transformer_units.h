@@ -1,6 +1,8 @@
 // What one GPU runs and keeps for one micro-batch of each unit of a transformer: the embedding, a layer, the output.
 #pragma once
 
+#include "sim/core/collective.h"
+#include "sim/core/kernel.h"
 #include "sim/workload/transformer.h"
 
 namespace ringcast {

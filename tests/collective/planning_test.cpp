@@ -1,6 +1,6 @@
 #include <map>
 
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {

@@ -1,6 +1,6 @@
-#include "sim/collective/proof.h"
+#include "sim/collective/timing/proof.h"
 
-#include "sim/collective/algorithms.h"
+#include "sim/collective/algorithms/algorithms.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {

@@ -1,7 +1,7 @@
 // Simulated logs for the tests of diagnose.
 #pragma once
 
-#include "sim/compare/diagnose.h"
+#include "sim/compare/diagnose/diagnose.h"
 #include "tests/support/support.h"
 
 namespace ringcast::test {

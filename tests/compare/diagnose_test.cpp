@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "sim/compare/topology_difference.h"
+#include "sim/compare/diagnose/topology_difference.h"
 #include "sim/core/files.h"
 #include "sim/core/json.h"
-#include "sim/report/diagnosis_report.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/report/text/diagnosis_report.h"
+#include "sim/topology/host/topology_xml.h"
 #include "tests/compare/diagnose_support.h"
 
 namespace ringcast::test {
@@ -147,7 +147,7 @@ TEST(WhichNodeIsOdd, EvenWithinTheModelsBand) {
     runs.back().hosts = {fmt::format("n{}", node)};
   }
   const Diagnosis diagnosis = diagnose_runs(runs, {.system = {"mi300x-8"}, .tolerance = "20%"});
-  EXPECT_THAT(diagnosis.odd_nodes, ElementsAre("n4"));
+  EXPECT_THAT(diagnosis.stragglers, ElementsAre("n4"));
   EXPECT_TRUE(diagnosis.failed());
   runs.erase(runs.begin() + 4);
   EXPECT_FALSE(diagnose_runs(runs).failed());
@@ -160,7 +160,7 @@ TEST(WhichNodeIsOdd, FromRunsOnPairsOfNodes) {
     runs.push_back(slowed_run(pair, hosts.find('c') == std::string::npos ? 1 : 2));
     runs.back().hosts = {hosts.substr(0, 1), hosts.substr(1)};
   }
-  EXPECT_THAT(diagnose_runs(runs).odd_nodes, ElementsAre("c"));
+  EXPECT_THAT(diagnose_runs(runs).stragglers, ElementsAre("c"));
 }
 
 // The shipped MI300X node, with the first `from` after `anchor` replaced.
@@ -217,7 +217,8 @@ TEST(WhatDoesDiagnosePrint, JsonCsvAndAPageInWhichNamesStayText) {
   const Json json = parse_json(diagnosis_report(diagnosis, Format::json), "output");
   EXPECT_EQ(json["passed"], false);
   EXPECT_EQ(json["runs"][0]["verdict"], "slow");
-  EXPECT_EQ(json["odd_nodes"][0], "<script>");
+  EXPECT_EQ(json["stragglers"][0], "<script>");
+  EXPECT_EQ(json["odd_nodes"], json["stragglers"]);
   EXPECT_THAT(diagnosis_report(diagnosis, Format::csv), Not(HasSubstr("\n=1+1")));
   EXPECT_THAT(diagnosis_page(diagnosis), AllOf(HasSubstr("&#60;script&#62;"), Not(HasSubstr("<script"))));
 }

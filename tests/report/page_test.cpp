@@ -1,10 +1,10 @@
-#include "sim/report/page.h"
+#include "sim/report/html/page.h"
 
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "sim/core/json.h"
-#include "sim/report/perfetto.h"
+#include "sim/report/text/perfetto.h"
 #include "tests/support/support.h"
 
 namespace ringcast::test {

@@ -1,9 +1,9 @@
 #include <pugixml.hpp>
 
-#include "sim/compare/baseline.h"
-#include "sim/compare/check_expect.h"
+#include "sim/compare/check/baseline.h"
+#include "sim/compare/check/check_expect.h"
 #include "sim/core/files.h"
-#include "sim/report/check_report.h"
+#include "sim/report/text/check_report.h"
 #include "tests/scenario/scenario_fixtures.h"
 
 namespace ringcast::test {

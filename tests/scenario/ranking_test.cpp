@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "sim/core/csv.h"
-#include "sim/report/scenario_report.h"
+#include "sim/report/text/scenario_report.h"
 #include "tests/scenario/scenario_fixtures.h"
 
 namespace ringcast::test {

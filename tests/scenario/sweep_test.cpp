@@ -6,7 +6,7 @@
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "sim/predict/kernel.h"
-#include "sim/report/scenario_report.h"
+#include "sim/report/text/scenario_report.h"
 #include "sim/scenario/workers.h"
 #include "tests/scenario/scenario_fixtures.h"
 

@@ -75,9 +75,9 @@ TEST(WhatDoesAGemmBesideAnAllGatherTake, ItLosesWhatTheChannelsHold) {
   const double memory_share = 3 * mib(16) / gather.end / system.gpu(0).hbm_bandwidth;
   const Duration lost = gather.end * (channels / 304.0 + model.displacement + model.interference * memory_share);
   EXPECT_NEAR((step.time - gemm.alone) / lost, 1, 0.01);
-  EXPECT_NEAR(step.teams[0].slowdown / lost, 1, 0.01);
-  EXPECT_NEAR(step.teams[0].hidden / gather.end, 1, 1e-6);
-  EXPECT_EQ(step.teams[0].exposed.value, 0);
+  EXPECT_NEAR(step.rank_groups[0].slowdown / lost, 1, 0.01);
+  EXPECT_NEAR(step.rank_groups[0].hidden / gather.end, 1, 1e-6);
+  EXPECT_EQ(step.rank_groups[0].exposed.value, 0);
 }
 
 // Three ranks arrive after 1 ms and one after 3 ms. All end at 3 ms + the call, and the three idle for 2 ms.
@@ -85,8 +85,8 @@ TEST(WhatDoesAStragglerCost, EveryRankWaitsForIt) {
   const StepResult step = ops_on(four_gpus(), R"([{"time": "1ms"}, {"name": "late", "time": "2ms", "ranks": 2},
     {"name": "sum", "collective": {"kind": "all_reduce", "size": "16M"}}])");
   EXPECT_NEAR((step.time - time_of(step, "sum").alone).us(), 3000, 1e-3);
-  EXPECT_NEAR(step.teams[0].idle.us(), 2000, 1e-3);
-  EXPECT_EQ(step.busiest_team, 2);
+  EXPECT_NEAR(step.rank_groups[0].idle.us(), 2000, 1e-3);
+  EXPECT_EQ(step.busiest_rank_group, 2);
   EXPECT_EQ(step.critical_path[0].name, "late");
 }
 
@@ -97,7 +97,7 @@ TEST(WhatDoesAStragglerCost, NothingOutsideItsOwnGroup) {
     {"group": {"size": 8}, "collective": {"kind": "all_reduce", "size": "1M"}}])");
   for (std::size_t operation = 0; operation < step.times.size(); ++operation) {
     if (step.step->task_of(operation).name != "all_reduce") continue;
-    const bool on_slow_node = step.step->teams[step.step->team_of(operation)][0] / 8 == 2;
+    const bool on_slow_node = step.step->rank_groups[step.step->rank_group_of(operation)][0] / 8 == 2;
     EXPECT_EQ(step.times[operation].end > step.time * 0.9, on_slow_node);
   }
 }
@@ -107,7 +107,7 @@ TEST(WhatIsAPipelinesBubble, AsListedByHand) {
   const StepResult step = ops_on(slow_pair(), R"([{"repeat": 4, "ops": [
     {"name": "first", "time": "1ms", "ranks": 0}, {"time": "1ms", "ranks": 1, "after": "first"}]}])");
   EXPECT_NEAR(step.time.us(), 5000, 1e-6);
-  EXPECT_NEAR(step.teams[1].idle.us(), 1000, 1e-6);
+  EXPECT_NEAR(step.rank_groups[1].idle.us(), 1000, 1e-6);
 }
 
 TEST(DoesTheTimeAddUp, ForAnyListOfOperations) {
@@ -128,7 +128,7 @@ TEST(DoesTheTimeAddUp, ForAnyListOfOperations) {
     Duration path;
     for (const WorkTotal& work : step.critical_path) path += work.time;
     RC_ASSERT(std::abs(path / step.time - 1) < 1e-6);
-    for (const TimeUse& use : step.teams)
+    for (const TimeUse& use : step.rank_groups)
       RC_ASSERT(std::abs((use.compute + use.slowdown + use.exposed + use.idle) / step.time - 1) < 1e-6);
     for (const OperationTime& time : step.times)
       RC_ASSERT((time.end - time.start).value >= time.alone.value * (1 - 1e-6));

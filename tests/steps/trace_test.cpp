@@ -64,7 +64,7 @@ TEST(WhatDoesATraceTake, ItsOwnSpanWithTheRecordedCollectives) {
   const StepResult step = replayed({{three_kernels(all_reduce_of(1 << 20)).file("own.json")}, true});
   EXPECT_NEAR(step.time.us(), 6100, 1e-3);
   EXPECT_NEAR(step.recorded_span->us(), 6100, 1e-3);
-  EXPECT_NEAR(step.teams[0].exposed.us(), 5000, 1e-3);
+  EXPECT_NEAR(step.rank_groups[0].exposed.us(), 5000, 1e-3);
 }
 
 TEST(WhatDoesATraceTake, WhatWaitedForACollectiveMovesWithIt) {
@@ -99,7 +99,7 @@ TEST(WhatDoesATraceTake, WithEveryRankTheLastToArriveStartsTheCollective) {
   const StepResult step = replayed({{three_kernels(all_reduce_of(1 << 20), 3000).file("late.json", 1),
                                      three_kernels(all_reduce_of(1 << 20)).file("early.json", 0)}});
   EXPECT_NEAR(step.time.us(), 3100 + alone_us(Collective::all_reduce, mib(4)), 1e-2);
-  EXPECT_NEAR(step.teams[0].idle.us(), 2000, 1e-2);
+  EXPECT_NEAR(step.rank_groups[0].idle.us(), 2000, 1e-2);
 }
 
 TEST(WhatDoesATraceLack, ASizeComesFromTheHostsAnnotation) {

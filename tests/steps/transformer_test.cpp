@@ -65,7 +65,7 @@ TEST(WhatIsAPipelinesBubble, OfOneForwardOneBackward) {
   for (const int interleave : {1, 2, 4}) {
     const StepResult step = llama_on({.topology = "h100-8", .gpus = "4"},
                                      {{"vocab", 0}, {"pp", 4}, {"interleave", interleave}, {"global_batch", 8}});
-    const TimeUse& first = step.teams[0];
+    const TimeUse& first = step.rank_groups[0];
     Duration optimiser = time_of(step, "optimiser").alone;
     EXPECT_NEAR(first.idle / (first.compute + first.exposed - optimiser), 3.0 / (8 * interleave), 0.01) << interleave;
   }
@@ -89,14 +89,15 @@ TEST(WhichCollectivesDoesALayoutMake, FsdpGathersTwiceAndPrefetchHidesIt) {
   EXPECT_EQ(calls_of(ahead, Collective::all_gather), 2 * 32 * 2);
   EXPECT_EQ(calls_of(ahead, Collective::reduce_scatter), 2 * 32);
   fsdp["prefetch"] = 0;
-  EXPECT_GT(llama_on({.topology = "h100-8"}, fsdp).teams[0].exposed.value, 10 * ahead.teams[0].exposed.value);
+  EXPECT_GT(llama_on({.topology = "h100-8"}, fsdp).rank_groups[0].exposed.value,
+            10 * ahead.rank_groups[0].exposed.value);
 }
 
 // A layer's gradients are 416 MiB, so a bucket of 800 MiB takes two, and one of 1 TiB waits for them all.
 TEST(WhichCollectivesDoesALayoutMake, GradientBuckets) {
   EXPECT_EQ(calls_of(llama_on({.topology = "h100-8"}, {{"vocab", 0}, {"bucket", "800M"}}), Collective::all_reduce), 16);
   const StepResult at_the_end = llama_on({.topology = "h100-8"}, {{"vocab", 0}, {"bucket", "1T"}});
-  EXPECT_NEAR(at_the_end.teams[0].exposed / at_the_end.calls.at(0).alone, 1, 1e-6);
+  EXPECT_NEAR(at_the_end.rank_groups[0].exposed / at_the_end.calls.at(0).alone, 1, 1e-6);
 }
 
 TEST(HowLongDoesATransformerTake, RepeatedLayersCostWhatListedOnesDo) {

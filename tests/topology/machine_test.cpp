@@ -1,6 +1,6 @@
 #include "sim/core/text.h"
-#include "sim/topology/edit.h"
-#include "sim/topology/topology_xml.h"
+#include "sim/topology/fabric/edit.h"
+#include "sim/topology/host/topology_xml.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {

@@ -1,0 +1,57 @@
+// Every block goes straight to the rank that needs it, as one group of sends and receives.
+#include "sim/collective/algorithms/algorithms.h"
+
+namespace ringcast {
+namespace {
+
+std::optional<std::vector<Exchange::Message>> listed_messages(const Call& call, int ranks) {
+  using enum Collective;
+  if (call.collective == all_gather || (call.collective == alltoall && call.uneven.empty())) return std::nullopt;
+  std::vector<Exchange::Message> messages;
+  messages.reserve(ranks);
+  for (const auto& [from, to] : call.pairs) messages.push_back({from, to, call.size});
+  for (int rank = 0; rank < ranks && call.pairs.empty(); ++rank) {
+    if (call.collective == sendrecv) messages.push_back({rank, (rank + 1) % ranks, call.size});
+    if (call.collective == gather) messages.push_back({rank, call.root, call.size / ranks});
+    if (call.collective == scatter) messages.push_back({call.root, rank, call.size / ranks});
+    for (int to = 0; to < ranks && call.collective == alltoall; ++to)
+      messages.push_back({rank, to, call.uneven.at(rank).at(to)});
+  }
+  std::erase_if(messages, [](const auto& message) { return message.from == message.to || message.size.value == 0; });
+  return messages;
+}
+
+}  // namespace
+
+Schedule direct_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
+  using enum Collective;
+  using Block = Exchange::Block;
+  const int ranks = communicator.size();
+  const Collective collective = call.collective;
+  const bool big_network_chunks = communicator.tuning.mi300_rules && ranks >= 64;
+  const Bytes step = buffer_step(communicator, choice.protocol);
+  const Bytes network_chunk = communicator.library.p2p_network_chunk.value_or(kib(big_network_chunks ? 512 : 128));
+  const bool all_fabric = communicator.nodes() == 1 && communicator.worst_path <= PathType::nvb;
+  Exchange exchange{.messages = listed_messages(call, ranks),
+                    .data = whole(call),
+                    .read = collective == sendrecv                            ? Block::whole
+                            : collective == alltoall || collective == scatter ? Block::of_receiver
+                                                                              : Block::of_sender,
+                    .written = collective == sendrecv  ? Block::whole
+                               : collective == scatter ? Block::of_receiver
+                                                       : Block::of_sender,
+                    .to_output = collective == alltoall || collective == sendrecv,
+                    .channels = choice.channels,
+                    .channels_per_peer = communicator.p2p_channels_per_peer,
+                    .network_chunk = std::min(step, network_chunk)};
+
+  Schedule schedule;
+  // A rank's own block comes first. Across nodes its copy is hidden behind the network.
+  if (collective == alltoall && !call.in_place && communicator.nodes() == 1) {
+    schedule.push_back({"own block", choice.protocol, step, LocalWork{call.size / ranks, choice.channels}});
+  }
+  schedule.push_back({"exchange", choice.protocol, std::min(step, kib(all_fabric ? 512 : 128)), std::move(exchange)});
+  return schedule;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,117 @@
+// An algorithm, described once: phases that follow each other, each one of a few shapes of pipelined streams. A shape
+// can be folded into one activity (stream.h) or expanded into every chunk (chunks.h).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sim/collective/library/rings.h"
+#include "sim/device/collective_model.h"
+
+namespace ringcast {
+
+// A range of bytes in a rank's buffer.
+struct Span {
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+
+  // Piece `index` of `count`; the pieces tile the span.
+  Span piece(std::int64_t index, std::int64_t count) const {
+    const auto cut = [&](std::int64_t i) { return length / count * i + std::min(i, length % count); };
+    return {offset + cut(index), cut(index + 1) - cut(index)};
+  }
+};
+
+// Each rank works in `data`, laid out as for an in-place call. All-to-all and sendrecv deliver into `output`.
+enum class Buffer { data, output, scratch, inbox };
+
+// From one rank to another. Ranks past the communicator's size are the NVSwitches of its hosts.
+struct Hop {
+  int from = 0;
+  int to = 0;
+  std::optional<Ports> ports;  // between nodes; by default each side's nearest
+  bool reduces = false;        // the receiver adds what arrives to its own
+  Buffer read = Buffer::data;
+  Buffer written = Buffer::data;
+};
+
+// The channels that take one route: every `stride`-th from `first`, of `total` that share the data equally.
+struct Lanes {
+  int first = 0;
+  int stride = 1;
+  int total = 1;
+
+  int count() const { return (total - first + stride - 1) / stride; }
+  int channel(int lane) const { return first + lane * stride; }
+};
+
+// Blocks go round a ring, every rank sending at every step. With `scatters`, each block is reduced on its way to its
+// owner; with `gathers`, it then goes from its owner to all.
+struct Rotation {
+  struct Circle {
+    std::vector<Hop> hops;    // hop i leads to the sender of hop i + 1
+    std::vector<int> blocks;  // the block that the sender of hop i owns
+    Span data;
+    Lanes lanes;
+  };
+  std::vector<Circle> circles;
+  bool scatters = false;
+  bool gathers = false;
+  int slices = 1;  // parts of a chunk that are signalled apart
+  int slots = 8;   // slices that a receiver can hold
+};
+
+// Chunks stream along hops. A hop forwards a chunk once every earlier hop into its sender has delivered it.
+struct Pipeline {
+  struct Flow {
+    std::vector<Hop> hops;
+    Span data;
+    Lanes lanes;
+  };
+  std::vector<Flow> flows;
+  int slots = 8;       // chunks that a receiver can hold
+  bool forks = false;  // its blocks split their threads between two directions
+};
+
+// Ranks send blocks straight to each other, all at once.
+struct Exchange {
+  enum class Block { of_sender, of_receiver, whole };
+  struct Message {
+    int from = 0;
+    int to = 0;
+    Bytes size;
+  };
+  std::optional<std::vector<Message>> messages;  // by default, one block from every rank to every other
+  Span data;
+  Block read = Block::of_sender;
+  Block written = Block::of_sender;
+  bool reduces = false;
+  bool to_output = false;  // into a second buffer
+  int channels = 1;
+  int channels_per_peer = 1;
+  Bytes network_chunk;
+};
+
+// Every rank works on its own memory.
+struct LocalWork {
+  Bytes size;
+  int channels = 1;
+  bool reduces = false;
+};
+
+struct Phase {
+  std::string name;
+  Protocol protocol = Protocol::simple;
+  Bytes chunk;  // the most that one channel moves in one step
+  std::variant<Rotation, Pipeline, Exchange, LocalWork> shape;
+};
+
+using Schedule = std::vector<Phase>;
+
+// The steps in a connection's buffer.
+inline constexpr int kBufferSteps = 8;
+
+}  // namespace ringcast

@@ -1,0 +1,86 @@
+// Why a run is slow. Each kind of fault is a ladder of what-ifs from mild to severe; the rung that best matches the run
+// is found by simulation, and the kinds are ranked by how well that rung's whole curve fits.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/compare/diagnose/diagnosis_times.h"
+
+namespace ringcast {
+
+enum class CauseKind {
+  topology,
+  slow_link,
+  dead_link,
+  narrow_pcie,
+  p2p_off,
+  gdr_off,
+  fewer_nics,
+  few_channels,
+  one_ring,
+  slow_gpu,
+  launch
+};
+
+std::string_view name_of(CauseKind kind);
+// What to look at on the machine to confirm it.
+std::string_view how_to_confirm(CauseKind kind);
+
+// One change to the system. The options left empty stay as they were.
+struct Suspect {
+  CauseKind kind = CauseKind::slow_link;
+  std::string description;
+  std::vector<std::string> set, env;
+  std::string launch, topology;
+  bool seen = false;  // in the dump or in a table of link rates, and so no guess
+
+  // As typed on the command line; empty for one_ring, which no option gives.
+  std::string options() const;
+};
+
+using SuspectLadder = std::vector<Suspect>;
+
+// The faults that could slow this system. `largest` is its prediction at the largest size, with all links.
+std::vector<SuspectLadder> list_suspects(const Communicator& communicator, const CollectiveResult& largest,
+                                         bool launch_is_known);
+
+struct Cause {
+  Suspect suspect;
+  std::vector<Duration> times;  // for each size of the run
+  double misfit = 0;            // the mean squared error in bands, added up over the ranges of sizes
+  double error = 0;             // the mean relative error of `times`
+  bool explains = false;        // against `times`, the run would be neither slow nor fast, and no cause is far better
+  bool tied = false;            // the run cannot tell it from another of the best
+};
+
+// A run whose result would differ between the tied causes.
+struct Experiment {
+  Collective collective = Collective::all_reduce;
+  Bytes size;
+  std::vector<Bandwidth> bus_bandwidths;  // for each tied cause
+};
+
+// Simulates one system and request under many suspects, and remembers the results for the next run of that kind.
+class CauseSearch {
+ public:
+  CauseSearch(SystemOptions options, CollectiveRequest request)
+      : options_(std::move(options)), request_(std::move(request)) {}
+
+  // The best cause of each kind, best first; only those that fit better than no fault.
+  std::vector<Cause> rank(const std::vector<SuspectLadder>& ladders, const Judgement& judgement);
+  // The run that parts the most of the tied causes, if any parts two.
+  std::optional<Experiment> tell_apart(const std::vector<Cause>& causes);
+
+ private:
+  const std::vector<CollectiveResult>& simulate(const Suspect& suspect, Collective collective,
+                                                const std::vector<Bytes>& sizes);
+  std::optional<Cause> climb(const SuspectLadder& ladder, const Judgement& judgement);
+
+  SystemOptions options_;
+  CollectiveRequest request_;
+  std::map<std::tuple<std::string, Collective, std::vector<Bytes>>, std::vector<CollectiveResult>> known_;
+};
+
+}  // namespace ringcast

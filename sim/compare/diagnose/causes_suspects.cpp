@@ -1,0 +1,188 @@
+// The faults that are worth simulating on a system. Links of one kind and load act alike, so one stands for them all.
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "sim/compare/diagnose/causes.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+struct CauseWords {
+  std::string_view name, how_to_confirm;
+};
+
+constexpr std::array<CauseWords, 11> kCauseWords{{
+    {"topology", "mend what the dump lacks, and measure again"},
+    {"slow_link", "time each link: TransferBench p2p within a node (diagnose reads it), ib_write_bw for each NIC"},
+    {"dead_link", "dump the topology (NCCL_TOPO_DUMP_FILE) and compare it with --expect"},
+    {"narrow_pcie", "compare LnkSta with LnkCap in lspci -vv"},
+    {"p2p_off", "NCCL_DEBUG=INFO says 'via SHM' for 'via P2P'; look at NCCL_P2P_DISABLE, ACS and the IOMMU"},
+    {"gdr_off", "NCCL_DEBUG=INFO lacks 'GDRDMA' on its NET channels; look at the peer-memory driver"},
+    {"fewer_nics", "NCCL_DEBUG=INFO lists the NICs in use; look at NCCL_IB_HCA and ibstat"},
+    {"few_channels", "NCCL_DEBUG=INFO counts the 'coll channels'; look at NCCL_MAX_NCHANNELS"},
+    {"one_ring", "dump the library's rings (NCCL_GRAPH_DUMP_FILE) and give them as --graph"},
+    {"slow_gpu", "watch the clocks during the run, with amd-smi metric or nvidia-smi dmon"},
+    {"launch", "look at the run's -g option; if one process drove all GPUs, give --launch single-process"},
+}};
+
+constexpr std::size_t kLoadsOfAKind = 2;
+
+// From 96 down to 1, in steps of about 4%.
+std::vector<std::string> falling_percentages() {
+  std::vector<std::string> percentages(112);
+  for (std::size_t step = 0; step < percentages.size(); ++step)
+    percentages[step] = fmt::format("{:.2g}%", 96 * std::pow(0.96, step));
+  percentages.erase(std::unique(percentages.begin(), percentages.end()), percentages.end());
+  return percentages;
+}
+
+// A link of the cluster, as a what-if names it.
+struct SuspectLink {
+  LinkKind kind = LinkKind::pcie;
+  std::string target;
+  std::string noun;
+  int width = 1;
+  bool joins_cpus = false;  // without it, its GPUs' traffic would cross between CPUs
+};
+
+SuspectLink suspect_link(const Cluster& cluster, const LinkUse& use) {
+  if (use.kind == LinkKind::uplink) return {use.kind, split(use.name, " ")[0], "switch's uplink"};
+  if (use.kind == LinkKind::nic) return {use.kind, split(use.name, " ")[0], "NIC"};
+  const int node = use.link / cluster.links_per_node(), local = use.link % cluster.links_per_node();
+  const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", node) : "";
+  const Machine& machine = cluster.machine(node);
+  const Link& link = machine.links[local];
+  if (use.kind == LinkKind::pcie) {
+    const Device& below = machine.devices[machine.devices[link.from].uplink == local ? link.from : link.to];
+    const char* noun = below.kind == DeviceKind::gpu   ? "GPU's slot"
+                       : below.kind == DeviceKind::nic ? "NIC's slot"
+                                                       : "PCIe switch's uplink";
+    return {use.kind, prefix + below.name, noun, link.gigatransfers > 0 ? link.width : 1};
+  }
+  const auto [first, second] = std::minmax(link.from, link.to);
+  return {use.kind, prefix + machine.devices[first].name + "-" + machine.devices[second].name,
+          use.kind == LinkKind::xgmi     ? "xGMI link"
+          : use.kind == LinkKind::nvlink ? "NVLink connection"
+                                         : "CPU link",
+          1, link.is_fabric() && machine.cpu_of(first) != machine.cpu_of(second)};
+}
+
+std::vector<SuspectLink> representative_links(const Cluster& cluster, const std::vector<LinkUse>& busiest_first) {
+  std::vector<SuspectLink> links;
+  std::map<std::pair<std::string, bool>, std::vector<double>> loads_taken;
+  std::set<std::string> targets;
+  for (const LinkUse& use : busiest_first) {
+    if (use.kind == LinkKind::memory) continue;
+    SuspectLink link = suspect_link(cluster, use);
+    std::vector<double>& loads = loads_taken[{link.noun, link.joins_cpus}];
+    const bool is_new_load = loads.empty() || use.load < 0.8 * loads.back();
+    if (!targets.insert(link.target).second || !is_new_load || loads.size() == kLoadsOfAKind) continue;
+    loads.push_back(use.load);
+    links.push_back(std::move(link));
+  }
+  return links;
+}
+
+void add_link_suspects(const SuspectLink& link, std::vector<SuspectLadder>& ladders) {
+  SuspectLadder ladder;
+  if (link.kind == LinkKind::pcie) {
+    for (int width = link.width / 2; width >= 1; width /= 2) {
+      ladder.push_back({CauseKind::narrow_pcie,
+                        fmt::format("a {} at x{}", link.noun, width),
+                        {fmt::format("{}.pcie_width={}", link.target, width)}});
+    }
+  } else {
+    for (const std::string& share : falling_percentages()) {
+      ladder.push_back({CauseKind::slow_link,
+                        fmt::format("one {} at {} of its rate", link.noun, share),
+                        {link.target + ".bandwidth=" + share}});
+    }
+  }
+  ladders.push_back(std::move(ladder));
+  if (link.kind == LinkKind::xgmi || link.kind == LinkKind::nvlink || link.kind == LinkKind::nic) {
+    ladders.push_back({{link.kind == LinkKind::nic ? CauseKind::fewer_nics : CauseKind::dead_link,
+                        "one " + link.noun + " down",
+                        {link.target + ".state=down"}}});
+  }
+}
+
+SuspectLadder fewer_ports(const Machine& machine) {
+  const auto working = std::count_if(machine.ports.begin(), machine.ports.end(),
+                                     [&](const Port& port) { return !machine.links[port.link].down; });
+  SuspectLadder ladder;
+  for (auto count = working - 1; count >= 1; --count) {
+    ladder.push_back({CauseKind::fewer_nics,
+                      fmt::format("only {} of each node's {} NICs in use", count, working),
+                      {fmt::format("nic.count={}", count)}});
+  }
+  return ladder;
+}
+
+SuspectLadder fewer_channels(int channels) {
+  SuspectLadder ladder;
+  for (int count = channels - 1; count >= 1; --count) {
+    ladder.push_back({.kind = CauseKind::few_channels,
+                      .description = fmt::format("only {} of {} channels", count, channels),
+                      .env = {fmt::format("NCCL_MAX_NCHANNELS={}", count)}});
+  }
+  return ladder;
+}
+
+SuspectLadder slower_gpu(const Communicator& communicator) {
+  const GpuId first = communicator.id(0);
+  const std::string prefix = communicator.cluster.nodes() > 1 ? fmt::format("node{}/", first.node) : "";
+  SuspectLadder ladder;
+  // Throttling does not take a busy GPU below about a third of its clock.
+  for (int share = 96; share >= 32; share -= 2) {
+    ladder.push_back({CauseKind::slow_gpu,
+                      fmt::format("one GPU at {}% of its clock", share),
+                      {fmt::format("{}gpu{}.clock={}%", prefix, first.gpu, share)}});
+  }
+  return ladder;
+}
+
+}  // namespace
+
+std::string_view name_of(CauseKind kind) { return kCauseWords.at(static_cast<std::size_t>(kind)).name; }
+
+std::string_view how_to_confirm(CauseKind kind) {
+  return kCauseWords.at(static_cast<std::size_t>(kind)).how_to_confirm;
+}
+
+std::string Suspect::options() const {
+  std::vector<std::string> words;
+  if (!topology.empty()) words.push_back("--topology " + shell_quoted(topology));
+  if (!launch.empty()) words.push_back("--launch " + launch);
+  for (const std::string& what_if : set) words.push_back("--set " + shell_quoted(what_if));
+  for (const std::string& variable : env) words.push_back("--env " + shell_quoted(variable));
+  return join(words, " ");
+}
+
+std::vector<SuspectLadder> list_suspects(const Communicator& communicator, const CollectiveResult& largest,
+                                         bool launch_is_known) {
+  using enum CauseKind;
+  std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels), slower_gpu(communicator)};
+  for (const SuspectLink& link : representative_links(communicator.cluster, largest.links)) {
+    add_link_suspects(link, ladders);
+  }
+  const bool has_neighbours = communicator.hosts[0].ranks.size() > 1;
+  if (has_neighbours) {
+    ladders.push_back({{.kind = p2p_off, .description = "P2P off", .env = {"NCCL_P2P_DISABLE=1"}}});
+  }
+  if (has_neighbours && !launch_is_known) {
+    ladders.push_back({{.kind = launch, .description = "one process drives all GPUs", .launch = "single-process"}});
+  }
+  if (communicator.nodes() > 1) {
+    ladders.push_back({{.kind = gdr_off, .description = "GPUDirect RDMA off", .env = {"NCCL_NET_GDR_LEVEL=LOC"}}});
+    ladders.push_back(fewer_ports(communicator.cluster.machines[0]));
+  } else if (communicator.ring_count > 1) {
+    ladders.push_back(
+        {{one_ring, fmt::format("the library uses one ring of the {} that fit", communicator.ring_count)}});
+  }
+  std::erase_if(ladders, [](const SuspectLadder& ladder) { return ladder.empty(); });
+  return ladders;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,161 @@
+#include "sim/compare/diagnose/diagnosis_links.h"
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "sim/collective/timing/wires.h"
+#include "sim/compare/diagnose/diagnosis_times.h"
+#include "sim/core/statistics.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+using Traffic = LinkRate::Traffic;
+
+// The share of the normal rate below which an entry is slow. Healthy pairs lie within 3% of each other when timed one
+// at a time. With all pairs at once, one sender's rates differ by up to 15%, and whole senders by up to 21%.
+constexpr double kSlowAlone = 0.9, kSlowForItsSender = 0.8, kSlowAmongAllPairs = 0.7, kSlowToHost = 0.8;
+// The same for a group's median against the model: a GPU link timed alone, and anything else.
+constexpr double kGroupSlow = 0.75, kGroupSlowLoosely = 0.5;
+
+struct TimedPair {
+  std::optional<int> from, to;  // ranks; nothing for the host
+  Bandwidth rate;
+};
+
+struct TimedGroup {
+  Traffic traffic = Traffic::one_way;
+  bool is_fabric = false, with_host = false;
+  std::optional<Bandwidth> predicted;
+  std::map<std::pair<std::optional<int>, std::optional<int>>, std::vector<double>> rates;
+};
+
+std::optional<int> rank_of_device(const Machine& machine, std::optional<int> device, const Place& place) {
+  if (!device) return std::nullopt;
+  if (const auto gpu = machine.gpu_numbered(*device)) return gpu;
+  fail_at(place, "has a GPU {}, and the topology {} has no such device", *device, machine.name);
+}
+
+std::optional<Bandwidth> predicted_rate(const System& system, const Path& path, Traffic traffic) {
+  const bool is_own_link = path.type == PathType::fabric && path.links.size() == 1;
+  if (path.links.empty() || (traffic == Traffic::all_pairs && !is_own_link)) return std::nullopt;
+  const CollectiveCosts& costs = system.collectives.costs;
+  Bandwidth rate = link_capacity(system.cluster, costs, path.links[0]);
+  for (const int link : path.links) rate = std::min(rate, link_capacity(system.cluster, costs, link));
+  const double back = path.type == PathType::fabric ? costs.fabric_reverse_share : costs.pcie_reverse_share;
+  return traffic == Traffic::one_way ? rate : rate / (1 + back);
+}
+
+// By name and predicted rate.
+using TimedGroups = std::map<std::pair<std::string, double>, TimedGroup>;
+
+TimedGroups group_rates(const System& system, const std::vector<std::vector<Path>>& paths,
+                        const std::vector<LinkRate>& rates) {
+  constexpr std::array traffic_names{"one way", "both ways", "all pairs at once"};
+  const Machine& machine = system.cluster.machine(0);
+  TimedGroups groups;
+  for (const LinkRate& rate : rates) {
+    const auto from = rank_of_device(machine, rate.from, rate.place), to = rank_of_device(machine, rate.to, rate.place);
+    const int gpu = from ? *from : to.value();
+    const int own = machine.gpus[gpu].device;
+    const Path& path = paths[gpu][from && to ? machine.gpus[*to].device : machine.cpu_of(own).value_or(own)];
+    const std::string ends = !to     ? "GPU to host"
+                             : !from ? "host to GPU"
+                                     : fmt::format("GPU to GPU ({})", name_of(path.type, machine.is_amd()));
+    const auto predicted = predicted_rate(system, path, rate.traffic);
+    const std::pair key{ends + ", " + traffic_names.at(static_cast<int>(rate.traffic)),
+                        predicted.value_or(Bandwidth{}).value};
+    const TimedGroup empty{rate.traffic, path.type == PathType::fabric, !from || !to, predicted};
+    groups.try_emplace(key, empty).first->second.rates[{from, to}].push_back(rate.rate.value);
+  }
+  return groups;
+}
+
+// A GPU reaches the memory of a far CPU more slowly, so its best rate with the host counts.
+std::vector<TimedPair> timed_pairs(const TimedGroup& group) {
+  std::vector<TimedPair> pairs;
+  for (const auto& [ends, rates] : group.rates) {
+    const double rate = group.with_host ? *std::max_element(rates.begin(), rates.end()) : lower_median(rates);
+    pairs.push_back({ends.first, ends.second, {{rate}}});
+  }
+  return pairs;
+}
+
+// Of an even count the faster of the middle two, so that of two entries the slow one stands out.
+Bandwidth normal_rate(const std::vector<TimedPair>& pairs, std::optional<int> sender = {}) {
+  std::vector<double> negated;
+  for (const TimedPair& pair : pairs) {
+    if (!sender || pair.from == sender) negated.push_back(-pair.rate.value);
+  }
+  return {{-lower_median(negated)}};
+}
+
+bool is_slow_pair(const TimedPair& pair, const std::vector<TimedPair>& pairs, const TimedGroup& group) {
+  if (group.traffic != Traffic::all_pairs) {
+    return pair.rate < normal_rate(pairs) * (group.is_fabric ? kSlowAlone : kSlowToHost);
+  }
+  // Where pairs share PCIe links, their rates differ by design.
+  return group.is_fabric && (pair.rate < normal_rate(pairs) * kSlowAmongAllPairs ||
+                             pair.rate < normal_rate(pairs, pair.from) * kSlowForItsSender);
+}
+
+std::string pair_name(const TimedPair& pair) {
+  if (!pair.from || !pair.to) return fmt::format("gpu{}-host", pair.from ? *pair.from : *pair.to);
+  return fmt::format("gpu{}-gpu{}", std::min(*pair.from, *pair.to), std::max(*pair.from, *pair.to));
+}
+
+std::string gpu_in_common(const std::vector<SlowLink>& slow) {
+  std::map<std::string, std::size_t> ends;
+  for (const SlowLink& link : slow) {
+    for (const std::string& end : split(link.name, "-")) {
+      if (++ends[end] == slow.size() && slow.size() > 1 && end != "host") return end;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+bool LinkDiagnosis::failed() const {
+  return !slow.empty() || std::any_of(groups.begin(), groups.end(), [](const auto& group) { return group.all_slow; });
+}
+
+LinkDiagnosis diagnose_links(const System& system, const std::vector<LinkRate>& rates) {
+  const Machine& machine = system.cluster.machine(0);
+  std::vector<std::vector<Path>> paths;
+  std::set<std::string> untimed;
+  for (const int from : all_gpus(machine)) {
+    paths.push_back(paths_from(machine, machine.gpus[from].device));
+    for (const int to : all_gpus(machine)) {
+      if (paths[from][machine.gpus[to].device].type == PathType::fabric) untimed.insert(pair_name({from, to}));
+    }
+  }
+  LinkDiagnosis diagnosis{rates.at(0).place.file};
+  std::map<std::string, SlowLink> slow;
+  for (const auto& [key, group] : group_rates(system, paths, rates)) {
+    const std::vector<TimedPair> pairs = timed_pairs(group);
+    LinkGroup summary{key.first, pairs.size(), pairs[0].rate, normal_rate(pairs), group.predicted};
+    const bool is_strict = group.is_fabric && group.traffic != Traffic::all_pairs;
+    summary.all_slow = group.predicted && (group.is_fabric || group.with_host) &&
+                       summary.median < *group.predicted * (is_strict ? kGroupSlow : kGroupSlowLoosely);
+    for (const TimedPair& pair : pairs) {
+      untimed.erase(pair_name(pair));
+      summary.slowest = std::min(summary.slowest, pair.rate);
+      if (!is_slow_pair(pair, pairs, group)) continue;
+      const SlowLink link{pair_name(pair), pair.rate, summary.median, group.is_fabric};
+      SlowLink& worst = slow.try_emplace(link.name, link).first->second;
+      if (link.rate / link.normal < worst.rate / worst.normal) worst = link;
+    }
+    diagnosis.groups.push_back(std::move(summary));
+  }
+  for (const auto& [name, link] : slow) diagnosis.slow.push_back(link);
+  std::stable_sort(diagnosis.slow.begin(), diagnosis.slow.end(),
+                   [](const SlowLink& a, const SlowLink& b) { return a.rate / a.normal < b.rate / b.normal; });
+  diagnosis.common_gpu = gpu_in_common(diagnosis.slow);
+  diagnosis.covers_the_fabric = untimed.empty();
+  return diagnosis;
+}
+
+}  // namespace ringcast

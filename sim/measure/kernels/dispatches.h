@@ -1,0 +1,37 @@
+// What rocprof-compute and rocprofv3 share: CSVs of dispatches and their counters, under changing column names.
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "sim/measure/kernels/kernel_readers.h"
+
+namespace ringcast {
+
+// Gathers dispatches, from any number of files, into one ProfiledKernel for each name and launch geometry. Counters
+// come from separate replays, so each is the median of its own samples.
+class DispatchSet {
+ public:
+  // A row for each dispatch, or for each dispatch and counter.
+  void add(const CsvTable& table, const std::string& file, Warnings& warnings);
+
+  // Each is a copy of `blank`, filled in.
+  std::vector<ProfiledKernel> kernels(const ProfiledKernel& blank) const;
+
+ private:
+  struct Samples {
+    KernelLaunch launch;
+    std::map<std::string, std::vector<double>> counters;
+    std::vector<double> nanoseconds;
+    int dispatches = 0;
+  };
+  std::map<std::tuple<std::string, double, int>, Samples> samples_;
+};
+
+// The table of a profiler's CSV, whichever way it spells the kernel's name column.
+CsvTable dispatch_table(const InputFile& file);
+
+// Without the suffixes that profilers add, such as " [clone .kd]".
+std::string plain_kernel_name(std::string_view name);
+
+}  // namespace ringcast

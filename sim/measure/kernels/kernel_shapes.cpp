@@ -1,0 +1,66 @@
+#include "sim/measure/kernels/kernel_shapes.h"
+
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/measure/kernels/kernel_readers.h"
+
+namespace ringcast {
+namespace {
+
+// What other tools call a field. Their layouts may be column-major, so the columns are not taken as they stand.
+constexpr std::pair<const char*, const char*> kForeignColumns[] = {
+    {"batch", "b"},   {"batch", "batch_count"}, {"batch", "batchcount"}, {"batch", "batch_size"}, {"trans_a", "transa"},
+    {"trans_a", "a"}, {"trans_b", "transb"},    {"dtype", "type"},       {"dtype", "precision"}};
+
+void warn_of_unused(const CsvTable& table, const std::string& path, const KernelFamily& family,
+                    const KernelFields& defaults, Warnings& warnings) {
+  const auto takes = [&](const std::string& field) {
+    return std::count(family.fields.begin(), family.fields.end(), field) > 0;
+  };
+  const auto warn_of_column = [&](const std::string& field, const std::string& column) {
+    warn(warnings, "{}: the column '{}' is not read; if it means {}, give it that name", path, column, field);
+  };
+  for (const auto& [field, column] : kForeignColumns) {
+    if (takes(field) && table.find(column) && !table.find(field)) warn_of_column(field, column);
+  }
+  for (const std::string& field : family.fields) {
+    for (const std::string& column : table.columns()) {
+      if (!table.find(field) && !takes(column) &&
+          std::is_permutation(field.begin(), field.end(), column.begin(), column.end()))
+        warn_of_column(field, column);
+    }
+  }
+  for (const auto& [field, given] : defaults) {
+    if (given.empty() || !takes(field)) continue;
+    for (const CsvRow& row : table.rows()) {
+      if (const auto cell = table.text(row, field); !cell.empty() && lower(cell) != lower(given))
+        warn(warnings, "{}: its column {} holds, and the {} given fills only empty cells", path, field,
+             printable(given));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<KernelShape> read_kernel_shapes(const std::string& path, const KernelFamily& family,
+                                            const KernelFields& defaults, Warnings& warnings) {
+  std::vector<std::string> required;
+  for (const std::string field : {"m", "k", "seq", "name"}) {
+    const bool taken = std::count(family.fields.begin(), family.fields.end(), field) > 0;
+    const bool given = defaults.contains(field) && !defaults.at(field).empty();
+    if (taken && (!given || required.empty())) required.push_back(field);
+  }
+  const CsvTable table(read_text(path), path, required);
+  warn_of_unused(table, path, family, defaults, warnings);
+  std::vector<KernelShape> shapes;
+  for (const auto& row : table.rows()) {
+    if (row.cells[0].starts_with('#')) continue;
+    if (table.find("kernel") && lower(table.text(row, "kernel")) != family.name) continue;
+    shapes.push_back({kernel_in_row(table, row, family, defaults), time_in_cell(table, row, "time_us", microseconds(1)),
+                      table.place(row)});
+  }
+  if (shapes.empty()) fail_at({path}, "has no {} row", family.name);
+  return shapes;
+}
+
+}  // namespace ringcast

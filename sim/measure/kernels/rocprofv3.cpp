@@ -1,0 +1,83 @@
+// rocprofv3's CSVs. One run writes PREFIX_counter_collection.csv, PREFIX_kernel_trace.csv and PREFIX_agent_info.csv,
+// and a run that needs several passes writes a folder of them for each pass.
+#include <set>
+
+#include "sim/core/files.h"
+#include "sim/core/text.h"
+#include "sim/measure/kernels/clblast_names.h"
+#include "sim/measure/kernels/dispatches.h"
+
+namespace ringcast {
+namespace {
+
+constexpr std::string_view kCounterFile = "counter_collection.csv";
+constexpr std::string_view kTraceFile = "kernel_trace.csv";
+constexpr int kDeepestProfileFolder = 3;
+
+// The file of the same run that ends in `ending`, if there is one.
+std::optional<std::filesystem::path> file_of_same_run(const std::filesystem::path& path, std::string_view ending) {
+  const std::string name = path.string();
+  for (const auto own : {kCounterFile, kTraceFile}) {
+    if (!name.ends_with(own)) continue;
+    std::filesystem::path other = name.substr(0, name.size() - own.size()) + std::string(ending);
+    if (std::filesystem::exists(other)) return other;
+  }
+  return std::nullopt;
+}
+
+MeasuredOn rocprofv3_gpu(const std::filesystem::path& path, const CsvTable& dispatches) {
+  const auto agents = file_of_same_run(path, "agent_info.csv");
+  if (!agents || dispatches.rows().empty()) return {};
+  const auto id = split(dispatches.text(dispatches.rows()[0], "Agent_Id"), " ");  // "4" or "Agent 4"
+  const CsvTable table(read_text(*agents), agents->string(), {"Agent_Type", "Name", "Cu_Count"});
+  ProfiledKernel found;
+  for (const auto& row : table.rows()) {
+    const bool named = !id.empty() && table.text(row, "Logical_Node_Id") == id.back();
+    if (upper(table.text(row, "Agent_Type")) != "GPU" || !(named || found.gpu.arch.empty())) continue;
+    take_system_info(table.text(row, "Name"), table.text(row, "Cu_Count"), "", "", found);
+  }
+  return found.gpu;
+}
+
+}  // namespace
+
+bool is_rocprofv3_csv(const InputFile& file) { return has_csv_header(file.text, {"Kernel_Name", "Agent_Id"}); }
+
+void read_rocprofv3_csv(const InputFile& file, Measurements& into) {
+  const CsvTable table = dispatch_table(file);
+  DispatchSet dispatches;
+  dispatches.add(table, file.name(), into.warnings);
+  if (const auto trace = file_of_same_run(file.path, kTraceFile); trace && !table.find("Start_Timestamp")) {
+    dispatches.add(dispatch_table({*trace, read_text(*trace)}), trace->string(), into.warnings);
+  }
+  ProfiledKernel common;
+  common.gpu = rocprofv3_gpu(file.path, table);
+  common.place = {file.name()};
+  for (auto& kernel : dispatches.kernels(common)) {
+    into.profiles.push_back(std::move(kernel));
+  }
+}
+
+void read_rocprofv3_folder(const std::filesystem::path& folder, Measurements& into) {
+  namespace fs = std::filesystem;
+  std::set<fs::path> paths;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
+    if (entry.depth() >= kDeepestProfileFolder) entry.disable_recursion_pending();
+    const std::string name = entry->path().filename().string();
+    if (name.ends_with(kCounterFile) || name.ends_with(kTraceFile)) paths.insert(entry->path());
+  }
+  if (paths.empty()) fail_at({folder.string()}, "is a folder with no pmc_perf.csv and no rocprofv3 CSV in it");
+  std::map<std::pair<std::string, int>, DispatchSet> by_gpu;
+  for (const auto& path : paths) {
+    const CsvTable table = dispatch_table({path, read_text(path)});
+    const MeasuredOn gpu = rocprofv3_gpu(path, table);
+    by_gpu[{gpu.arch, gpu.compute_units}].add(table, path.string(), into.warnings);
+  }
+  for (const auto& [gpu, dispatches] : by_gpu) {
+    for (auto& kernel : dispatches.kernels({.gpu = {gpu.first, "", gpu.second}, .place = {folder.string()}})) {
+      into.profiles.push_back(std::move(kernel));
+    }
+  }
+}
+
+}  // namespace ringcast

@@ -1,0 +1,13 @@
+// What a calibration read, what it fitted and how well.
+#pragma once
+
+#include <string>
+
+#include "sim/calibrate/calibrate.h"
+#include "sim/report/text/table.h"
+
+namespace ringcast {
+
+std::string calibration_report(const Calibration& calibration, Format format);
+
+}  // namespace ringcast

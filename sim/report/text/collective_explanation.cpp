@@ -1,0 +1,70 @@
+// The text of --explain: the choice, where the time goes, the busiest links, the bound, and the other choices.
+#include "sim/core/text.h"
+#include "sim/report/text/collective_report.h"
+
+namespace ringcast {
+namespace {
+
+constexpr std::string_view kExplanationIndent = "            ";
+
+std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
+  return to_string(result.moved / time * bus_factor(result.collective, result.ranks));
+}
+
+std::string alternatives_text(const CollectiveResult& result) {
+  Table table{{"algorithm", "protocol", "channels", "time", "busbw", "change", "library's estimate"}};
+  for (const auto& [choice, time] : result.alternatives) {
+    const bool chosen = choice.algorithm == result.choice.algorithm && choice.protocol == result.choice.protocol &&
+                        choice.channels == result.choice.channels;
+    table.push_back({std::string(name_of(choice.algorithm)), std::string(name_of(choice.protocol)),
+                     std::to_string(choice.channels), to_string(time), bus_bandwidth_at(result, time),
+                     fmt::format("{:+.0f}%", (time / result.time - 1) * 100),
+                     choice.library_estimate ? to_string(*choice.library_estimate) : "-", chosen ? "chosen" : ""});
+  }
+  const auto& [best, time] = result.alternatives.front();
+  const std::string verdict =
+      time < result.time * 0.97
+          ? fmt::format("{} with {} would be {:.2f} times as fast{}", name_of(best.algorithm), name_of(best.protocol),
+                        result.time / time,
+                        best.algorithm == Algorithm::hierarchical ? " (a what-if: no library runs it)" : "")
+          : "none is more than 3% faster";
+  return fmt::format("  others    {}\n{}", verdict, table_text(table, kExplanationIndent));
+}
+
+}  // namespace
+
+Table busiest_links_table(const CollectiveResult& result) {
+  Table table{{"link", "kind", "carries", "achievable", "busy"}};
+  for (const LinkUse& link : result.links) {
+    if (table.size() > kLinksListed) break;
+    table.push_back({link.name, std::string(name_of(link.kind)), to_string(link.carried), to_string(link.capacity),
+                     fmt::format("{:.0f}%", link.load * 100)});
+  }
+  return table;
+}
+
+std::string explanation_text(const CollectiveResult& result) {
+  std::string text =
+      fmt::format("{} of {} on {}: {}, bus bandwidth {}\n", name_of(result.collective), to_string(result.moved),
+                  counted(result.ranks, "rank"), to_string(result.time), to_string(result.bus_bandwidth()));
+  text += fmt::format("  choice    {} with {} on {}: {}\n", name_of(result.choice.algorithm),
+                      name_of(result.choice.protocol), counted(result.choice.channels, "channel"),
+                      printable(result.choice.reason));
+  text += fmt::format("  time      launch {} + latency {} + transfer {}\n", to_string(result.launch),
+                      to_string(result.latency), to_string(result.transfer));
+  for (const PhaseTime& phase : result.phases) {
+    if (result.phases.size() == 1) break;
+    text += fmt::format("{}{}: latency {} + transfer {}\n", kExplanationIndent, phase.name, to_string(phase.latency),
+                        to_string(phase.transfer));
+  }
+  text += fmt::format("  limit     {}\n", printable(result.limit));
+  if (!result.links.empty()) text += table_text(busiest_links_table(result), kExplanationIndent);
+  if (result.bound && result.bound->time > Duration{}) {
+    text += fmt::format("  bound     no algorithm beats {} ({}): at most {}\n", to_string(result.bound->time),
+                        bus_bandwidth_at(result, result.bound->time), result.bound->cut);
+  }
+  if (!result.alternatives.empty()) text += alternatives_text(result);
+  return text + fmt::format("  trust     {}: {}\n", trust_label(result.trust), result.trust.reason);
+}
+
+}  // namespace ringcast

@@ -1,0 +1,156 @@
+#include "sim/report/text/collective_report.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+// To the picosecond, or the byte a millisecond: further digits are noise.
+double six_places(double value) { return std::round(value * 1e6) / 1e6; }
+
+std::string_view rccl_tests_type(DataType type) {
+  using enum DataType;
+  return type == fp32   ? "float"
+         : type == fp64 ? "double"
+         : type == fp16 ? "half"
+         : type == bf16 ? "bfloat16"
+                        : name_of(type);
+}
+
+std::string collective_table(const System& system, const CollectiveRequest& request,
+                             const CollectivePrediction& prediction) {
+  using enum Collective;
+  const Collective collective = request.collective;
+  std::string text = fmt::format("# ringcast prediction of {}_perf: {}\n# model {}, {}, {}, {}\n", name_of(collective),
+                                 printable(system.description()), printable(system.model.name), system.library.name(),
+                                 name_of(system.launch), request.in_place ? "in-place" : "out-of-place");
+  for (const auto* settings : {&system.options.env, &system.options.set}) {
+    if (!settings->empty()) text += fmt::format("# with {}\n", printable(join(*settings, " ")));
+  }
+  constexpr const char* kRow = "{:1}{:>11} {:>12} {:>8} {:>6} {:>5} {:>10} {:>7} {:>7}  {:<12} {:<6} {:>4}  {}\n";
+  text += "#\n";
+  text += fmt::format(kRow, "#", "size", "count", "type", "redop", "root", "time", "algbw", "busbw", "algo", "proto",
+                      "nch", "trust");
+  text += fmt::format("#{:>11} {:>12} {:>32} {:>7} {:>7}\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)");
+  const bool sums = collective == all_reduce || collective == reduce_scatter || collective == reduce;
+  double total = 0;
+  std::set<std::string> doubts;
+  for (const CollectiveResult& result : prediction.results) {
+    const double count = result.moved / size_of(request.type) / (is_in_blocks(collective) ? result.ranks : 1);
+    text += fmt::format(kRow, "", fmt::format("{:.0f}", result.moved.value), fmt::format("{:.0f}", count),
+                        rccl_tests_type(request.type), sums ? "sum" : "none", has_root(collective) ? request.root : -1,
+                        fmt::format("{:.{}f}", result.time.us(), result.time.us() < 100 ? 2 : 1),
+                        fmt::format("{:.2f}", result.algorithm_bandwidth().gb_per_s()),
+                        fmt::format("{:.2f}", result.bus_bandwidth().gb_per_s()), name_of(result.choice.algorithm),
+                        name_of(result.choice.protocol), result.choice.channels, trust_label(result.trust));
+    total += result.bus_bandwidth().gb_per_s();
+    if (result.trust.basis != Basis::calibrated)
+      doubts.insert(fmt::format("# {}: {}\n", name_of(result.trust.basis), result.trust.reason));
+  }
+  text += fmt::format("# Avg bus bandwidth : {:.2f}\n", total / std::max<std::size_t>(1, prediction.results.size()));
+  for (const std::string& doubt : doubts) text += doubt;
+  for (const CollectiveResult& result : prediction.results)
+    text += request.explain ? "\n" + explanation_text(result) : "";
+  return text;
+}
+
+std::string collective_csv(const CollectivePrediction& prediction) {
+  Table table{{"collective", "bytes", "ranks", "time_us", "algbw_GBps", "busbw_GBps", "algorithm", "protocol",
+               "channels", "launch_us", "latency_us", "transfer_us", "limit", "trust", "band"}};
+  const auto number = [](double value) { return fmt::format("{:.3f}", value); };
+  for (const CollectiveResult& result : prediction.results) {
+    table.push_back({std::string(name_of(result.collective)), fmt::format("{:.0f}", result.size.value),
+                     std::to_string(result.ranks), number(result.time.us()),
+                     number(result.algorithm_bandwidth().gb_per_s()), number(result.bus_bandwidth().gb_per_s()),
+                     std::string(name_of(result.choice.algorithm)), std::string(name_of(result.choice.protocol)),
+                     std::to_string(result.choice.channels), number(result.launch.us()), number(result.latency.us()),
+                     number(result.transfer.us()), result.limit, std::string(name_of(result.trust.basis)),
+                     result.trust.band ? number(*result.trust.band) : ""});
+  }
+  return table_csv(table);
+}
+
+Json choice_json(const Choice& choice) {
+  return {
+      {"algorithm", name_of(choice.algorithm)}, {"protocol", name_of(choice.protocol)}, {"channels", choice.channels}};
+}
+
+Json explanation_json(const CollectiveResult& result) {
+  Json json{{"reason", result.choice.reason},
+            {"phases", Json::array()},
+            {"links", Json::array()},
+            {"alternatives", Json::array()}};
+  if (result.choice.library_estimate) json["library_estimate_us"] = six_places(result.choice.library_estimate->us());
+  if (result.bound) json["bound"] = {{"time_us", six_places(result.bound->time.us())}, {"cut", result.bound->cut}};
+  for (const PhaseTime& phase : result.phases) {
+    json["phases"].push_back({{"name", phase.name},
+                              {"latency_us", six_places(phase.latency.us())},
+                              {"transfer_us", six_places(phase.transfer.us())}});
+  }
+  for (const LinkUse& link : result.links) {
+    json["links"].push_back({{"name", link.name},
+                             {"kind", name_of(link.kind)},
+                             {"bytes", std::llround(link.carried.value)},
+                             {"capacity_GBps", six_places(link.capacity.gb_per_s())},
+                             {"load", six_places(link.load)}});
+  }
+  for (const Alternative& alternative : result.alternatives) {
+    json["alternatives"].emplace_back(choice_json(alternative.choice))["time_us"] = six_places(alternative.time.us());
+  }
+  return json;
+}
+
+Json collective_json(const CollectiveResult& result) {
+  Json json{{"collective", name_of(result.collective)},
+            {"bytes", std::llround(result.size.value)},
+            {"moved_bytes", std::llround(result.moved.value)},
+            {"ranks", result.ranks},
+            {"time_us", six_places(result.time.us())},
+            {"algbw_GBps", six_places(result.algorithm_bandwidth().gb_per_s())},
+            {"busbw_GBps", six_places(result.bus_bandwidth().gb_per_s())}};
+  json.update(choice_json(result.choice));
+  json.update({{"launch_us", six_places(result.launch.us())},
+               {"latency_us", six_places(result.latency.us())},
+               {"transfer_us", six_places(result.transfer.us())},
+               {"limit", result.limit}});
+  add_trust(result.trust, json);
+  if (!result.alternatives.empty()) json["explanation"] = explanation_json(result);
+  return json;
+}
+
+}  // namespace
+
+std::string trust_label(const Trust& trust) {
+  return std::string(name_of(trust.basis)) + (trust.band ? fmt::format(" +-{:.0f}%", *trust.band * 100) : "");
+}
+
+void add_trust(const Trust& trust, Json& result) {
+  result["trust"] = name_of(trust.basis);
+  result["band"] = trust.band ? Json(*trust.band) : Json();
+  result["trust_reason"] = trust.reason;
+}
+
+std::string collective_report(const System& system, const CollectiveRequest& request,
+                              const CollectivePrediction& prediction, Format format) {
+  if (format == Format::text) return collective_table(system, request, prediction);
+  if (format == Format::csv) return collective_csv(prediction);
+  Json json{{"version", 1},
+            {"model", system.model.name},
+            {"system",
+             {{"topology", system.options.topology},
+              {"nodes", system.cluster.nodes()},
+              {"ranks", system.ranks.size()},
+
+              {"library", system.library.name()},
+              {"launch", name_of(system.launch)}}},
+            {"results", Json::array()},
+            {"warnings", prediction.warnings}};
+  for (const CollectiveResult& result : prediction.results) json["results"].push_back(collective_json(result));
+  return json_text(json);
+}
+
+}  // namespace ringcast

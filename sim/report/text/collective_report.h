@@ -1,0 +1,23 @@
+// A collective's prediction as the table of rccl-tests, as JSON and as CSV.
+#pragma once
+
+#include "sim/core/json.h"
+#include "sim/predict/collectives.h"
+#include "sim/report/text/table.h"
+
+namespace ringcast {
+
+std::string collective_report(const System& system, const CollectiveRequest& request,
+                              const CollectivePrediction& prediction, Format format);
+
+Table busiest_links_table(const CollectiveResult& result);
+
+// Why the result is what it is; its request must have had `explain`.
+std::string explanation_text(const CollectiveResult& result);
+
+// "calibrated +-3%"
+std::string trust_label(const Trust& trust);
+// The fields trust, band and trust_reason.
+void add_trust(const Trust& trust, Json& result);
+
+}  // namespace ringcast

@@ -1,0 +1,12 @@
+// A diagnosis as text, as JSON, as CSV of every size, and as a page.
+#pragma once
+
+#include "sim/compare/diagnose/diagnose.h"
+#include "sim/report/text/table.h"
+
+namespace ringcast {
+
+std::string diagnosis_report(const Diagnosis& diagnosis, Format format);
+std::string diagnosis_page(const Diagnosis& diagnosis);
+
+}  // namespace ringcast

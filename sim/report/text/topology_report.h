@@ -1,0 +1,15 @@
+// A machine as a summary for people, as JSON, as CSV of its paths, and as a Graphviz drawing.
+#pragma once
+
+#include "sim/topology/host/transport.h"
+
+namespace ringcast {
+
+// `format` is text, json, csv or dot. Ranks are numbered by their place in `gpus`.
+std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules,
+                            const Warnings& warnings, const std::string& format);
+
+// "32 GT/s x16", "400 Gb/s", "xgmi x2"
+std::string link_label(const Link& link);
+
+}  // namespace ringcast

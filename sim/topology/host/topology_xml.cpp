@@ -1,0 +1,327 @@
+#include "sim/topology/host/topology_xml.h"
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "sim/core/data_folder.h"
+#include "sim/core/text.h"
+#include "sim/core/xml.h"
+#include "sim/topology/host/faults.h"
+
+namespace ringcast {
+namespace {
+
+constexpr std::size_t kMostDevices = 2048;
+constexpr std::size_t kMostCpus = 32;
+constexpr std::size_t kMostPorts = 128;
+constexpr int kMostNvlinks = 18;
+constexpr std::int64_t kFastestPortMbits = 3'200'000;
+constexpr Bandwidth kUnlimited = gb_per_s(5000);
+constexpr const char* kHowToDump = "run any RCCL or NCCL job on the machine with NCCL_TOPO_DUMP_FILE=topo.xml";
+
+// The libraries' planning rates for one xGMI link or NVLink, and between two CPUs.
+Bandwidth planned_fabric(const std::string& arch) {
+  if (arch.starts_with("gfx")) return gb_per_s(arch == "gfx90a" ? 36 : arch == "gfx942" || arch == "gfx950" ? 48 : 24);
+  const auto sm = to_integer(arch.substr(2)).value_or(0);
+  return gb_per_s(sm >= 100 ? 40.1 : sm >= 90 ? 20.6 : sm == 86 ? 12 : sm >= 70 ? 20 : 18);
+}
+
+Bandwidth planned_between_cpus(pugi::xml_node cpu) {
+  if (xml_word(cpu, "vendor") == "authenticamd") return gb_per_s(16);
+  if (xml_word(cpu, "arch").starts_with("ppc")) return gb_per_s(32);
+  const int model = xml_word(cpu, "vendor") == "genuineintel" ? cpu.attribute("modelid").as_int() : 0;
+  return gb_per_s(model >= 207 ? 40 : model >= 143 ? 22 : model >= 85 ? 10 : 6);
+}
+
+// A Broadcom switch reports itself as a parent and its children, but is one crossbar.
+bool is_broadcom_inner_level(pugi::xml_node parent, pugi::xml_node child) {
+  const auto matches = [](pugi::xml_node node, std::string_view device, std::string_view subsystem) {
+    return xml_word(node, "vendor") == "0x1000" && xml_word(node, "device") == device &&
+           xml_word(node, "subsystem_vendor") == "0x1000" && xml_word(node, "subsystem_device").starts_with(subsystem);
+  };
+  return (matches(parent, "0xc010", "0xa") && matches(child, "0xc010", "0xa")) ||
+         (matches(parent, "0xc030", "0x0") && matches(child, "0xc030", "0x1"));
+}
+
+std::string without_function(const std::string& bus_id) { return bus_id.substr(0, bus_id.rfind('.')); }
+
+class MachineReader {
+ public:
+  MachineReader(const XmlFile& xml, Warnings& warnings) : xml_(xml), warnings_(warnings) {}
+
+  Machine read() {
+    for (const auto child : xml_.root().children()) {
+      if (std::string_view(child.name()) == "cpu") read_cpu(child);
+      if (std::string_view(child.name()) == "pci") read_pci(child, std::nullopt);
+    }
+    add_gpus();
+    add_ports();
+    for (std::size_t gpu = 0; gpu < machine_.gpus.size(); ++gpu) read_fabric(gpu);
+    for (const auto& [from, target] : shortcuts_) {
+      const auto to = device_at(target);
+      if (to && !find_link(from, *to, LinkKind::pcie)) connect({from, *to, LinkKind::pcie, kUnlimited, kUnlimited});
+    }
+    return std::move(machine_);
+  }
+
+ private:
+  struct Found {
+    pugi::xml_node node;
+    int device = 0;
+  };
+
+  int add_device(DeviceKind kind, const std::string& name, const std::string& bus_id = "") {
+    if (machine_.devices.size() == kMostDevices) {
+      fail_at(xml_.place(xml_.root()), "has more than the limit of {} devices", kMostDevices);
+    }
+    machine_.devices.push_back({kind, name, bus_id});
+    return static_cast<int>(machine_.devices.size()) - 1;
+  }
+
+  std::optional<int> device_at(const std::string& bus_id) const {
+    for (std::size_t i = 0; i < machine_.devices.size() && !bus_id.empty(); ++i) {
+      if (machine_.devices[i].bus_id == bus_id) return i;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<int> find_link(int from, int to, LinkKind kind) const {
+    for (std::size_t i = 0; i < machine_.links.size(); ++i) {
+      const Link& link = machine_.links[i];
+      if (link.from == from && link.to == to && link.kind == kind) return i;
+    }
+    return std::nullopt;
+  }
+
+  // Adds both directions, and returns the one given.
+  int connect(Link link) {
+    const int forward = static_cast<int>(machine_.links.size());
+    link.reverse = forward + 1;
+    machine_.links.push_back(link);
+    std::swap(link.from, link.to);
+    link.reverse = forward;
+    machine_.links.push_back(link);
+    return forward;
+  }
+
+  void read_cpu(pugi::xml_node cpu) {
+    if (cpus_.size() == kMostCpus) fail_at(xml_.place(cpu), "more than the limit of {} CPUs", kMostCpus);
+    if (!cpus_.empty() && xml_word(cpu, "host_hash") != xml_word(cpus_[0].node, "host_hash")) {
+      fail_at(xml_.place(cpu), "a second host starts here; give one host's <cpu> elements, and --nodes");
+    }
+    const int device = add_device(DeviceKind::cpu, fmt::format("cpu{}", std::max(0, cpu.attribute("numaid").as_int())));
+    const Bandwidth rate = planned_between_cpus(cpu);
+    for (const Found& other : cpus_) connect({device, other.device, LinkKind::cpu, rate, rate});
+    cpus_.push_back({cpu, device});
+    const std::string vendor = xml_word(cpu, "vendor");
+    machine_.cpu_vendor = vendor == "authenticamd" ? "amd" : vendor == "genuineintel" ? "intel" : "other";
+    for (const auto pci : cpu.children("pci")) read_pci(pci, device);
+    for (const auto nic : cpu.children("nic")) {
+      const int card = add_device(DeviceKind::nic, "");
+      machine_.devices[card].uplink = connect({card, device, LinkKind::pcie, kUnlimited, kUnlimited});
+      for (const auto net : nic.children("net")) nets_.push_back({net, card});
+    }
+  }
+
+  double read_speed(pugi::xml_node pci) {
+    constexpr std::array generations{2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+    const auto parsed = number_with_unit(pci.attribute("link_speed").value());
+    if (parsed && std::count(generations.begin(), generations.end(), parsed->number) > 0) return parsed->number;
+    ++unknown_speeds_;
+    return 8;
+  }
+
+  int add_pci(pugi::xml_node pci, DeviceKind kind, std::optional<int> parent) {
+    const std::string bus_id = xml_word(pci, "busid");
+    const int device = add_device(kind, bus_id, bus_id);
+    if (!parent) return device;
+    Link link{device, *parent, LinkKind::pcie};
+    const auto width = xml_.find_integer(pci, "link_width", 0, 255).value_or(0);
+    set_pcie(link, read_speed(pci), width == 0 || width == 255 ? 16 : width);  // sysfs says 255 for "unknown"
+    machine_.devices[device].uplink = connect(link);
+    return device;
+  }
+
+  void read_pci(pugi::xml_node pci, std::optional<int> parent) {
+    if (pci.child("gpu")) {
+      for (const auto gpu : pci.children("gpu")) {
+        if (!xml_word(gpu, "rank").empty()) gpus_.push_back({gpu, add_pci(pci, DeviceKind::gpu, parent)});
+      }
+    } else if (pci.child("nic")) {
+      // The functions of one card share its slot.
+      const auto [card, added] = cards_.try_emplace({parent, without_function(xml_word(pci, "busid"))});
+      if (added) card->second = add_pci(pci, DeviceKind::nic, parent);
+      for (const auto net : pci.child("nic").children("net")) nets_.push_back({net, card->second});
+    } else if (pci.child("pci")) {
+      const int device = add_pci(pci, DeviceKind::pci_switch, parent);
+      for (const auto link : pci.children("pcilink")) shortcuts_.emplace_back(device, xml_word(link, "target"));
+      for (const auto child : pci.children("pci")) {
+        if (is_broadcom_inner_level(pci, child)) {
+          for (const auto grandchild : child.children("pci")) read_pci(grandchild, device);
+        } else {
+          read_pci(child, device);
+        }
+      }
+    }
+  }
+
+  std::string read_arch(pugi::xml_node gpu) const {
+    std::string gcn = xml_word(gpu, "gcn");
+    gcn = gcn.substr(0, gcn.find(':'));
+    if (gcn.empty()) return fmt::format("sm{}", xml_.integer(gpu, "sm", 1, 9999));
+    return gcn == "910" ? "gfx90a" : gcn.starts_with("gfx") ? gcn : "gfx" + gcn;
+  }
+
+  void add_gpus() {
+    if (gpus_.size() > kMostGpusPerNode) {
+      fail_at(xml_.place(gpus_.back().node), "more than the limit of {} GPUs in a node", kMostGpusPerNode);
+    }
+    std::map<std::int64_t, Found> by_rank;
+    for (const Found& gpu : gpus_) {
+      if (const auto rank = xml_.integer(gpu.node, "rank", 0, 1 << 24); !by_rank.emplace(rank, gpu).second) {
+        fail_at(xml_.place(gpu.node), "a second GPU has rank {}", rank);
+      }
+    }
+    gpus_.clear();
+    std::set<std::string> slots;
+    for (const auto& [rank, gpu] : by_rank) {
+      Device& device = machine_.devices[gpu.device];
+      device.name = fmt::format("gpu{}", gpus_.size());
+      if (!device.bus_id.empty() && !slots.insert(without_function(device.bus_id)).second) machine_.partitioned = true;
+      const int dev = xml_.find_integer(gpu.node, "dev", 0, 1 << 16).value_or(gpus_.size());
+      machine_.gpus.push_back({gpu.device, dev, read_arch(gpu.node), gpu.node.attribute("gdr").as_bool(),
+                               static_cast<int>(machine_.links.size())});
+      machine_.links.push_back({gpu.device, gpu.device, LinkKind::memory, kUnlimited, kUnlimited});
+      gpus_.push_back(gpu);
+    }
+    if (unknown_speeds_ > 0) {
+      warn(warnings_, "{} without a known link_speed; counted as 8 GT/s, as the library does",
+           counted(unknown_speeds_, "PCIe link"));
+    }
+  }
+
+  Bandwidth read_port_speed(pugi::xml_node net) {
+    auto mbits = xml_.find_integer(net, "speed", -1, 1'000'000'000'000).value_or(0);
+    if (mbits > kFastestPortMbits) {
+      const auto given = mbits;
+      while (mbits > kFastestPortMbits) mbits /= 1000;
+      warn(warnings_, "NIC speed {} Mbit/s is impossible; counted as {} Gb/s", given, mbits / 1000);
+    }
+    return gb_per_s((mbits <= 0 ? 10000 : mbits) / 8000.0);
+  }
+
+  void add_ports() {
+    std::erase_if(nets_, [](const Found& net) { return xml_word(net.node, "dev").empty(); });
+    if (nets_.empty()) return;
+    if (nets_.size() > kMostPorts) fail_at(xml_.place(nets_.back().node), "more than {} network ports", kMostPorts);
+    const auto dev = [&](const Found& net) { return static_cast<int>(xml_.integer(net.node, "dev", 0, 1 << 16)); };
+    std::stable_sort(nets_.begin(), nets_.end(), [&](const auto& a, const auto& b) { return dev(a) < dev(b); });
+    const int network = add_device(DeviceKind::network, "network");
+    for (const Found& net : nets_) {
+      const Bandwidth rate = read_port_speed(net.node);
+      const auto faster_twin = [&](const Found& other) {
+        return other.device == net.device && xml_word(other.node, "guid") == xml_word(net.node, "guid") &&
+               read_port_speed(other.node) > rate;
+      };
+      if (std::any_of(nets_.begin(), nets_.end(), faster_twin)) continue;
+      std::string& name = machine_.devices[net.device].name;
+      if (!name.starts_with("nic")) name = fmt::format("nic{}", machine_.ports.size());
+      machine_.ports.push_back({net.device, dev(net), net.node.attribute("name").value(),
+                                net.node.attribute("gdr").as_bool(),
+                                connect({net.device, network, LinkKind::nic, rate, rate})});
+    }
+  }
+
+  // Repeated entries add up. An entry makes one direction; the far end's entry makes the other.
+  void add_fabric(int from, int to, LinkKind kind, int count, Bandwidth each) {
+    auto index = find_link(from, to, kind);
+    if (!index) {
+      index = machine_.links.size();
+      machine_.links.push_back(
+          {.from = from, .to = to, .kind = kind, .width = 0, .reverse = find_link(to, from, kind)});
+      if (const auto reverse = machine_.links.back().reverse) machine_.links[*reverse].reverse = index;
+    }
+    Link& link = machine_.links[*index];
+    link.width += count;
+    link.raw = link.planned = each * link.width;
+  }
+
+  void read_fabric(std::size_t gpu) {
+    const int device = gpus_[gpu].device;
+    int nvlinks = 0;
+    for (const auto entry : gpus_[gpu].node.children()) {
+      const std::string_view element = entry.name();
+      if (element != "xgmi" && element != "nvlink" && element != "c2c") continue;
+      const int count = xml_.integer(entry, "count", 0, 1024);
+      const LinkKind kind = element == "xgmi" ? LinkKind::xgmi : element == "c2c" ? LinkKind::c2c : LinkKind::nvlink;
+      const Bandwidth each = kind == LinkKind::c2c ? gb_per_s(xml_.integer(entry, "bw", 1, 1 << 24) / 1000.0)
+                                                   : planned_fabric(machine_.gpus[gpu].arch);
+      const std::string target_class = xml_word(entry, "tclass");
+      std::optional<int> target = device_at(xml_word(entry, "target"));
+      if (kind == LinkKind::c2c || target_class == "0x068001") {
+        target = machine_.cpu_of(device);
+      } else if (target_class == "0x068000") {
+        target = machine_.find_device(DeviceKind::nvswitch);
+        if (!target) target = add_device(DeviceKind::nvswitch, "nvswitch");
+      } else if (target && machine_.devices[*target].kind != DeviceKind::gpu) {
+        continue;
+      }
+      if (target == device) warn(warnings_, "gpu{} lists an {} link to itself; it is ignored", gpu, element);
+      nvlinks += kind == LinkKind::nvlink ? count : 0;
+      if (kind == LinkKind::nvlink && nvlinks > kMostNvlinks) {
+        warn(warnings_, "a GPU lists more than the {} NVLinks that any has; the rest are ignored", kMostNvlinks);
+        continue;
+      }
+      if (!target || target == device || count == 0) continue;
+      add_fabric(device, *target, kind, count, each);
+      if (machine_.devices[*target].kind != DeviceKind::gpu) add_fabric(*target, device, kind, count, each);
+    }
+  }
+
+  const XmlFile& xml_;
+  Warnings& warnings_;
+  Machine machine_;
+  std::vector<Found> cpus_, gpus_, nets_;
+  std::map<std::pair<std::optional<int>, std::string>, int> cards_;
+  std::vector<std::pair<int, std::string>> shortcuts_;
+  int unknown_speeds_ = 0;
+};
+
+std::filesystem::path topology_path(const std::string& topology) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(topology, ignored) || topology.find_first_of("/.") != std::string::npos) {
+    return topology;
+  }
+  if (!is_shipped("topologies", topology)) {
+    fail("no topology or file '{}'{}", topology, suggestion(topology, shipped_names("topologies")));
+  }
+  return data_folder("topologies") / (lower(topology) + ".xml");
+}
+
+}  // namespace
+
+Machine read_machine(const std::string& topology, Warnings& warnings) {
+  const XmlFile xml(topology_path(topology), "system");
+  const std::string_view root = xml.root().name();
+  if (root == "graphs") {
+    fail_at({topology}, "is a graph dump (rings and trees, for --graph), not a topology; for a full dump, {}",
+            kHowToDump);
+  }
+  if (root != "system") fail_at({topology}, "starts with <{}>, not <system>; for a topology, {}", root, kHowToDump);
+
+  Warnings found;
+  Machine machine = MachineReader(xml, found).read();
+  machine.name = topology;
+  if (machine.gpus.empty()) {
+    const bool has_slots = !xml.root().select_node("//pci[not(*)] | //gpu").node().empty();
+    fail_at({topology}, "{}; for a full dump, {}",
+            has_slots ? "is a skeleton: it has PCI slots but no GPUs with ranks" : "has no GPUs", kHowToDump);
+  }
+  at_place({topology}, [&] { require_connected(machine); });
+  find_faults(machine, found);
+  for (const auto& warning : found) warn(warnings, "{}: {}", topology, warning);
+  return machine;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,163 @@
+#include "sim/topology/host/transport.h"
+
+#include <cstdlib>
+#include <map>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+// A port this much slower than the fastest is for management, and the library leaves it out.
+constexpr double kManagementPortRatio = 8;
+
+PathType p2p_limit(const Machine& machine, std::size_t gpus, const TransportRules& rules) {
+  if (!rules.p2p) return PathType::local;
+  if (!machine.is_amd()) {
+    return rules.p2p_level.value_or(machine.cpu_vendor == "amd" && gpus <= 2 ? PathType::sys : PathType::pxb);
+  }
+  // On other CPUs than AMD's, RCCL's own rule replaces NCCL_P2P_LEVEL.
+  return machine.cpu_vendor == "amd" ? rules.p2p_level.value_or(PathType::sys) : PathType::pxb;
+}
+
+std::int64_t bus_number(const Machine& machine, int device) {
+  return to_integer(join(split(machine.devices[device].bus_id, ":."), ""), 16).value_or(0);
+}
+
+// A Hyper-V guest shows no switches, and puts each device in a PCI domain of its own.
+bool hides_its_switches(const Machine& machine) {
+  const auto in_own_domain = [&](const MachineGpu& gpu) {
+    return (gpu.arch == "gfx942" || gpu.arch == "gfx950") && !machine.devices[gpu.device].bus_id.starts_with("0000");
+  };
+  return machine.cpu_vendor == "intel" && !machine.find_device(DeviceKind::pci_switch) &&
+         std::all_of(machine.gpus.begin(), machine.gpus.end(), in_own_domain);
+}
+
+class TransportFinder {
+ public:
+  TransportFinder(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules)
+      : machine_(machine), gpus_(gpus), rules_(rules), paired_by_bus_id_(hides_its_switches(machine)) {}
+
+  Transports find() {
+    const std::size_t count = gpus_.size();
+    found_ = {std::vector<std::vector<Leg>>(count), std::vector<std::vector<Leg>>(count),
+              std::vector<std::vector<Leg>>(count), std::vector<std::vector<int>>(count)};
+    for (std::size_t gpu = 0; gpu < count; ++gpu) add_port_legs(gpu);
+    for (std::size_t from = 0; from < count; ++from) {
+      for (std::size_t to = 0; to < count; ++to) found_.peer[from].push_back(peer_leg(from, to));
+    }
+    for (std::size_t gpu = 0; gpu < count && rules_.pxn; ++gpu) add_relays(gpu);
+    return std::move(found_);
+  }
+
+ private:
+  int device(std::size_t gpu) const { return machine_.gpus[gpus_[gpu]].device; }
+
+  const Path& path(int from, int to) {
+    auto [entry, added] = paths_.try_emplace(from);
+    if (added) entry->second = paths_from(machine_, from);
+    return entry->second[to];
+  }
+
+  Leg staged_at_cpu_of(int owner, int from, int to) {
+    const auto cpu = machine_.cpu_of(owner);
+    return {cpu ? joined(path(from, *cpu), path(*cpu, to)) : Path{}, true};
+  }
+
+  // RCCL pairs a NIC with the GPU whose bus id is closest, and declares them neighbours.
+  bool is_paired(std::size_t gpu, const Port& port) const {
+    const auto distance = [&](int other) {
+      return std::abs(bus_number(machine_, other) - bus_number(machine_, port.device));
+    };
+    return paired_by_bus_id_ && std::all_of(machine_.gpus.begin(), machine_.gpus.end(), [&](const MachineGpu& other) {
+             return distance(other.device) >= distance(device(gpu));
+           });
+  }
+
+  void add_port_legs(std::size_t gpu) {
+    Bandwidth fastest;
+    for (const Port& port : machine_.ports) {
+      if (!machine_.links[port.link].down) fastest = std::max(fastest, machine_.links[port.link].raw);
+    }
+    for (const Port& port : machine_.ports) {
+      const Link& wire = machine_.links[port.link];
+      Leg out{path(device(gpu), port.device)};
+      Leg in{path(port.device, device(gpu))};
+      if (out.path.type == PathType::phb && machine_.links[out.path.links[0]].kind == LinkKind::c2c) {
+        out.path.type = in.path.type = PathType::p2c;
+      }
+      if (out.path.type == PathType::phb && is_paired(gpu, port)) out.path.type = in.path.type = PathType::pxb;
+      if (!port.gdr || !machine_.gpus[gpus_[gpu]].gdr || out.path.type > rules_.gdr_level) {
+        out = staged_at_cpu_of(device(gpu), device(gpu), port.device);
+        in = staged_at_cpu_of(device(gpu), port.device, device(gpu));
+      }
+      const PathType usable = wire.down || wire.raw * kManagementPortRatio < fastest ? PathType::none : PathType::local;
+      found_.send[gpu].push_back({joined(out.path, {usable, {port.link}, wire.planned}), out.staged});
+      found_.receive[gpu].push_back({joined({usable, {*wire.reverse}, wire.planned}, in.path), in.staged});
+    }
+
+    const auto& legs = found_.receive[gpu];
+    const auto quality = [](const Leg& leg) { return std::pair(nic_distance(leg), -leg.path.planned.value); };
+    for (std::size_t port = 0; port < legs.size(); ++port) {
+      const auto better = [&](const Leg& other) { return quality(other) < quality(legs[port]); };
+      if (legs[port].path.type != PathType::none && std::none_of(legs.begin(), legs.end(), better)) {
+        found_.nearest[gpu].push_back(port);
+      }
+    }
+  }
+
+  // NCCL, but not RCCL, lets a third GPU forward NVLink traffic.
+  Path best_path(std::size_t from, std::size_t to) {
+    const Path& direct = path(device(from), device(to));
+    for (std::size_t step = 1; step < gpus_.size() && direct.type > PathType::nvb && !machine_.is_amd(); ++step) {
+      const int via = device((from + step) % gpus_.size());
+      Path relayed = joined(path(device(from), via), path(via, device(to)));
+      if (relayed.type == PathType::fabric) return {PathType::nvb, relayed.links, relayed.planned};
+    }
+    return direct;
+  }
+
+  Leg peer_leg(std::size_t from, std::size_t to) {
+    Leg leg{best_path(from, to)};
+    if (leg.path.type > p2p_limit(machine_, gpus_.size(), rules_)) {
+      leg = staged_at_cpu_of(device(to), device(from), device(to));
+    }
+    if (leg.staged && !rules_.shm) {
+      if (found_.nearest[from].empty() || found_.nearest[to].empty()) {
+        fail("NCCL_SHM_DISABLE leaves gpu{} no way to gpu{}: P2P is off and there is no NIC", gpus_[from], gpus_[to]);
+      }
+      const Leg& out = found_.send[from][found_.nearest[from][0]];
+      const Leg& in = found_.receive[to][found_.nearest[to][0]];
+      leg = {joined(out.path, in.path), out.staged || in.staged, true};
+    }
+    if (leg.path.type == PathType::none) fail("gpu{} is disconnected from gpu{}", gpus_[from], gpus_[to]);
+    return leg;
+  }
+
+  // PXN: sending to a distant NIC goes over the fabric to the GPU beside it.
+  void add_relays(std::size_t gpu) {
+    for (std::size_t port = 0; port < machine_.ports.size(); ++port) {
+      for (std::size_t via = 0; via < gpus_.size() && found_.send[gpu][port].path.type > PathType::pxn; ++via) {
+        const Leg& onward = found_.send[via][port];
+        if (found_.peer[gpu][via].path.type != PathType::fabric || onward.path.type > PathType::p2c) continue;
+        found_.send[gpu][port] = {joined(found_.peer[gpu][via].path, onward.path)};
+        found_.send[gpu][port].path.type = PathType::pxn;
+      }
+    }
+  }
+
+  const Machine& machine_;
+  const std::vector<int>& gpus_;
+  const TransportRules& rules_;
+  bool paired_by_bus_id_;
+  std::map<int, std::vector<Path>> paths_;
+  Transports found_;
+};
+
+}  // namespace
+
+Transports find_transports(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules) {
+  return TransportFinder(machine, gpus, rules).find();
+}
+
+}  // namespace ringcast

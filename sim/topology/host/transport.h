@@ -1,0 +1,39 @@
+// How data really travels within a node: directly where the library allows it, and otherwise through host memory.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/topology/host/paths.h"
+
+namespace ringcast {
+
+struct TransportRules {
+  std::optional<PathType> p2p_level;  // the worst path that is used directly; by default the vendor's rule
+  bool p2p = true;
+  bool shm = true;
+  PathType gdr_level = PathType::pxb;
+  bool pxn = false;
+};
+
+struct Leg {
+  Path path;
+  bool staged = false;   // copied through host memory
+  bool network = false;  // between two GPUs of one node, yet through their NICs
+};
+
+// Indexed by position in the `gpus` given, and by port. Legs to and from a port include the port's own link.
+struct Transports {
+  std::vector<std::vector<Leg>> peer;     // [from][to]
+  std::vector<std::vector<Leg>> send;     // [gpu][port]
+  std::vector<std::vector<Leg>> receive;  // [gpu][port]
+  std::vector<std::vector<int>> nearest;  // [gpu]: the ports that serve it best
+};
+
+// Only `gpus` take part, so only they can relay.
+Transports find_transports(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules);
+
+// Orders ways to the network, best first: one PCIe switch is as good as several.
+inline PathType nic_distance(const Leg& leg) { return std::max(leg.path.type, PathType::pxb); }
+
+}  // namespace ringcast

@@ -1,0 +1,20 @@
+// What a transformer's step holds and computes, whatever its timing.
+#pragma once
+
+#include "sim/workload/transformer.h"
+
+namespace ringcast {
+
+// On one GPU, at its peak.
+struct MemoryUse {
+  Bytes weights, gradients, optimizer, activations, kv_cache;
+
+  Bytes total() const { return weights + gradients + optimizer + activations + kv_cache; }
+};
+
+MemoryUse memory_of(const Transformer& model, int stage);
+double parameter_count(const Transformer& model);
+// Of the whole step, without recomputation and with attention counted unmasked, as published utilisations are.
+double model_flops(const Transformer& model);
+
+}  // namespace ringcast
