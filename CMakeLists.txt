@@ -21,7 +21,15 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/sources.cmake)
 
+# The helper that runs SimGrid. Nothing else links SimGrid.
+add_executable(ringcast-engine sim/engine/dependencies.cpp)
+ringcast_sources(ringcast-engine sim engine/helper)
+target_link_libraries(ringcast-engine PRIVATE Boost::headers ${RINGCAST_SIMGRID})
+set(engine_folder ${CMAKE_INSTALL_LIBEXECDIR}/ringcast)
+file(RELATIVE_PATH engine_from_data /${CMAKE_INSTALL_DATADIR}/ringcast /${engine_folder})
+
 add_library(ringcast_sim STATIC)
+add_dependencies(ringcast_sim ringcast-engine)
 add_library(ringcast::sim ALIAS ringcast_sim)
 ringcast_sources(ringcast_sim sim core measure device topology collective workload engine predict calibrate scenario
                  compare report api)
@@ -32,6 +40,8 @@ target_include_directories(ringcast_sim INTERFACE $<BUILD_INTERFACE:${PROJECT_SO
 set_property(SOURCE sim/api/api.cpp PROPERTY COMPILE_DEFINITIONS RINGCAST_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE sim/core/data_folder.cpp PROPERTY COMPILE_DEFINITIONS
              RINGCAST_SOURCE_DATA="${PROJECT_SOURCE_DIR}"
+             RINGCAST_BUILT_ENGINE="$<TARGET_FILE_DIR:ringcast-engine>"
+             RINGCAST_ENGINE_FROM_DATA="${engine_from_data}"
              RINGCAST_INSTALLED_DATA="${CMAKE_INSTALL_FULL_DATADIR}/ringcast")
 
 # A project that fetches ringcast gets the library, and builds the program only if it asks for that target.

@@ -2,13 +2,13 @@
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(pugixml)
+find_dependency(Threads)
 find_dependency(yaml-cpp)
 find_dependency(ZLIB)
 find_library(RINGCAST_CSV csv)
-find_library(RINGCAST_SIMGRID simgrid)
-if(NOT RINGCAST_CSV OR NOT RINGCAST_SIMGRID)
+if(NOT RINGCAST_CSV)
   set(ringcast_FOUND FALSE)
-  set(ringcast_NOT_FOUND_MESSAGE "ringcast links libcsv and SimGrid: install libcsv-dev and libsimgrid-dev")
+  set(ringcast_NOT_FOUND_MESSAGE "ringcast links libcsv: install libcsv-dev")
   return()
 endif()
 
@@ -17,5 +17,5 @@ if(NOT TARGET ringcast::sim)
   target_link_libraries(ringcast::sim INTERFACE
                         "$<LINK_ONLY:fmt::fmt>" "$<LINK_ONLY:pugixml>" "$<LINK_ONLY:ZLIB::ZLIB>"
                         "$<LINK_ONLY:$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>>"
-                        ${RINGCAST_CSV} ${RINGCAST_SIMGRID})
+                        "$<LINK_ONLY:Threads::Threads>" ${RINGCAST_CSV})
 endif()

@@ -3,9 +3,13 @@
 function(ringcast_sources target root)
   foreach(folder ${ARGN})
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${root}/${folder}/*.cpp)
+    if(NOT folder MATCHES "/helper$") # a program of its own
+      list(FILTER files EXCLUDE REGEX "/engine/helper/")
+    endif()
     target_sources(${target} PRIVATE ${files})
     list(FILTER files EXCLUDE REGEX "/data_folder.cpp$") # has definitions of its own
-    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${folder})
+    get_filename_component(unit ${folder} NAME)
+    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${unit})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${RINGCAST_UNITY} UNITY_BUILD_MODE GROUP
                                              DISABLE_PRECOMPILE_HEADERS ${RINGCAST_UNITY}

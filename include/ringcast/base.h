@@ -1,7 +1,7 @@
 // What every part of the ringcast library shares: its error, its version, and where its data is.
 //
 // The headers in this folder are the library's whole interface, and they include only the standard library.
-// Predictions run in child processes: call from one thread at a time, and do not ignore SIGCHLD.
+// Any number of threads may predict at once. The caller is never forked, and may ignore SIGCHLD.
 #pragma once
 
 #include <stdexcept>
@@ -19,7 +19,7 @@ class Error : public std::runtime_error {
 // Such as "0.1.0".
 std::string version();
 
-// Names the folder that holds models/ and topologies/. $RINGCAST_DATA still comes first.
+// Names the folder that holds the shipped data; call it before any prediction. $RINGCAST_DATA still comes first.
 void use_data_folder(const std::string& folder);
 
 // find_package(ringcast) defines this, so that a program finds the data wherever the package was installed.

@@ -75,7 +75,7 @@ int run_program(int argc, char** argv, const std::function<void(Command&)>& add_
   } catch (const std::filesystem::filesystem_error& error) {
     return report_failure("error", error.path1().string() + ": " + error.code().message(), kBadInput);
   } catch (const std::exception& error) {
-    return report_failure("internal error", error.what(), kInternalError);
+    return report_failure("internal error", failure_text(error), kInternalError);
   }
 }
 

@@ -39,6 +39,21 @@ bool is_shipped(const std::string& kind, const std::string& name) {
   return std::binary_search(names.begin(), names.end(), lower(name));
 }
 
+std::filesystem::path engine_path() {
+  namespace fs = std::filesystem;
+  if (const char* chosen = std::getenv("RINGCAST_ENGINE"); chosen != nullptr && *chosen != '\0') return chosen;
+  const fs::path beside = program_path().parent_path();
+  const auto installed_with = [](const fs::path& data) {
+    return data.empty() ? data : data / RINGCAST_ENGINE_FROM_DATA;
+  };
+  for (const fs::path& folder : {installed_with(preferred_data_root()), installed_with(beside / "../share/ringcast"),
+                                 beside, fs::path(RINGCAST_BUILT_ENGINE), installed_with(RINGCAST_INSTALLED_DATA)}) {
+    std::error_code ignored;
+    if (!folder.empty() && fs::is_regular_file(folder / "ringcast-engine", ignored)) return folder / "ringcast-engine";
+  }
+  fail("cannot find the helper ringcast-engine; set RINGCAST_ENGINE to its path");
+}
+
 std::filesystem::path program_path() {
   std::error_code missing;
   return std::filesystem::read_symlink("/proc/self/exe", missing);

@@ -19,6 +19,10 @@ std::vector<std::string> shipped_names(const std::string& kind);
 
 bool is_shipped(const std::string& kind, const std::string& name);
 
+// The helper ringcast-engine: $RINGCAST_ENGINE, or the first that exists of those in the installed tree of the
+// preferred root or of the program, beside the program, in the build folder, and under the install prefix.
+std::filesystem::path engine_path();
+
 // The running program; empty in a root without /proc.
 std::filesystem::path program_path();
 

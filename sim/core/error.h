@@ -15,6 +15,11 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Of an error that is not the input's fault.
+inline std::string failure_text(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
+
 // Where something stands in the input. Lines count from 1; 0 means the file as a whole.
 struct Place {
   std::string file;

@@ -12,23 +12,26 @@ namespace ringcast {
 struct Share {
   int resource = 0;
   double weight = 1;
+
+  auto operator<=>(const Share&) const = default;
 };
 
 struct ActivityGraph {
-  // The resources that an activity loads. Those running at once get equal rates on a full resource (max-min fairness).
+  // Activities that run at once get equal rates on a full resource (max-min fairness).
   struct Track {
-    std::vector<Share> shares;
+    int route = 0;
     double top_rate = 1;  // in units a second, for all that is on the track at once
   };
-
   // Waits `delay`, then moves `amount` over its track, if it has one.
   struct Activity {
     std::optional<int> track;
     double amount = 0;
     Duration delay;
-    std::optional<int> reservation;  // held from the start of the delay to the end
-  };
+    std::optional<int> reserves;  // from the start of the delay
+    std::optional<int> releases;  // at the end
 
+    bool moves() const { return track && amount > 0; }
+  };
   // `after` may start `lag` after `before` has ended.
   struct Edge {
     int before = 0;
@@ -36,15 +39,22 @@ struct ActivityGraph {
     Duration lag;
   };
 
-  std::vector<double> capacities;  // by resource, in units a second
-  std::vector<Track> tracks;
+  std::vector<double> capacities;                // by resource, in units a second
+  std::vector<std::vector<Share>> routes;        // the resources that a track loads
   std::vector<std::vector<Share>> reservations;  // capacity taken away from the others
+  std::vector<Track> tracks;
   std::vector<Activity> activities;
   std::vector<Edge> edges;
 
   int add_resource(double capacity) { return append(capacities, capacity); }
-  int add(Track track) { return append(tracks, std::move(track)); }
+  int add_route(std::vector<Share> shares) { return append(routes, std::move(shares)); }
+  int add_reservation(std::vector<Share> shares) { return append(reservations, std::move(shares)); }
+  int add(const Track& track) { return append(tracks, track); }
   int add(const Activity& activity) { return append(activities, activity); }
+  // With a route of its own.
+  int add_track(std::vector<Share> shares, double top_rate = 1) {
+    return add(Track{add_route(std::move(shares)), top_rate});
+  }
 
  private:
   template <class Value>
@@ -58,7 +68,7 @@ struct Interval {
   Duration start, end;
 };
 
-// When each activity ran. The graph must have no cycle. The same graph always gives the same digits.
-std::vector<Interval> replay(const ActivityGraph& graph);
+// Reservations never take quite all of a resource, so that its other users still finish.
+inline constexpr double kLeastUnreserved = 0.01;
 
 }  // namespace ringcast

@@ -1,178 +1,100 @@
-// Runs a graph on SimGrid, in a child process: SimGrid's clock cannot be reset, which would change the last digits of
-// a later replay, and it answers misuse by aborting.
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "sim/engine/replay.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <map>
-#include <span>
-#include <system_error>
+#include <stdexcept>
+#include <tuple>
 
-#include "sim/engine/simgrid.h"
+#include "sim/engine/dependencies.h"
+#include "sim/engine/helper_process.h"
+#include "sim/engine/merge.h"
 
 namespace ringcast {
 namespace {
 
-// Reservations never take quite all of a resource, so that its other users still finish.
-constexpr double kLeastLeft = 0.01;
+constexpr double kRoundingSlack = 1 + 1e-9;
 
-double largest_amount(const ActivityGraph& graph) {
-  double largest = 0;
-  for (const auto& activity : graph.activities) largest = std::max(largest, activity.amount);
-  return largest;
+// Every activity at its top rate.
+std::vector<Interval> unshared_times(const ActivityGraph& graph) {
+  Dependencies dependencies(graph);
+  while (const auto id = dependencies.next_ready()) {
+    const ActivityGraph::Activity& activity = graph.activities[*id];
+    const Duration moving =
+        activity.moves() ? seconds(activity.amount / graph.tracks[*activity.track].top_rate) : Duration{};
+    dependencies.end(*id, dependencies.times[*id].start + activity.delay + moving);
+  }
+  if (!dependencies.all_ended()) throw std::logic_error("the activities of a replay wait for each other in a cycle");
+  return std::move(dependencies.times);
 }
 
-class Replay {
- public:
-  Replay(const ActivityGraph& graph, std::span<Interval> times)
-      : graph_(graph),
-        times_(times),
-        platform_(build_platform(graph)),
-        simgrid_(platform_, largest_amount(graph), [this](int activity) { flow_ended(activity); }),
-        waiting_(times.size()),
-        first_edge_(times.size() + 1),
-        reserved_(graph.capacities.size()) {
-    for (const auto& edge : graph.edges) {
-      ++waiting_[edge.after];
-      ++first_edge_[edge.before];
+// Something starts or stops using resources. At one instant, all stop before any starts.
+struct UseEvent {
+  double time = 0;
+  int sign = 0;
+  int user = 0;  // a track, or a reservation
+  bool is_reservation = false;
+};
+
+std::vector<UseEvent> use_events(const ActivityGraph& graph, const std::vector<Interval>& times) {
+  std::vector<UseEvent> events;
+  for (std::size_t id = 0; id < times.size(); ++id) {
+    const ActivityGraph::Activity& activity = graph.activities[id];
+    const auto [start, end] = times[id];
+    if (activity.moves() && start + activity.delay < end) {
+      events.push_back({(start + activity.delay).value, 1, *activity.track});
+      events.push_back({end.value, -1, *activity.track});
     }
-    for (std::size_t i = 1; i < first_edge_.size(); ++i) first_edge_[i] += first_edge_[i - 1];
-    edges_.resize(graph.edges.size());
-    for (std::size_t i = graph.edges.size(); i-- > 0;) edges_[--first_edge_[graph.edges[i].before]] = i;
+    if (activity.reserves) events.push_back({start.value, 1, *activity.reserves, true});
+    if (activity.releases) events.push_back({end.value, -1, *activity.releases, true});
   }
+  std::sort(events.begin(), events.end(),
+            [](const UseEvent& a, const UseEvent& b) { return std::tie(a.time, a.sign) < std::tie(b.time, b.sign); });
+  return events;
+}
 
-  // Whether every activity ran.
-  bool run() {
-    for (std::size_t activity = waiting_.size(); activity-- > 0;) {
-      if (waiting_[activity] == 0) ready_.push_back(activity);
-    }
-    start_ready();
-    simgrid_.run();
-    return ended_ == times_.size();
-  }
-
- private:
-  // Actions due at one instant share a timer, and run in the order given.
-  void at(Duration time, std::function<void()> action) {
-    if (time <= simgrid_.now()) return action();
-    const auto [entry, added] = due_.try_emplace(time.value);
-    entry->second.push_back(std::move(action));
-    if (!added) return;
-    simgrid_.at(time, [this, time] {
-      const auto actions = due_.extract(time.value);
-      for (const auto& each : actions.mapped()) each();
-    });
-  }
-
-  void reserve(int activity, Duration time, double sign) {
-    const auto reservation = graph_.activities[activity].reservation;
-    if (!reservation) return;
-    at(time, [this, reservation, sign] {
-      for (const Share& share : graph_.reservations[*reservation])
-        set_reserved(share.resource, reserved_[share.resource] += sign * share.weight);
-    });
-  }
-
-  void set_reserved(int resource, double reserved) {
-    const auto link = platform_.reserved_link[resource];
-    const double whole = graph_.capacities[resource];
-    if (link)
-      simgrid_.set_capacity(*link, std::max(whole * kLeastLeft, whole - reserved) * platform_.links[*link].scale);
-  }
-
-  // SimGrid caps a flow for good at what its links have when it starts, so reservations are lifted for that instant.
-  void start_flow(int activity) {
-    const int track = *graph_.activities[activity].track;
-    std::vector<int> lifted;
-    for (const Share& share : graph_.tracks[track].shares) {
-      if (reserved_[share.resource] > 0) lifted.push_back(share.resource);
-    }
-    for (const int resource : lifted) set_reserved(resource, 0);
-    simgrid_.start_flow(track, graph_.activities[activity].amount, activity);
-    for (const int resource : lifted) set_reserved(resource, reserved_[resource]);
-  }
-
-  // The end of an activity without a flow is known at once, even if it lies ahead.
-  void start_ready() {
-    while (!ready_.empty()) {
-      const int id = ready_.back();
-      ready_.pop_back();
-      const ActivityGraph::Activity& activity = graph_.activities[id];
-      reserve(id, times_[id].start, 1);
-      const Duration flow_start = times_[id].start + activity.delay;
-      if (activity.track && activity.amount > 0) {
-        at(flow_start, [this, id] { start_flow(id); });
-      } else {
-        end(id, flow_start);
+// Whether, at those times, some track or resource would be asked for more than it has. If none is, they are the max-min
+// solution too.
+bool is_contended(const ActivityGraph& graph, const std::vector<Interval>& times) {
+  std::vector<double> asked(graph.capacities.size());
+  std::vector<int> on_resource(asked.size()), on_track(graph.tracks.size());
+  for (const UseEvent& event : use_events(graph, times)) {
+    const bool moves = !event.is_reservation;
+    if (moves && (on_track[event.user] += event.sign) > 1) return true;
+    const double rate = moves ? graph.tracks[event.user].top_rate : 1;
+    for (const auto [resource, weight] :
+         moves ? graph.routes[graph.tracks[event.user].route] : graph.reservations[event.user]) {
+      asked[resource] += event.sign * weight * rate;
+      on_resource[resource] += moves ? event.sign : 0;
+      if (event.sign > 0 && on_resource[resource] > 0 &&
+          asked[resource] > graph.capacities[resource] * kRoundingSlack) {
+        return true;
       }
     }
   }
+  return false;
+}
 
-  void flow_ended(int activity) {
-    end(activity, simgrid_.now());
-    start_ready();
-  }
-
-  void end(int activity, Duration time) {
-    times_[activity].end = time;
-    ++ended_;
-    reserve(activity, time, -1);
-    for (std::size_t i = first_edge_[activity]; i < first_edge_[activity + 1]; ++i) {
-      const ActivityGraph::Edge& edge = graph_.edges[edges_[i]];
-      times_[edge.after].start = std::max(times_[edge.after].start, time + edge.lag);
-      if (--waiting_[edge.after] == 0) ready_.push_back(edge.after);
-    }
-  }
-
-  const ActivityGraph& graph_;
-  std::span<Interval> times_;
-  Platform platform_;
-  SimGrid simgrid_;
-  std::vector<int> waiting_, ready_;
-  std::vector<std::size_t> first_edge_, edges_;
-  std::vector<double> reserved_;
-  std::map<double, std::vector<std::function<void()>>> due_;
-  std::size_t ended_ = 0;
-};
-
-[[noreturn]] void replay_in_child(const ActivityGraph& graph, std::span<Interval> times) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  try {
-    _exit(Replay(graph, times).run() ? 0 : 1);
-  } catch (...) {
-    _exit(2);
-  }
+// Events closer than this are one. It must stay above the rounding of the clock, or SimGrid misses the end of a flow;
+// and no sharing takes longer than running the activities one by one, on what reservations leave.
+Duration resolution_for(const ActivityGraph& graph, const Replay& unshared) {
+  Duration in_turn = unshared.end();
+  for (const Interval& interval : unshared.times) in_turn += interval.end - interval.start;
+  for (const ActivityGraph::Edge& edge : graph.edges) in_turn += edge.lag;
+  return std::max(unshared.end() * 1e-10, in_turn / (graph.reservations.empty() ? 1 : kLeastUnreserved) * 1e-15);
 }
 
 }  // namespace
 
-std::vector<Interval> replay(const ActivityGraph& graph) {
-  const std::size_t count = graph.activities.size();
-  if (count == 0) return {};
-  const std::size_t size = count * sizeof(Interval);
-  void* shared = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "no memory for a replay");
-  const std::unique_ptr<void, std::function<void(void*)>> release(shared, [&](void* memory) { munmap(memory, size); });
-  const std::span times(static_cast<Interval*>(shared), count);
+Duration Replay::end() const {
+  Duration last;
+  for (const Interval& interval : times) last = std::max(last, interval.end);
+  return last;
+}
 
-  const pid_t child = fork();
-  if (child == 0) replay_in_child(graph, times);
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a replay");
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "lost a replay");
-  }
-  if (WIFSIGNALED(status))
-    throw std::runtime_error("the replay was ended by signal " + std::to_string(WTERMSIG(status)));
-  if (WEXITSTATUS(status) != 0) throw std::runtime_error("the replay did not finish every activity");
-  return {times.begin(), times.end()};
+Replay replay(ActivityGraph graph, Engine least) {
+  merge_resources(graph);
+  Replay unshared{unshared_times(graph)};
+  if (least == Engine::sum && !is_contended(graph, unshared.times)) return unshared;
+  return {replay_in_helper(graph, resolution_for(graph, unshared)), Engine::simgrid};
 }
 
 }  // namespace ringcast

@@ -59,51 +59,20 @@ Duration back_to_back(const CollectiveCosts& costs, Duration enqueue, Duration d
   return seconds(std::pow(std::pow(enqueue.value, power) + std::pow(device.value, power), 1 / power));
 }
 
-ActivityGraph::Track track_of(const Wires& wires, const Stream& stream) {
-  ActivityGraph::Track track;
-  track.shares.reserve(stream.loads.size());
-  for (const Load& load : stream.loads) {
-    track.shares.push_back({load.link, bytes(load.bytes) / wires.capacity(load.link) / stream.transfer});
-  }
-  return track;
-}
-
-std::vector<Duration> replay_streams(const Wires& wires, const std::vector<CollectivePlan>& plans) {
-  ActivityGraph graph;
-  std::vector<int> lasts;
-  for (const CollectivePlan& plan : plans) {
-    int last = graph.add(ActivityGraph::Activity{.delay = plan.start});
-    for (const Stream& stream : plan.streams) {
-      // A stream that runs alone is the only user of all its links, so they merge into the busiest.
-      double busiest = 0;
-      for (const Share& share : track_of(wires, stream).shares) busiest = std::max(busiest, share.weight);
-      const int track = graph.add(ActivityGraph::Track{{{graph.add_resource(1), busiest}}});
-      const int activity = graph.add(ActivityGraph::Activity{track, stream.transfer.value, stream.latency});
-      graph.edges.push_back({std::exchange(last, activity), activity});
-    }
-    lasts.push_back(last);
-  }
-  const std::vector<Interval> times = replay(graph);
-  std::vector<Duration> ends;
-  ends.reserve(lasts.size());
-  for (const int last : lasts) ends.push_back(times[last].end);
-  return ends;
-}
-
 std::vector<Interval> replay_chunks(const Wires& wires, const Chunks& chunks) {
   ActivityGraph graph;
   for (int link = 0; link < wires.communicator.cluster.link_count(); ++link)
     graph.add_resource(wires.capacity(link).value);
   graph.capacities.resize(graph.capacities.size() + wires.communicator.size(), 1);
   for (const Route& route : chunks.routes) {
-    ActivityGraph::Track track{.top_rate = route.channel_rate.value};
-    for (const Load& load : route.loads) track.shares.push_back({load.link, load.bytes});
-    graph.add(std::move(track));
+    std::vector<Share> shares;
+    for (const Load& load : route.loads) shares.push_back({load.link, load.bytes});
+    graph.add_track(std::move(shares), route.channel_rate.value);
   }
   for (const Transfer& transfer : chunks.transfers)
     graph.add(ActivityGraph::Activity{transfer.route, transfer.size.value});
   for (const Wait& wait : chunks.waits) graph.edges.push_back({wait.on, wait.transfer, wait.lag});
-  return replay(graph);
+  return replay(std::move(graph)).times;
 }
 
 }  // namespace ringcast

@@ -4,7 +4,7 @@
 #include "sim/collective/algorithms/choice.h"
 #include "sim/collective/timing/chunks.h"
 #include "sim/collective/timing/stream.h"
-#include "sim/engine/activities.h"
+#include "sim/engine/replay.h"
 
 namespace ringcast {
 
@@ -24,13 +24,6 @@ CollectivePlan plan_collective(const Wires& wires, const Call& call, Choice choi
 // The time for each of many calls queued back to back, as rccl-tests measures it: the host enqueues one while the GPU
 // runs another, so the slower side sets the pace, with a rounded corner.
 Duration back_to_back(const CollectiveCosts& costs, Duration enqueue, Duration device);
-
-// A stream as a track whose amount is in seconds. Each link is a resource of capacity 1, numbered as in the cluster,
-// and a share is the part of it that the stream uses when alone. So a full link slows all its users alike.
-ActivityGraph::Track track_of(const Wires& wires, const Stream& stream);
-
-// Replays each plan's streams by themselves, and gives each one's time on the GPU.
-std::vector<Duration> replay_streams(const Wires& wires, const std::vector<CollectivePlan>& plans);
 
 // When each transfer left.
 std::vector<Interval> replay_chunks(const Wires& wires, const Chunks& chunks);

@@ -137,11 +137,10 @@ CollectivePrediction predict_collective(const System& system, const Communicator
     for (std::size_t i = first; i < std::min(first + batch, calls.size()); ++i) {
       plans.push_back(plan_collective(wires, calls[i], choices[i]));
     }
-    const std::vector<Duration> streamed = replay_streams(wires, plans);
     for (std::size_t i = 0; i < plans.size(); ++i) {
       const Call& call = calls[first + i];
       const bool by_chunk = request.detail == Detail::chunk || plans[i].choice.algorithm == Algorithm::msccl;
-      const Duration device = by_chunk ? time_chunks(system, wires, call, plans[i]) : streamed[i];
+      const Duration device = by_chunk ? time_chunks(system, wires, call, plans[i]) : plans[i].device_time();
       CollectiveResult result = result_of(wires, call, plans[i], device);
       result.size = request.sizes[first + i];
       result.trust = trust_in(system, communicator, call, plans[i]);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "sim/core/trust.h"
-#include "sim/engine/activities.h"
+#include "sim/engine/replay.h"
 #include "sim/predict/system.h"
 #include "sim/workload/trace.h"
 #include "sim/workload/transformer_totals.h"

@@ -46,7 +46,8 @@ class StepLowering {
       const Duration alone = replay_.alone(operation);
       const Duration delay = price.track ? price.delay : alone;
       activity_of[operation] = first_part ? graph_.add(ActivityGraph::Activity{}) : operation;
-      graph_.activities[activity_of[operation]] = {price.track, (alone - delay).value, delay, price.reservation};
+      graph_.activities[activity_of[operation]] = {price.track, (alone - delay).value, delay, price.reservation,
+                                                   price.reservation};
     }
     for (int operation = 0; operation < count; ++operation) {
       const auto first_part = step_.operations[operation].first_part;
@@ -58,7 +59,7 @@ class StepLowering {
     for (const Dependency& edge : replay_.edges)
       graph_.edges.push_back({activity_of[edge.before], edge.after, edge.lag});
 
-    const std::vector<Interval> times = replay(graph_);
+    const std::vector<Interval> times = replay(std::move(graph_)).times;
     for (int operation = 0; operation < count; ++operation)
       replay_.times.push_back(
           {times[operation].start, times[activity_of[operation]].start, times[activity_of[operation]].end});
@@ -84,8 +85,7 @@ class StepLowering {
     const int rank_group = step_.queues[queue].rank_group;
     if (device_queues_[rank_group] == 1) return price;
     if (contends)
-      price.track = graph_.add(
-          ActivityGraph::Track{{{units_of(rank_group), kernel.units}, {memory_of(rank_group), kernel.memory}}});
+      price.track = graph_.add_track({{units_of(rank_group), kernel.units}, {memory_of(rank_group), kernel.memory}});
     std::vector<Share> drags;
     for (const auto& [other, pace] : paces_[rank_group]) {
       if (other != queue && kernel.memory > 0) drags.push_back({pace, context_.model.channel_drag * kernel.memory});
@@ -95,7 +95,7 @@ class StepLowering {
   }
 
   StepReplay::Priced call_price(const CallPrice& call, const std::vector<int>& queues) {
-    ActivityGraph::Track track{call.links};
+    std::vector<Share> shares = call.links;
     std::vector<Share> held;
     for (const int queue : queues) {
       const int rank_group = step_.queues[queue].rank_group;
@@ -104,12 +104,12 @@ class StepLowering {
       const auto memory = std::find_if(call.links.begin(), call.links.end(), is_memory);
       held.push_back({units_of(rank_group), share_taken(context_.model, gpu_of(rank_group), call.channels,
                                                         memory == call.links.end() ? 0 : memory->weight)});
-      if (paces_[rank_group].contains(queue)) track.shares.push_back({paces_[rank_group][queue], call.channel_share});
+      if (paces_[rank_group].contains(queue)) shares.push_back({paces_[rank_group][queue], call.channel_share});
     }
     return {.kind = WorkKind::communication,
             .delay = call.delay,
             .work = call.transfer,
-            .track = graph_.add(std::move(track)),
+            .track = graph_.add_track(std::move(shares)),
             .reservation = reserve(std::move(held)),
             .trust = call.trust};
   }

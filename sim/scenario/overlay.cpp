@@ -51,8 +51,10 @@ void apply_swept(Json& point, const std::string& path, const Json& value) {
       target = &(*target)[parse_integer(key, "a place in a list", 0, static_cast<std::int64_t>(target->size()) - 1)];
     } else if (!target->is_object() && !target->is_null()) {
       fail("'{}' is inside a plain value, not an object", key);
+    } else if (value.is_null() && !target->contains(key)) {
+      return;
     } else if (value.is_null() && &key == &keys.back()) {
-      if (target->is_object()) target->erase(key);
+      target->erase(key);
       return;
     } else {
       target = &(*target)[key];

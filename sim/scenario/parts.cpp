@@ -100,9 +100,9 @@ PartWriter::PartWriter(const std::filesystem::path& folder, const std::string& f
   std::filesystem::create_directories(folder, ignored);
   std::string first_line;
   std::getline(std::ifstream(path_), first_line);
-  file_.reset(std::fopen(path_.c_str(), "a"));
+  file_.reset(std::fopen(path_.c_str(), "ae"));
   if (!file_) fail_at({path_.string()}, "cannot write: {}", std::strerror(errno));
-  // Workers do not inherit this kind of lock, so it ends with this process. Some file systems have no locks.
+  // The lock ends with this process. Some file systems have no locks.
   const int descriptor = fileno(file_.get());
   if (lockf(descriptor, F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES)) {
     fail_at({path_.string()}, "another ringcast is running this shard");

@@ -48,7 +48,7 @@ struct PointOutcome {
   bool crashed = false;  // the error is not the input's fault
 };
 
-// One line of JSON, as workers send it and part files store it. Reading gives back every bit, or nothing if the line
+// One line of JSON, as part files store it. Reading gives back every bit, or nothing if the line
 // is cut short or damaged.
 std::string outcome_line(std::size_t point, const PointOutcome& outcome);
 std::optional<std::pair<std::size_t, PointOutcome>> parse_outcome_line(std::string_view line);

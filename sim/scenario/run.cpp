@@ -18,7 +18,7 @@ PointOutcome run_point(const Scenario& scenario, std::size_t number) {
   } catch (const std::filesystem::filesystem_error& error) {
     return {.error = error.path1().string() + ": " + error.code().message()};
   } catch (const std::exception& error) {
-    return {.error = error.what(), .crashed = true};
+    return {.error = failure_text(error), .crashed = true};
   }
 }
 
@@ -78,15 +78,14 @@ ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
   const auto report_progress = [&] {
     if (options.progress) options.progress(done, resumed, resumed + tasks.numbers.size());
   };
-  tasks.run = [&](std::size_t point) { return outcome_line(point, run_point(scenario, point)); };
-  tasks.finished = [&](std::size_t point, const std::string& line) {
+  tasks.run = [&](std::size_t point) { return run_point(scenario, point); };
+  // The outcome is taken as it is stored, so that a resumed run gives the same bytes.
+  tasks.finished = [&](std::size_t point, const PointOutcome& outcome) {
+    const std::string line = outcome_line(point, outcome);
     run.points[point] = parse_outcome_line(line).value().second;
     if (part) storing([&] { part->append(line); });
     ++done;
     report_progress();
-  };
-  tasks.crashed = [&](std::size_t point, const std::string& cause) {
-    tasks.finished(point, outcome_line(point, {.error = "its process ended early: " + cause, .crashed = true}));
   };
   report_progress();
   run_in_workers(tasks, options.jobs > 0 ? options.jobs : default_jobs());

@@ -1,19 +1,19 @@
-// Runs numbered tasks in worker processes, so that one which crashes takes nothing else with it.
+// Runs a scenario's points on several threads.
 #pragma once
 
 #include <functional>
-#include <string>
 #include <vector>
+
+#include "sim/scenario/result.h"
 
 namespace ringcast {
 
 struct WorkerTasks {
   std::vector<std::size_t> numbers;
-  // In a worker. Returns one line, with its newline.
-  std::function<std::string(std::size_t)> run;
-  // In the caller, in the order of finishing.
-  std::function<void(std::size_t, const std::string& line)> finished;
-  std::function<void(std::size_t, const std::string& cause)> crashed;
+  // On a worker's thread. It must not throw.
+  std::function<PointOutcome(std::size_t)> run;
+  // On the caller's thread, in the order of finishing. If it throws, no further task starts.
+  std::function<void(std::size_t, PointOutcome)> finished;
 };
 
 void run_in_workers(const WorkerTasks& tasks, int jobs);

@@ -38,6 +38,14 @@ TEST(WhatDoesAScenarioExpandTo, WhatIfsAddUpAndVariablesMerge) {
   EXPECT_EQ(point.system.network, "rail,oversubscription=2");
 }
 
+TEST(WhatDoesAScenarioExpandTo, ASweptNullIsTheDefaultAtAnyDepth) {
+  const std::string text = R"({"version": 1, "system": {"topology": "mi300x-8", "nodes": 2},
+    "workload": {"collective": {"kind": "reduce"}},
+    "sweep": {"system.env.A": [null, 1], "system.network.tiers": [null], "system.nodes": [null]}})";
+  EXPECT_EQ(point_of(text, 0).system, (SystemOptions{.topology = "mi300x-8"}));
+  EXPECT_THAT(point_of(text, 1).system.env, ElementsAre("A=1"));
+}
+
 TEST(WhatDoesAScenarioExpandTo, AnotherKindOfWorkloadReplacesTheBases) {
   const Scenario scenario = read_scenario(
       small_scenario(R"("variants": {"v": {"workload": {"kernel": {"family": "copy", "dtype": "fp32", "m": 64}}}})"));

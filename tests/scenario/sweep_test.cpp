@@ -119,15 +119,12 @@ TEST(DoesASweepSurvive, APointWithBadInput) {
   EXPECT_EQ(split_lines(outcome.out).size(), 1U + 2 * 2 + 1);
 }
 
-TEST(DoesASweepSurvive, AWorkerThatDies) {
-  std::map<std::size_t, std::string> answers;
-  const auto note = [&](std::size_t task, const std::string& text) { answers[task] = text.substr(0, 6); };
-  const auto work = [](std::size_t task) {
-    if (task == 1) raise(SIGKILL);
-    return std::string(1 << 20, static_cast<char>('a' + task)) + "\n";
-  };
-  run_in_workers({{0, 1, 2, 3}, work, note, note}, 2);
-  EXPECT_EQ(answers, (std::map<std::size_t, std::string>{{0, "aaaaaa"}, {1, "Killed"}, {2, "cccccc"}, {3, "dddddd"}}));
+TEST(DoesASweepSurvive, AHelperThatDies) {
+  const std::string file = small_scenario(R"("sweep": {"workload.collective.detail": ["stream", "chunk"]})");
+  const Outcome outcome = shell_in_scratch("RINGCAST_ENGINE=/bin/false ringcast run --format csv " + file);
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.err, HasSubstr("(detail=chunk): the replay failed"));
+  EXPECT_EQ(split_lines(outcome.out).size(), 1U + 2 + 1);
 }
 
 }  // namespace

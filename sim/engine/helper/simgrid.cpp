@@ -1,8 +1,9 @@
 // The only file that includes SimGrid, and so the only one that knows how versions 3.32 and 4 differ.
-#include "sim/engine/simgrid.h"
+#include "sim/engine/helper/simgrid.h"
 
 #include <cmath>
 #include <simgrid/kernel/Timer.hpp>
+#include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
@@ -14,41 +15,45 @@
 #include <simgrid/version.h>
 
 namespace ringcast {
-namespace {
 
 namespace s4u = simgrid::s4u;
+namespace routing = simgrid::kernel::routing;
 
-// A plain max-min model: by default SimGrid imitates TCP, and resolves only nanoseconds.
-void configure_simgrid() {
-  xbt_log_control_set("root.thresh:critical");
-  for (const char* option : {"network/model:CM02", "network/TCP-gamma:0", "network/crosstraffic:0"}) {
-    s4u::Engine::set_config(option);
+// Every flow goes between the same two hosts, and is given its route as it starts. A table of all routes would take
+// kilobytes for each.
+class OneRouteZone : public routing::NetZoneImpl {
+ public:
+  OneRouteZone() : NetZoneImpl("zone") {}
+
+  std::vector<simgrid::kernel::resource::StandardLinkImpl*> route;
+
+ private:
+  void get_local_route(const routing::NetPoint* /*from*/, const routing::NetPoint* /*to*/, routing::Route* into,
+                       double* /*latency*/) override {
+    into->link_list_ = route;
   }
-}
+};
+
+namespace {
 
 #if SIMGRID_VERSION_MAJOR >= 4
-s4u::NetZone* make_zone(s4u::Engine& engine) {
-  s4u::Engine::set_config("precision/timing:1e-13");
-  s4u::Engine::set_config("precision/work-amount:1e-9");
-  return engine.get_netzone_root()->add_netzone_full("zone");
+constexpr const char* kTimePrecision = "precision/timing";
+constexpr const char* kAmountPrecision = "precision/work-amount";
+OneRouteZone* make_zone(s4u::Engine& engine) {
+  routing::NetZoneImpl* root = engine.get_netzone_root()->get_impl();
+  auto* zone = new OneRouteZone;
+  zone->set_parent(root);
+  return zone;
 }
 s4u::Host* make_host(s4u::NetZone* zone, const std::string& name) { return zone->add_host(name, 1.0); }
 s4u::Link* make_link(s4u::NetZone* zone, const std::string& name, double rate) { return zone->add_link(name, rate); }
-void make_route(s4u::NetZone* zone, s4u::Host* from, s4u::Host* to, const std::vector<s4u::LinkInRoute>& links) {
-  zone->add_route(from, to, links, false);
-}
 void on_flow_end(const std::function<void(const s4u::Activity&)>& action) { s4u::Comm::on_completion_cb(action); }
 #else
-s4u::NetZone* make_zone(s4u::Engine& /*engine*/) {
-  s4u::Engine::set_config("surf/precision:1e-13");
-  s4u::Engine::set_config("maxmin/precision:1e-9");
-  return s4u::create_full_zone("zone");
-}
+constexpr const char* kTimePrecision = "surf/precision";
+constexpr const char* kAmountPrecision = "maxmin/precision";
+OneRouteZone* make_zone(s4u::Engine& /*engine*/) { return new OneRouteZone; }
 s4u::Host* make_host(s4u::NetZone* zone, const std::string& name) { return zone->create_host(name, 1.0); }
 s4u::Link* make_link(s4u::NetZone* zone, const std::string& name, double rate) { return zone->create_link(name, rate); }
-void make_route(s4u::NetZone* zone, s4u::Host* from, s4u::Host* to, const std::vector<s4u::LinkInRoute>& links) {
-  zone->add_route(from->get_netpoint(), to->get_netpoint(), nullptr, nullptr, links, false);
-}
 void on_flow_end(const std::function<void(const s4u::Activity&)>& action) { s4u::Activity::on_completion_cb(action); }
 #endif
 
@@ -56,34 +61,36 @@ void on_flow_end(const std::function<void(const s4u::Activity&)>& action) { s4u:
 
 struct SimGrid::State {
   s4u::Engine engine{"ringcast"};
+  OneRouteZone* zone = nullptr;  // the engine owns it
+  s4u::Host *from = nullptr, *to = nullptr;
   double scale = 1;  // SimGrid counts whole bytes, so amounts are made large
-  // A route joins two hosts, so R routes need sqrt(R) senders and as many receivers.
-  std::size_t senders = 0;
-  std::vector<s4u::Host*> hosts;
   std::vector<s4u::Link*> links;
   std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, int>> flows;
   s4u::CommPtr last_ended;  // SimGrid still uses a flow after announcing its end
-
-  s4u::Host* from(std::size_t route) const { return hosts[route / senders]; }
-  s4u::Host* to(std::size_t route) const { return hosts[senders + route % senders]; }
 };
 
-SimGrid::SimGrid(const Platform& platform, double largest_amount, std::function<void(int)> ended)
-    : state_(std::make_unique<State>()) {
-  State& state = *state_;
-  configure_simgrid();
-  state.scale = std::ldexp(1, 56 - std::ilogb(std::max(largest_amount, 1e-12)));
-  s4u::NetZone* zone = make_zone(state.engine);
-  state.senders = static_cast<std::size_t>(std::sqrt(platform.routes.size())) + 1;
-  for (std::size_t i = 0; i < 2 * state.senders; ++i) state.hosts.push_back(make_host(zone, "h" + std::to_string(i)));
-  for (const Platform::Link& link : platform.links) {
-    state.links.push_back(make_link(zone, "l" + std::to_string(state.links.size()), link.capacity * state.scale));
+// A plain max-min model: by default SimGrid imitates TCP.
+SimGrid::SimGrid() : state_(std::make_unique<State>()) {
+  xbt_log_control_set("root.thresh:critical");
+  for (const char* option : {"network/model:CM02", "network/TCP-gamma:0", "network/crosstraffic:0"}) {
+    s4u::Engine::set_config(option);
   }
-  std::vector<s4u::LinkInRoute> links;
-  for (std::size_t route = 0; route < platform.routes.size(); ++route) {
-    links.clear();
-    for (const int link : platform.routes[route]) links.emplace_back(state.links[link]);
-    make_route(zone, state.from(route), state.to(route), links);
+  s4u::Engine::set_config(kAmountPrecision, 1e-9);
+}
+
+SimGrid::~SimGrid() = default;
+
+void SimGrid::set_up(const std::vector<double>& links, double largest_amount, Duration resolution,
+                     std::function<void(int)> ended) {
+  State& state = *state_;
+  s4u::Engine::set_config(kTimePrecision, resolution.value);
+  state.scale = std::ldexp(1, 56 - std::ilogb(std::max(largest_amount, 1e-12)));
+  state.zone = make_zone(state.engine);
+  s4u::NetZone* zone = state.zone->get_iface();
+  state.from = make_host(zone, "from");
+  state.to = make_host(zone, "to");
+  for (const double capacity : links) {
+    state.links.push_back(make_link(zone, std::to_string(state.links.size()), capacity * state.scale));
   }
   zone->seal();
   state.engine.seal_platform();
@@ -95,11 +102,12 @@ SimGrid::SimGrid(const Platform& platform, double largest_amount, std::function<
   });
 }
 
-SimGrid::~SimGrid() = default;
-
-void SimGrid::start_flow(int route, double amount, int tag) {
+void SimGrid::start_flow(const std::vector<Listing>& route, double amount, int tag) {
+  auto& links = state_->zone->route;
+  links.clear();
+  for (const auto [link, times] : route) links.insert(links.end(), times, state_->links[link]->get_impl());
   const auto size = static_cast<std::uint64_t>(std::max(1.0, amount * state_->scale));
-  s4u::CommPtr flow = s4u::Comm::sendto_async(state_->from(route), state_->to(route), size);
+  s4u::CommPtr flow = s4u::Comm::sendto_async(state_->from, state_->to, size);
   const s4u::Activity* key = flow.get();
   state_->flows.emplace(key, std::pair(std::move(flow), tag));
 }
@@ -109,9 +117,7 @@ void SimGrid::at(Duration time, std::function<void()> action) {
 }
 
 void SimGrid::set_capacity(int link, double capacity) { state_->links[link]->set_bandwidth(capacity * state_->scale); }
-
 Duration SimGrid::now() const { return seconds(s4u::Engine::get_clock()); }
-
 void SimGrid::run() { state_->engine.run(); }
 
 }  // namespace ringcast
