@@ -5,7 +5,7 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ringcast)
 
 install(TARGETS ringcast)
 install(TARGETS ringcast-engine DESTINATION ${engine_folder})
-install(DIRECTORY models topologies scenarios schema DESTINATION ${data_folder} PATTERN start EXCLUDE)
+install(DIRECTORY facts models topologies scenarios schema DESTINATION ${data_folder} PATTERN start EXCLUDE)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)

@@ -21,7 +21,11 @@ struct SystemSpec {
   std::string launch{};
   std::string library{};
   std::map<std::string, std::string> env{};
-  std::vector<std::string> set{};  // what-ifs, such as "gpu0-gpu1.bandwidth=50%"
+  std::vector<std::string> set{};         // what-ifs, such as "gpu0-gpu1.bandwidth=50%"
+  std::vector<std::string> node_types{};  // nodes that differ from `topology`, such as "2-3=mi325x-8"
+  int scale_up = 1;
+  std::string transport{};
+  std::string ranks{};  // those that take part, in their order: a list such as "0,8,16-23"
 };
 
 struct CollectiveSpec {
@@ -51,6 +55,9 @@ struct CollectiveEstimate {
   int channels = 0;
   std::string limit;  // what sets the time, in words
   Confidence confidence;
+  // Only where a change of the library's choice makes the what-ifs or the size point the wrong way: the time with the
+  // choice held.
+  std::optional<double> held_time_us{};
 };
 
 struct KernelEstimate {

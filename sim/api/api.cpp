@@ -28,8 +28,12 @@ Confidence confidence_of(const Trust& trust, const Warnings& warnings) {
 SystemOptions options_of(const SystemSpec& spec) {
   SystemOptions options{.topology = spec.topology,
                         .nodes = std::to_string(spec.nodes),
+                        .node_types = spec.node_types,
+                        .scale_up = std::to_string(spec.scale_up),
                         .gpus = spec.gpus,
+                        .ranks = spec.ranks,
                         .network = spec.network,
+                        .transport = spec.transport,
                         .model = spec.model,
                         .launch = spec.launch,
                         .library = spec.library,
@@ -60,7 +64,9 @@ std::vector<CollectiveEstimate> v1::estimate_collective(const SystemSpec& system
     estimates.push_back({static_cast<std::uint64_t>(result.size.value), result.ranks, result.time.us(),
                          result.algorithm_bandwidth().gb_per_s(), result.bus_bandwidth().gb_per_s(),
                          std::string(name_of(result.choice.algorithm)), std::string(name_of(result.choice.protocol)),
-                         result.choice.channels, result.limit, confidence_of(result.trust, prediction.warnings)});
+                         result.choice.channels, to_string(result.limit),
+                         confidence_of(result.trust, prediction.warnings)});
+    if (result.flip && result.flip->held_time) estimates.back().held_time_us = result.flip->held_time->us();
   }
   return estimates;
 }

@@ -9,7 +9,7 @@
 #include "sim/core/what_if.h"
 #include "sim/device/model_file.h"
 #include "sim/measure/measurements.h"
-#include "sim/predict/system.h"
+#include "sim/predict/system_options.h"
 
 namespace ringcast {
 
@@ -21,6 +21,7 @@ struct CalibrationRequest {
   std::string device;            // the board's name in CLBlast's database; empty for the model's product
   std::string section;           // write only this section, as one file of a model folder; empty for all
   bool drop_named = false;       // keep no profiled kernel by name
+  bool gpu_only = false;         // leave the host's and the network's parameters as they are
   std::string output;
   // For collective runs, where their files do not say: the collective, and the options other than those above.
   std::string collective;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/calibrate/least_squares.h"
+#include "sim/collective/algorithms/choice.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/measured_system.h"
@@ -50,8 +51,8 @@ CollectiveSamples::CollectiveSamples(const CalibrationInput& input, Warnings& wa
     const Group& group = group_for(options_for_run(run, options, machine, warnings), warnings);
     const Communicator& communicator = group.communicator;
     if (request.root >= communicator.size()) fail_at(run.place, "the root, {}, is not one of its ranks", request.root);
-    const int gpus = static_cast<int>(communicator.hosts[0].ranks.size());
-    Series series{fmt::format("{} {}x{} {} {}", name_of(request.collective), communicator.nodes(), gpus,
+    const int gpus = static_cast<int>(communicator.nodes[0].ranks.size());
+    Series series{fmt::format("{} {}x{} {} {}", name_of(request.collective), communicator.node_count(), gpus,
                               name_of(group.system.launch), group.system.library.name()),
                   points_.size()};
     for (const std::string& variable : run.env) series.name += run.env.size() < 3 ? " " + variable : "";
@@ -63,7 +64,7 @@ CollectiveSamples::CollectiveSamples(const CalibrationInput& input, Warnings& wa
       series.sizes.push_back(size);
       series.measured.push_back(time);
     }
-    series.coverage = {request.collective,   communicator.nodes(), gpus, std::string(communicator.medium()),
+    series.coverage = {request.collective,   communicator.node_count(), gpus, std::string(communicator.medium()),
                        series.sizes.front(), series.sizes.back()};
     series_.push_back(std::move(series));
   }
@@ -74,20 +75,20 @@ CollectiveSamples::CollectiveSamples(const CalibrationInput& input, Warnings& wa
 void CollectiveSamples::add_link_rates(const std::vector<LinkRate>& rates, const SystemOptions& options,
                                        Warnings& warnings) {
   const Group& group = group_for(options, warnings);
-  const Site& site = group.communicator.sites[0];
+  const NodeType& node = *group.communicator.types[0];
   Series series{"TransferBench link rates", points_.size()};
   const auto position = [&](const LinkRate& rate, int device) {
-    const auto found = std::find(site.gpus.begin(), site.gpus.end(), site.machine->gpu_numbered(device));
-    if (found == site.gpus.end()) fail_at(rate.place, "{} has no GPU with device number {}", options.topology, device);
-    return found - site.gpus.begin();
+    const auto found = std::find(node.gpus.begin(), node.gpus.end(), node.machine->gpu_numbered(device));
+    if (found == node.gpus.end()) fail_at(rate.place, "{} has no GPU with device number {}", options.topology, device);
+    return found - node.gpus.begin();
   };
   for (const LinkRate& rate : rates) {
     if (!rate.from || rate.rate.value == 0 || (!rate.to && rate.traffic != LinkRate::Traffic::one_way)) continue;
     const auto from = position(rate, *rate.from);
-    const int device = site.machine->gpus[site.gpus[from]].device;
-    const auto cpu = site.machine->cpu_of(device);
-    const Path path = rate.to ? site.transports.peer[from][position(rate, *rate.to)].path
-                              : paths_from(*site.machine, device)[cpu.value_or(device)];
+    const int device = node.machine->gpus[node.gpus[from]].device;
+    const auto cpu = node.machine->cpu_of(device);
+    const Path path = rate.to ? node.transports.peer[from][position(rate, *rate.to)].path
+                              : paths_from(*node.machine, device)[cpu.value_or(device)];
     // With every pair at work, only a link of a pair's own has one user.
     const bool shared =
         rate.traffic == LinkRate::Traffic::all_pairs && (path.type != PathType::fabric || path.links.size() > 1);
@@ -100,17 +101,22 @@ void CollectiveSamples::add_link_rates(const std::vector<LinkRate>& rates, const
 }
 
 std::vector<double> CollectiveSamples::residuals(const CollectiveCosts& costs) const {
+  const auto hardware_of = [&](const Group& group) {
+    return Hardware{group.system.cluster, group.system.router, {&costs, 1}};
+  };
   std::vector<Duration> predicted;
   for (const Point& point : points_) {
-    const CollectivePlan plan = plan_collective(Wires(point.group->communicator, costs), point.call, point.choice);
-    predicted.push_back(back_to_back(costs, plan.enqueue, plan.device_time()));
+    const HopCosts hops(point.group->communicator, hardware_of(*point.group));
+    LinkLoads loads(hops.hardware);
+    const CollectivePlan plan = plan_collective(hops, point.call, point.choice, loads);
+    predicted.push_back(plan.back_to_back(plan.time_in_step()));
   }
   for (const RatePoint& rate : rates_) {
-    const Cluster& cluster = rate.group->system.cluster;
+    const Hardware hardware = hardware_of(*rate.group);
     Duration slowest;
     for (const int link : rate.links) {
-      const double back = rate.both_ways ? reverse_share(cluster.kind(link), costs) : 0;
-      slowest = std::max(slowest, gib(1 + back) / link_capacity(cluster, costs, link));
+      const double back = rate.both_ways ? reverse_share(hardware.cluster.links()[link].kind, costs) : 0;
+      slowest = std::max(slowest, gib(1 + back) / hardware.capacity(link));
     }
     predicted.push_back(slowest);
   }

@@ -22,6 +22,9 @@ class CollectiveSamples {
   };
   const std::vector<Series>& series() const { return series_; }
 
+  // The facts that the fit starts from. There must be a series.
+  const NodeModel& node() const { return groups_[0]->system.node_types[0]; }
+
   // log(predicted / measured) of every point, series after series.
   std::vector<double> residuals(const CollectiveCosts& costs) const;
 

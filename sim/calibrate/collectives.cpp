@@ -81,21 +81,35 @@ double loss(const CollectiveCosts& costs, const CollectiveSamples& samples) {
   return sum;
 }
 
-// A rate that limits nothing gives the fit no slope to follow, so each is first tried at a few lower values. Where
-// two would explain the data alike, the earlier in the table takes it: a slow network before a slow PCIe slot.
-CollectiveCosts best_start(CollectiveCosts costs, const CollectiveSamples& samples) {
+// A rate that limits nothing gives the fit no slope to follow, so it is first tried at a few lower values. Returns
+// whether one of them is clearly better.
+bool lower_if_better(const CostParameter& parameter, CollectiveCosts& costs, const CollectiveSamples& samples) {
+  const double present = parameter.get(costs);
   double best = loss(costs, samples);
-  for (const CostParameter& parameter : cost_parameters()) {
-    const double present = parameter.get(costs);
-    for (const double factor : {0.85, 0.7, 0.5, 0.25}) {
-      if (!parameter.name.ends_with("_efficiency")) break;
-      CollectiveCosts tried = costs;
-      parameter.set(tried, std::max(present * factor, parameter.least));
-      if (const double value = loss(tried, samples); value < best * kClearlyBetter)
-        std::tie(best, costs) = std::pair(value, tried);
-    }
+  for (const double factor : {0.85, 0.7, 0.5, 0.25}) {
+    CollectiveCosts tried = costs;
+    parameter.set(tried, std::max(present * factor, parameter.least));
+    if (const double value = loss(tried, samples); value < best * kClearlyBetter)
+      std::tie(best, costs) = std::pair(value, tried);
   }
-  return costs;
+  return parameter.get(costs) != present;
+}
+
+// A slow plateau may be blamed on several kinds of link, and a fit stays with the one that it starts from. So there is
+// a start for each kind that could take the blame.
+std::vector<CollectiveCosts> starts_from(const CollectiveCosts& base, CostParameters free,
+                                         const CollectiveSamples& samples) {
+  std::erase_if(free, [](const CostParameter* parameter) { return !parameter->name.ends_with("_efficiency"); });
+  std::vector<CollectiveCosts> starts;
+  for (const CostParameter* first : free) {
+    CollectiveCosts costs = base;
+    if (!lower_if_better(*first, costs, samples)) continue;
+    for (const CostParameter* other : free) {
+      if (other != first) lower_if_better(*other, costs, samples);
+    }
+    starts.push_back(costs);
+  }
+  return starts.empty() ? std::vector{base} : starts;
 }
 
 struct CostFit {
@@ -115,22 +129,42 @@ void prefer_links(const CollectiveCosts& base, const CollectiveSamples& samples,
   if (loss(fit.costs, samples) > loss(held.costs, samples) * kClearlyBetter) fit = std::move(held);
 }
 
-CostFit fit_determined(const CollectiveCosts& base, const CollectiveSamples& samples) {
-  CostFit fit{best_start(base, samples)};
+CostParameters free_parameters(bool gpu_only) {
+  CostParameters free;
+  for (const CostParameter& parameter : cost_parameters()) {
+    if (parameter.least < parameter.most && (!gpu_only || parameter.home == CostHome::gpu)) free.push_back(&parameter);
+  }
+  return free;
+}
+
+CostFit fit_from(const CollectiveCosts& start, const CollectiveCosts& base, const CostParameters& free,
+                 const CollectiveSamples& samples) {
+  CostFit fit{start};
   // Which parameters matter changes as the others move, so they are chosen twice.
   for (const double noise : {3 * kCostNoise, kCostNoise}) {
     const std::vector<double> residuals = samples.residuals(fit.costs);
     fit.fitted.clear();
     fit.left.clear();
-    for (const CostParameter& parameter : cost_parameters()) {
-      if (parameter.least == parameter.most) continue;
-      if (is_determined(parameter, fit.costs, samples, residuals)) {
-        fit.fitted.push_back(&parameter);
+    for (const CostParameter* parameter : free) {
+      if (is_determined(*parameter, fit.costs, samples, residuals)) {
+        fit.fitted.push_back(parameter);
       } else {
-        fit.left.emplace_back(parameter.name);
+        fit.left.emplace_back(parameter->name);
       }
     }
     fit.costs = fit_costs(base, fit.fitted, samples, fit.costs, noise);
+  }
+  return fit;
+}
+
+// Where two starts explain the data alike, the earlier in the table wins: a slow network before a slow PCIe slot.
+CostFit fit_determined(const CollectiveCosts& base, const CostParameters& free, const CollectiveSamples& samples) {
+  CostFit fit;
+  double best = INFINITY;
+  for (const CollectiveCosts& start : starts_from(base, free, samples)) {
+    CostFit tried = fit_from(start, base, free, samples);
+    if (const double value = loss(tried.costs, samples); value < best * kClearlyBetter)
+      std::tie(best, fit) = std::pair(value, std::move(tried));
   }
   prefer_links(base, samples, fit);
   for (const CostParameter* parameter : fit.fitted) {
@@ -184,17 +218,21 @@ void refuse_failed_fit(const Json& record) {
   }
 }
 
-void write_costs(const CostFit& fit, const std::string& source, Json& section) {
+// Of the host's and the network's parameters, only corrections are kept, so that the others follow the shipped facts.
+void write_costs(const CostFit& fit, const NodeModel& base, Json& section) {
   Json parameters = Json::object();
   for (const CostParameter& parameter : cost_parameters()) {
     const std::string name(parameter.name);
     const bool fitted = std::count(fit.fitted.begin(), fit.fitted.end(), &parameter) > 0;
+    const auto is_this = [&](const auto& value) { return value.first == &parameter; };
+    if (!fitted && std::ranges::none_of(base.collectives.values, is_this)) continue;
     parameters[name] = !fitted && section["parameters"].contains(name)
                            ? section["parameters"][name]
                            : Json{{"value", *to_number(fmt::format("{:.6g}", parameter.get(fit.costs)))},
                                   {"unit", parameter.unit},
-                                  {"source", fitted ? source : "borrowed from " + section.value("like", "")}};
+                                  {"source", fitted ? "fitted" : "borrowed from " + section.value("like", "")}};
   }
+  section["transport"] = base.transport;
   section["parameters"] = parameters;
   section.erase("like");
   section.erase("note");
@@ -205,14 +243,14 @@ void write_costs(const CostFit& fit, const std::string& source, Json& section) {
 std::string model_named_by_topology(const CalibrationRequest& request, const Measurements& /*measurements*/) {
   if (request.topology.empty()) return "";
   Warnings reported_later;
-  return read_machine(request.topology, reported_later).gpus[0].arch;
+  return model_name_for(read_machine(request.topology, reported_later).gpus[0].ids);
 }
 
 void calibrate_collectives(const CalibrationInput& input, Json& document, Calibration& calibration) {
-  const CollectiveModel base = read_collective_model(input.base);
   const CollectiveSamples samples(input, calibration.warnings);
   if (samples.series().empty()) fail("no measured link rate is of one link alone, so there is nothing to fit");
-  const CostFit fit = fit_determined(base.costs, samples);
+  const NodeModel& base = samples.node();
+  const CostFit fit = fit_determined(base.costs, free_parameters(input.request.gpu_only), samples);
   const std::vector<double> before = samples.residuals(base.costs), after = samples.residuals(fit.costs);
   for (const auto& series : samples.series()) {
     const FitErrors errors = summarise_errors(relative_errors(after, series));
@@ -242,9 +280,9 @@ void calibrate_collectives(const CalibrationInput& input, Json& document, Calibr
                                 ".");
 
   Json& section = document["collectives"];
-  write_costs(fit, "fitted", section);
+  write_costs(fit, base, section);
   if (input.measurements.collectives.empty()) return;
-  section["calibration"] = calibration_record(samples, after, base);
+  section["calibration"] = calibration_record(samples, after, base.collectives);
   refuse_failed_fit(section["calibration"]);
 }
 

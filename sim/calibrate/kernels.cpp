@@ -175,6 +175,7 @@ void calibrate_kernels(const CalibrationInput& input, Json& document, Calibratio
     warn_of_poor_fit(rows, assessment, result.warnings);
     result.fits.push_back(assessment.summary);
   }
+  document["gpu"].erase("inherits_fits");
   write_gpu_changes(model.gpu, "measured in a counter profile", document);
   write_kernel_model(model, "fitted", document["kernels"]);
 }

@@ -25,6 +25,7 @@ void add_calibrate(Command& root) {
   command.option("--device", options->device, "The board to look up in CLBlast's database; default the model's");
   command.option("--section", options->section, "Write only this section, as one file of a model folder");
   command.flag("--no-named", options->drop_named, "Fit on profiled kernels without keeping them by name");
+  command.flag("--gpu-only", options->gpu_only, "Fit only the GPU's parameters, and not the host's or the network's");
   command.option("--format", options->format, "text (default), json or csv");
   command.action([options] {
     const Format format = parse_format(options->format);

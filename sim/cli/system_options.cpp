@@ -5,6 +5,9 @@ namespace ringcast {
 void add_system_options(Command& command, SystemOptions& options) {
   command.required("--topology", options.topology, "A topology XML file, or the name of a shipped one");
   command.option("--model", options.model, "A shipped model or a calibrated file; default by the topology's GPU");
+  command.option(
+      "--node-type", options.node_types,
+      "Nodes that differ from --topology, as NODES=TOPOLOGY[,model=MODEL], such as 2-3=mi325x-8; repeatable");
   command.option("--set", options.set, "A what-if, as TARGET.PROPERTY=VALUE; repeatable");
   add_job_options(command, options);
   command.option("--msccl", options.msccl, "Run this MSCCL program for the sizes that it takes; repeatable");
@@ -16,6 +19,10 @@ void add_job_options(Command& command, SystemOptions& options) {
   command.option("--ranks", options.ranks, "Only these ranks take part, numbered node by node (0,8,16-23)");
   command.option("--network", options.network,
                  "non-blocking (default), rail or fat-tree, as in fat-tree,oversubscription=2");
+  command.option("--transport", options.transport,
+                 "The network's, such as infiniband or roce; default by the NICs or the model");
+  command.option("--scale-up", options.scale_up,
+                 "Each so many nodes share one GPU switch, as in an NVLink rack (default 1)");
   command.option("--launch", options.launch, "process-per-gpu (default), single-process or graph");
   command.option("--library", options.library, "Such as rccl-2.22 or nccl-2.29; default the model's");
   command.option("--env", options.env, "An RCCL or NCCL variable, as NAME=VALUE; repeatable");

@@ -24,10 +24,11 @@ void add_topo(Command& root) {
   command.action([options] {
     refuse_to_replace(options->html, {options->topology});
     Warnings warnings;
-    const Machine machine = read_machine(options->topology, warnings);
-    const Library library = configure_library(machine.is_amd() ? "rccl-2.28" : "nccl-2.30", options->env, warnings);
+    Machine machine = read_machine(options->topology, warnings);
+    const std::vector<int> gpus = select_gpus(machine, options->gpus);
+    const TransportRules rules = plan_without_model(machine, gpus, options->env, warnings);
     const auto report = [&](const std::string& format) {
-      return topology_report(machine, select_gpus(machine, options->gpus), library.transport, warnings, format);
+      return topology_report(machine, gpus, rules, warnings, format);
     };
     const std::string result = report(options->format);
     if (!options->html.empty()) {

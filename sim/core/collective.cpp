@@ -18,6 +18,11 @@ Collective parse_collective(std::string_view text) {
 
 Launch parse_launch(std::string_view text) { return static_cast<Launch>(choose(text, "launch mode", kLaunchNames)); }
 
+Detail parse_detail(std::string_view text) {
+  constexpr std::array<std::string_view, 2> names{"stream", "chunk"};
+  return static_cast<Detail>(choose(text, "detail", names));
+}
+
 std::string_view name_of(Collective collective) { return kCollectiveNames.at(static_cast<std::size_t>(collective)); }
 
 std::string_view name_of(Launch launch) { return kLaunchNames.at(static_cast<std::size_t>(launch)); }

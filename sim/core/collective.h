@@ -26,9 +26,13 @@ inline constexpr std::array<std::string_view, 9> kCollectiveNames{
 
 enum class Launch { process_per_gpu, single_process, graph };
 
+// How finely a collective is replayed.
+enum class Detail { stream, chunk };
+
 // Case, '-', '_' and the suffix of a program name such as all_reduce_perf are ignored.
 Collective parse_collective(std::string_view text);
 Launch parse_launch(std::string_view text);
+Detail parse_detail(std::string_view text);
 std::string_view name_of(Collective collective);
 std::string_view name_of(Launch launch);
 

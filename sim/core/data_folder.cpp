@@ -8,16 +8,16 @@
 
 namespace ringcast {
 
-std::filesystem::path data_folder(const std::string& kind) {
+std::filesystem::path data_path(const std::string& relative) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const char* chosen = std::getenv("RINGCAST_DATA");
   const fs::path beside = program_path().parent_path().parent_path() / "share/ringcast";
   for (const fs::path& root : {fs::path(chosen != nullptr ? chosen : ""), preferred_data_root(), beside,
                                fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
-    if (!root.empty() && fs::is_directory(root / kind, ignored)) return root / kind;
+    if (!root.empty() && fs::exists(root / relative, ignored)) return root / relative;
   }
-  fail("cannot find the shipped {0}; set RINGCAST_DATA to the folder that holds {0}/", kind);
+  fail("cannot find the shipped {0}; set RINGCAST_DATA to the folder that holds {0}", relative);
 }
 
 std::filesystem::path& preferred_data_root() {
@@ -27,7 +27,7 @@ std::filesystem::path& preferred_data_root() {
 
 std::vector<std::string> shipped_names(const std::string& kind) {
   std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(data_folder(kind))) {
+  for (const auto& entry : std::filesystem::directory_iterator(data_path(kind))) {
     if (entry.path().extension() != ".md") names.push_back(entry.path().stem().string());
   }
   std::sort(names.begin(), names.end());

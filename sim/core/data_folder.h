@@ -1,4 +1,4 @@
-// Where the shipped models and topologies are.
+// Where the shipped data and the helper are.
 #pragma once
 
 #include <filesystem>
@@ -7,10 +7,10 @@
 
 namespace ringcast {
 
-// The folder `kind` ("models", "topologies") under $RINGCAST_DATA, under the preferred root, under share/ringcast
-// beside the program, in the source tree that was built, or under the install prefix: the first that exists.
-std::filesystem::path data_folder(const std::string& kind);
-
+// A file or folder of the shipped data ("models", "facts/hosts") under $RINGCAST_DATA, under the preferred root, under
+// share/ringcast beside the program, in the source tree that was built, or under the install prefix: the first that
+// exists.
+std::filesystem::path data_path(const std::string& relative);
 // Empty, unless a program that links the library sets it.
 std::filesystem::path& preferred_data_root();
 

@@ -25,6 +25,7 @@ struct Place {
   std::string file;
   std::size_t line = 0;
 
+  bool operator==(const Place&) const = default;
   std::string text() const { return line == 0 ? file : fmt::format("{}:{}", file, line); }
 };
 

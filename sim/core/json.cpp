@@ -1,5 +1,7 @@
 #include "sim/core/json.h"
 
+#include <fnmatch.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -82,6 +84,13 @@ std::vector<JsonView> JsonView::items_under(const std::string& key) const {
   return list ? list->items() : std::vector<JsonView>{};
 }
 
+bool JsonView::lists(const std::string& key, const std::string& text) const {
+  const std::vector<JsonView> patterns = items_under(key);
+  return std::any_of(patterns.begin(), patterns.end(), [&](const JsonView& pattern) {
+    return fnmatch(pattern.text().c_str(), text.c_str(), FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+  });
+}
+
 void JsonView::allow_only(const std::vector<std::string>& keys) const {
   expect(is_object(), "an object");
   for (const auto& item : value_->items()) {
@@ -116,6 +125,13 @@ std::int64_t JsonView::integer(std::int64_t least, std::int64_t most) const {
     expect(false, fmt::format("a whole number from {} to {}", least, most));
   }
   return value_->get<std::int64_t>();
+}
+
+IntegerRange JsonView::integer_range() const {
+  const std::vector<JsonView> ends = one_or_more();
+  expect(ends.size() == 1 || ends.size() == 2, "a whole number, or a range such as [2, 4] or [2, null]");
+  const std::int64_t least = ends[0].integer(0, INT32_MAX);
+  return {least, ends.back().json().is_null() ? INT32_MAX : ends.back().integer(least, INT32_MAX)};
 }
 
 std::string JsonView::text() const {

@@ -23,6 +23,12 @@ Json parse_json(std::string_view text, const std::string& file);
 // Indented, with a final newline. Invalid UTF-8 is replaced.
 std::string json_text(const Json& value);
 
+struct IntegerRange {
+  std::int64_t least = 0, most = 0;
+
+  bool holds(std::int64_t value) const { return least <= value && value <= most; }
+};
+
 // A value within a document that outlives the view.
 class JsonView {
  public:
@@ -40,6 +46,9 @@ class JsonView {
   std::vector<JsonView> one_or_more() const;
   // The items of the list under `key`; none without that key.
   std::vector<JsonView> items_under(const std::string& key) const;
+  // Whether a pattern in the list under `key` matches `text`, as in a shell but ignoring case.
+  bool lists(const std::string& key, const std::string& text) const;
+
   // Fails on any other key, with its likely spelling.
   void allow_only(const std::vector<std::string>& keys) const;
   // Fails unless "version" is from 1 to `newest`.
@@ -51,6 +60,8 @@ class JsonView {
   bool boolean() const;
   double number() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
+  // 8, [2, 4], or [2, null] for no upper end.
+  IntegerRange integer_range() const;
   // A string, or a number as it would be typed.
   std::string text() const;
 

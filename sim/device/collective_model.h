@@ -1,5 +1,6 @@
-// What moving data costs on one kind of GPU: the "collectives" section of its model. These are physical parameters;
-// the constants by which the library chooses an algorithm are in sim/collective.
+// What moving data costs. Each parameter has its home in the GPU's model, the host's or the network's, and the
+// "collectives" section of a calibrated model may correct any of them. They are physical; the constants by which the
+// library chooses an algorithm are in sim/collective/library.
 #pragma once
 
 #include <array>
@@ -22,20 +23,20 @@ template <class Value>
 struct ByProtocol {
   Value ll{}, ll128{}, simple{};
 
-  constexpr Value operator[](Protocol protocol) const {
+  constexpr const Value& operator[](Protocol protocol) const {
     return protocol == Protocol::ll ? ll : protocol == Protocol::ll128 ? ll128 : simple;
   }
 };
 
 // docs/collective-model.md says what each one means.
 struct CollectiveCosts {
-  Bandwidth fabric_bandwidth;
+  Bandwidth fabric_bandwidth, socket_bandwidth;
   double fabric_efficiency = 0, pcie_efficiency = 0, nic_efficiency = 0, nvls_efficiency = 0;
   double fabric_reverse_share = 0, pcie_reverse_share = 0;
   double p2p_reverse_share = 0, p2p_network_efficiency = 0;
 
   ByProtocol<Duration> fabric_latency, pcie_latency, network_latency;
-  Duration nvls_latency, switch_latency, network_channel_latency, network_slot_return;
+  Duration nvls_latency, transport_latency, switch_latency, network_channel_latency, network_slot_return;
 
   ByProtocol<Bandwidth> channel_rate;
   double tree_channel_share = 0;
@@ -49,10 +50,13 @@ struct CollectiveCosts {
   double launch_overlap = 1;
 };
 
+enum class CostHome { gpu, host, network };
+
 // One number of CollectiveCosts, for reading, fitting and writing. Bounds are in `unit`; equal bounds mean never
 // fitted.
 struct CostParameter {
   std::string_view name;
+  CostHome home = CostHome::gpu;
   std::string_view unit;
   double least = 0;
   double most = 0;
@@ -62,6 +66,12 @@ struct CostParameter {
   void set(CollectiveCosts& costs, double value) const;
 };
 std::span<const CostParameter> cost_parameters();
+
+// In each parameter's unit.
+using CostValues = std::vector<std::pair<const CostParameter*, double>>;
+void apply(const CostValues& values, CollectiveCosts& costs);
+// The "parameters" of a host's or a network's file.
+CostValues read_cost_fact(const JsonView& fact, CostHome home);
 
 // A series that the model was fitted on, and how well it fits.
 struct CalibratedSeries {
@@ -76,9 +86,10 @@ struct CalibratedSeries {
 inline constexpr Bytes kLargeMessage = mib(4);
 
 struct CollectiveModel {
-  std::string library;  // the default, such as rccl-2.27
-  std::string tuning;   // the family of planning constants that the library uses for this GPU
-  CollectiveCosts costs;
+  std::string library;                   // the default, such as rccl-2.27
+  std::string tuning;                    // the family of planning constants that the library uses for this GPU
+  std::string transport;                 // assumed where the dump does not say
+  CostValues values;                     // all of the GPU's, and any corrections to the host's and the network's
   std::vector<CalibratedSeries> series;  // empty in a datasheet model
   double small_band = 0, large_band = 0;
 };

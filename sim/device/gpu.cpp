@@ -126,6 +126,7 @@ double fastest_rate(const Gpu& gpu, DataType type) {
 Gpu read_gpu(const ModelFile& model) {
   const JsonView section = model.root()["gpu"];
   Gpu gpu{.arch = model.arch(),
+          .vendor = section["vendor"].text(),
           .product = section["product"].text(),
           .compute_units = hardware_count(section["compute_units"]),
           .clock_hz = positive_number(section["clock"], "MHz") * 1e6,
@@ -140,6 +141,8 @@ Gpu read_gpu(const ModelFile& model) {
           .vector_rate = read_unit_rates(section["vector_rate"]),
           .matrix_rate = read_unit_rates(section["matrix_rate"])};
   if (const auto share = section.find("rated_share")) gpu.rated_share = positive_number(*share, "ratio");
+  if (const auto linked = section.find("linked")) gpu.is_linked = linked->boolean();
+  if (const auto inherits = section.find("inherits_fits")) gpu.inherits_fits = inherits->boolean();
   if (const auto cache = section.find("last_level")) gpu.last_level = read_cache(*cache);
   if (!gpu.vector_rate.contains(DataType::fp32)) fail_at(section["vector_rate"].place(), "the key 'fp32' is missing");
   gpu.sustained_clock_hz = std::min(gpu.sustained_clock_hz, gpu.clock_hz);

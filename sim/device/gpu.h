@@ -37,6 +37,7 @@ struct Cache {
 
 struct Gpu {
   std::string arch;
+  std::string vendor;
   std::string product;
   int compute_units = 0;
   double clock_hz = 0;  // peak
@@ -54,7 +55,9 @@ struct Gpu {
   // FLOP a clock on one compute unit. A type that is absent has no such unit.
   std::map<DataType, double> vector_rate;
   std::map<DataType, double> matrix_rate;
-  bool changed = false;  // by a what-if, so no measurement describes it
+  bool is_linked = false;      // it comes almost only on boards with xGMI or NVLink between the GPUs
+  bool inherits_fits = false;  // from another product of its architecture
+  bool changed = false;        // by a what-if, so no measurement describes it
 
   bool operator==(const Gpu&) const = default;
 };

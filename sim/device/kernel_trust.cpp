@@ -73,6 +73,7 @@ Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell,
   if (!near_a_measurement(evidence, cell)) return {Basis::extrapolated, {}, fitted + ", none of them like this one"};
   if (evidence.band > kWidestBand) return {Basis::extrapolated, {}, fitted + ", and the fit is poor"};
   if (gpu.changed) return {Basis::extrapolated, {}, fitted + ", before the what-if"};
+  if (gpu.inherits_fits) return {Basis::extrapolated, {}, fitted + ", on another product"};
   return {Basis::calibrated, evidence.band, fitted};
 }
 

@@ -7,15 +7,16 @@
 #include "sim/core/data_folder.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/device/model_migration.h"
+#include "sim/device/products.h"
 
 namespace ringcast {
 namespace {
 
-std::set<std::filesystem::path> model_parts(const std::string& name) {
+std::set<std::filesystem::path> model_parts(const std::filesystem::path& path, const std::string& name) {
   namespace fs = std::filesystem;
-  const fs::path path = is_shipped("models", name) ? data_folder("models") / lower(name) : fs::path(name);
   std::error_code ignored;
-  if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped_names("models")));
+  if (!fs::exists(path, ignored)) fail("no model or file '{}'{}", name, suggestion(name, shipped_model_names()));
   if (!fs::is_directory(path)) return {path};
   std::set<fs::path> parts;
   for (const auto& entry : fs::directory_iterator(path)) {
@@ -33,9 +34,9 @@ std::shared_ptr<const Json> parse_model_texts(ModelTexts texts) {
   if (last.first == texts) return last.second;
   auto document = std::make_shared<Json>(Json::object());
   for (const auto& [file, text] : texts) {
-    const Json part = parse_json(text, file);
-    JsonView(part, file).version(kModelVersion);
-    document->update(part);
+    Json part = parse_json(text, file);
+    migrate_model(part, file);
+    for (auto& [key, section] : part.items()) (*document)[key] = std::move(section);
   }
   last = {std::move(texts), document};
   return document;
@@ -64,23 +65,40 @@ void append_model_text(const Json& value, const std::string& indent, std::string
   text += (flat ? "" : "\n" + indent) + (value.is_object() ? "}" : "]");
 }
 
-ModelFile read_model_parts(const std::string& name) {
+ModelFile read_model_parts(const std::filesystem::path& path, const std::string& name) {
   ModelTexts texts;
-  for (const auto& path : model_parts(name)) texts[path.string()] = read_text(path, mib(16));
+  for (const auto& part : model_parts(path, name)) texts[part.string()] = read_text(part, mib(16));
   ModelFile model{name, parse_model_texts(std::move(texts))};
   if (!model.root().find("arch")) fail_at({name}, "is not a GPU model: it has no 'arch'");
   return model;
 }
 
+// A product that changes its GPU's figures is not the one that the kernels were fitted on.
+ModelFile read_product(const std::filesystem::path& file, const std::string& name) {
+  Json product = parse_json(read_text(file, mib(1)), file.string());
+  const JsonView root(product, file.string());
+  root.version(kModelVersion);
+  root.allow_only({"version", "note", "match", "gpu", "collectives", "steps"});
+  if (root.find("gpu")) product["gpu"]["inherits_fits"] = true;
+  for (const char* own : {"version", "note", "match"}) product.erase(own);
+  auto document = std::make_shared<Json>(*read_model_parts(file.parent_path().parent_path(), name).document);
+  document->merge_patch(product);
+  return {name, document};
+}
+
 }  // namespace
 
 ModelFile load_model_file(const std::string& name) {
-  if (!is_shipped("models", name)) return read_model_parts(name);
   // A sweep or a diagnosis builds hundreds of systems, and parsing the model would be most of what each costs.
-  thread_local std::map<std::filesystem::path, ModelFile> shipped;
-  const std::filesystem::path key = data_folder("models") / name;
-  if (!shipped.contains(key)) shipped.emplace(key, read_model_parts(name));
-  return shipped.at(key);
+  thread_local std::map<std::string, ModelFile> shipped;
+  const std::filesystem::path folder = data_path("models");
+  const std::string key = folder.string() + "/" + name;
+  if (shipped.contains(key)) return shipped[key];
+  if (is_shipped("models", name)) return shipped[key] = read_model_parts(folder / lower(name), name);
+  // A file or folder of a product's name comes first: it may be older than the product.
+  std::error_code ignored;
+  const auto product = std::filesystem::exists(name, ignored) ? std::nullopt : find_product(name);
+  return product ? shipped[key] = read_product(*product, name) : read_model_parts(name, name);
 }
 
 double model_number(const JsonView& entry, std::string_view unit) {

@@ -9,7 +9,7 @@
 
 namespace ringcast {
 
-inline constexpr int kModelVersion = 1;
+inline constexpr int kModelVersion = 2;
 
 struct ModelFile {
   std::string name;  // as the user gave it
@@ -19,7 +19,7 @@ struct ModelFile {
   std::string arch() const { return root()["arch"].text(); }
 };
 
-// `name` is a folder name in models/, or the path of a model file or folder.
+// `name` is a shipped architecture or product, or the path of a model file or folder.
 ModelFile load_model_file(const std::string& name);
 
 // The value of the hardware number `entry`, which must be in `unit` and not negative.

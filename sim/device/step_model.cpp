@@ -2,10 +2,11 @@
 
 #include <cmath>
 
+#include "sim/core/facts.h"
+
 namespace ringcast {
 namespace {
 
-constexpr const char* kStepReference = "sm90";
 constexpr double kMostTaken = 0.8;  // by one collective
 
 double step_ratio(const JsonView& entry) {
@@ -36,13 +37,11 @@ StepModel read_step_model(const ModelFile& file) {
     if (const auto entry = section->find("sustained_slowdown")) model.sustained_slowdown = step_ratio(*entry);
     if (const auto entry = section->find("pace_spread")) model.pace_spread = step_ratio(*entry);
     if (const auto entry = section->find("measured")) model.measured = read_measured_steps(*entry);
+    if (const auto entry = section->find("eager_slowdown")) model.eager_slowdown = step_ratio(*entry);
     model.overlap_measured = section->find("overlap").has_value();
   }
-  const auto holder_of = [&](const char* key) {
-    return file.root().find("steps") && file.root()["steps"].find(key) ? file : load_model_file(kStepReference);
-  };
-  read_overlap_terms(holder_of("overlap").root()["steps"]["overlap"], model);
-  model.eager_slowdown = step_ratio(holder_of("eager_slowdown").root()["steps"]["eager_slowdown"]);
+  const ModelFile measured = model.overlap_measured ? file : load_model_file(default_fact("overlap"));
+  read_overlap_terms(measured.root()["steps"]["overlap"], model);
   return model;
 }
 

@@ -7,7 +7,7 @@
 
 namespace ringcast {
 
-// A GPU whose model lacks the three overlap terms or the eager slowdown takes those measured on an H100.
+// A GPU whose model lacks the three overlap terms takes those of the default one.
 struct StepModel {
   // Kernels are laid out for the whole GPU, so once any unit is taken their last round spills. This share is lost.
   double displacement = 0;
@@ -16,9 +16,8 @@ struct StepModel {
   // A channel has few loads in flight. It loses this share of its rate beside a kernel that fills the memory system.
   double channel_drag = 0;
   bool overlap_measured = false;
-  // How much longer a framework's passes over memory take than tuned ones: many are strided, or walk lists of tensors.
-  double eager_slowdown = 0;
-
+  // Replaces the framework's.
+  std::optional<double> eager_slowdown;
   // How much longer matrix kernels take in a long run than in the bursts that the kernel model was fitted on.
   double sustained_slowdown = 0;
   // The standard deviation of that pace among GPUs. Ranks in step go at the pace of the slowest.

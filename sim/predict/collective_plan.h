@@ -1,10 +1,8 @@
 // One call of a collective, from the library's choice to the streams that the engine replays.
 #pragma once
 
-#include "sim/collective/algorithms/choice.h"
-#include "sim/collective/timing/chunks.h"
+#include "sim/collective/algorithms/call.h"
 #include "sim/collective/timing/stream.h"
-#include "sim/engine/replay.h"
 
 namespace ringcast {
 
@@ -12,20 +10,17 @@ struct CollectivePlan {
   Choice choice;
   Duration enqueue;  // on the host; the call before it hides some of this
   Duration start;    // on the GPU, before any data moves
-  std::vector<std::string> phases;
-  std::vector<Stream> streams;  // one for each phase, in order
+  double launch_overlap = 1;
+  std::vector<FoldedPhase> phases;
 
-  // On the GPU, with nothing else running: what replaying the streams gives.
-  Duration device_time() const;
+  // On the GPU, if each phase's streams kept in step. It needs no replay, and is smooth in the costs, as a fit needs.
+  Duration time_in_step() const;
+  // The time for each of many calls queued back to back, as rccl-tests measures it: the host enqueues one while the GPU
+  // runs another for `device`, so the slower side sets the pace, with a rounded corner.
+  Duration back_to_back(Duration device) const;
 };
 
-CollectivePlan plan_collective(const Wires& wires, const Call& call, Choice choice);
-
-// The time for each of many calls queued back to back, as rccl-tests measures it: the host enqueues one while the GPU
-// runs another, so the slower side sets the pace, with a rounded corner.
-Duration back_to_back(const CollectiveCosts& costs, Duration enqueue, Duration device);
-
-// When each transfer left.
-std::vector<Interval> replay_chunks(const Wires& wires, const Chunks& chunks);
+// `loads` is used for the work.
+CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, LinkLoads& loads);
 
 }  // namespace ringcast

@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "sim/collective/algorithms/algorithms.h"
-#include "sim/predict/collective_plan.h"
+#include "sim/collective/timing/chunks.h"
 
 namespace ringcast {
 namespace {
@@ -22,7 +21,7 @@ TraceSpan call_span(const CollectiveResult& result, Duration start) {
            {"algorithm", std::string(name_of(result.choice.algorithm))},
            {"protocol", std::string(name_of(result.choice.protocol))},
            {"channels", static_cast<double>(result.choice.channels)},
-           {"limit", result.limit}}};
+           {"limit", to_string(result.limit)}}};
 }
 
 // A folded phase waits for the latency of its critical path, and then transfers.
@@ -51,16 +50,14 @@ TraceSpan transfer_span(const Transfer& transfer, const Worker& worker, int rank
 }
 
 // A transfer's span lasts until its last byte has left; it arrives its route's latency later.
-void add_chunk_spans(const System& system, const Wires& wires, const Call& call, const CollectiveResult& result,
+void add_chunk_spans(const System& system, const HopCosts& costs, const Call& call, const CollectiveResult& result,
                      Duration start, std::vector<TraceSpan>& spans) {
-  const MscclProgram* program = program_for(system, call, result.ranks);
-  const Chunks chunks = program != nullptr ? expand(wires, *program, call.size)
-                                           : expand(wires, build_schedule(wires.communicator, call, result.choice));
+  const Chunks chunks = expand_call(system, costs, call, result.choice);
   if (spans.size() + chunks.transfers.size() > kMostSpans) {
     fail("the timeline would hold more than {} transfers; ask for fewer or smaller sizes, or for --detail stream",
          kMostSpans);
   }
-  const std::vector<Interval> times = replay_chunks(wires, chunks);
+  const std::vector<Interval> times = replay_chunks(costs.hardware, chunks).times;
   Duration begun = start;
   for (std::size_t phase = 0; phase < chunks.phase_ends.size(); ++phase) {
     const Duration end = start + times[chunks.phase_ends[phase]].end;
@@ -84,7 +81,7 @@ void add_chunk_spans(const System& system, const Wires& wires, const Call& call,
 std::vector<TraceSpan> collective_timeline(const System& system, const CollectiveRequest& request,
                                            const CollectivePrediction& prediction) {
   const Communicator communicator = system.communicator();
-  const Wires wires(communicator, system.collectives.costs);
+  const HopCosts costs(communicator, system.hardware());
   std::vector<TraceSpan> spans;
   Duration now;
   for (const CollectiveResult& result : prediction.results) {
@@ -92,7 +89,7 @@ std::vector<TraceSpan> collective_timeline(const System& system, const Collectiv
     spans.push_back({kWholeGroup, "phases", "launch", "launch", now, now + result.launch});
     if (request.detail == Detail::chunk || result.choice.algorithm == Algorithm::msccl) {
       const Call call{request.collective, result.moved, request.type, request.root, request.in_place, system.launch};
-      add_chunk_spans(system, wires, call, result, now + result.launch, spans);
+      add_chunk_spans(system, costs, call, result, now + result.launch, spans);
     } else {
       add_stream_spans(result, now + result.launch, spans);
     }

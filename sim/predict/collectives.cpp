@@ -1,8 +1,7 @@
 #include "sim/predict/collectives.h"
 
 #include "sim/collective/algorithms/algorithms.h"
-#include "sim/core/text.h"
-#include "sim/predict/collective_limits.h"
+#include "sim/collective/algorithms/choice.h"
 #include "sim/predict/collective_trust.h"
 
 namespace ringcast {
@@ -11,100 +10,189 @@ namespace {
 // All-pairs is an alternative only where a rank can keep a connection to every peer busy.
 constexpr int kMostAllPairsRanks = 64;
 
-Choice choice_for(const System& system, const Communicator& communicator, const Call& call, Warnings& warnings) {
-  if (const MscclProgram* program = program_for(system, call, communicator.size())) {
-    return {Algorithm::msccl, program->protocol, program->channels, "the MSCCL program " + program->file + " takes it"};
-  }
-  if (!system.programs.empty()) {
-    warn(warnings,
-         "some sizes run the library's own algorithm: no MSCCL program matches their collective, rank count, size "
-         "range and element count");
-  }
-  return choose_as_library(communicator, call);
+const MscclProgram* program_for(const System& system, const Call& call, int ranks) {
+  const auto found =
+      std::ranges::find_if(system.programs, [&](const MscclProgram& program) { return takes(program, call, ranks); });
+  return found == system.programs.end() ? nullptr : &*found;
 }
 
-void refuse_long_replays(const Wires& wires, const std::vector<Call>& calls, const std::vector<Choice>& choices) {
-  double transfers = 0;
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    if (choices[i].algorithm == Algorithm::msccl) continue;
-    transfers += count_transfers(wires, build_schedule(wires.communicator, calls[i], choices[i]));
-    if (transfers <= kMostTransfers) continue;
-    fail(
-        "a chunk replay would move at least {:.1f} million chunks, past the limit of {:g} million; use --detail "
-        "stream, or fewer ranks or smaller sizes",
-        transfers / 1e6, kMostTransfers / 1e6);
+// Times one request's calls on one communicator.
+class CallTimer {
+ public:
+  CallTimer(const System& system, const Communicator& communicator, const CollectiveRequest& request)
+      : costs(communicator, system.hardware()), system_(system), request_(request), loads_(costs.hardware) {}
+
+  Call call_of(Bytes size) const {
+    return {request_.collective, moved_size(request_.collective, size, request_.type, costs.communicator.size()),
+            request_.type,       request_.root,
+            request_.in_place,   system_.launch};
+  }
+
+  Choice choose(const Call& call) const {
+    const MscclProgram* program = program_for(system_, call, costs.communicator.size());
+    if (program == nullptr) return choose_as_library(costs.communicator, call);
+    return {Algorithm::msccl, program->protocol, program->channels, Reason::msccl_file, program->file};
+  }
+
+  CollectiveResult predict(Bytes size, const Choice& choice) {
+    const Call call = call_of(size);
+    CollectivePlan plan = plan_collective(costs, call, choice, loads_);
+    CollectiveResult result = timed(call, plan, request_.detail);
+    result.size = size;
+    result.trust = trust_in(system_, costs.communicator, call, plan);
+    Limits limits = find_limits(system_.cluster, plan.phases, {result.launch, result.latency, result.transfer},
+                                choice.channels, request_.all_links, loads_);
+    result.limit = std::move(limits.limit);
+    result.links = std::move(limits.links);
+    return result;
+  }
+
+  // Nothing if the choice cannot run here.
+  std::optional<Duration> time_with(const Call& call, const Choice& choice, Detail detail) {
+    const bool can = choice.algorithm == Algorithm::msccl
+                         ? program_for(system_, call, costs.communicator.size()) != nullptr
+                         : can_run(costs.communicator, call, choice.algorithm, choice.protocol);
+    if (!can) return std::nullopt;
+    CollectivePlan plan = plan_collective(costs, call, choice, loads_);
+    return timed(call, plan, detail).time;
+  }
+
+  std::vector<Alternative> alternatives_to(const Call& call) {
+    const int ranks = costs.communicator.size();
+    std::vector<Alternative> alternatives;
+    for (const Choice& choice : possible_choices(costs.communicator, call)) {
+      if (ranks == 1 || (choice.algorithm == Algorithm::all_pairs && ranks > kMostAllPairsRanks)) continue;
+      alternatives.push_back({choice, *time_with(call, choice, Detail::stream)});
+    }
+    std::stable_sort(alternatives.begin(), alternatives.end(),
+                     [](const auto& a, const auto& b) { return a.time < b.time; });
+    return alternatives;
+  }
+
+  const HopCosts costs;
+
+ private:
+  // An MSCCL program has no phases, so its loads make one stream, for the explanation only.
+  FoldedPhase phase_of_program(const Chunks& chunks, Duration total) {
+    loads_.clear();
+    std::vector<Duration> busy(chunks.routes.size() + 1);
+    for (const Transfer& transfer : chunks.transfers) {
+      if (!transfer.route) continue;
+      loads_.add(chunks.routes[*transfer.route].loads, transfer.size.value);
+      busy[*transfer.route] += transfer.size / chunks.routes[*transfer.route].channel_rate;
+    }
+    FoldedPhase phase = one_stream({}, *std::max_element(busy.begin(), busy.end()), total, loads_);
+    phase.name = "program";
+    return phase;
+  }
+
+  CollectiveResult timed(const Call& call, CollectivePlan& plan, Detail detail) {
+    CollectiveResult result{
+        .collective = call.collective, .moved = call.size, .ranks = costs.communicator.size(), .choice = plan.choice};
+    const bool is_program = plan.choice.algorithm == Algorithm::msccl;
+    std::optional<Replay> by_chunk;
+    if (detail == Detail::chunk || is_program) {
+      const Chunks chunks = expand_call(system_, costs, call, plan.choice);
+      by_chunk = replay_chunks(costs.hardware, chunks);
+      if (is_program) plan.phases = {phase_of_program(chunks, by_chunk->end())};
+    }
+    for (const FoldedPhase& phase : plan.phases) {
+      const PhaseTime& time = result.phases.emplace_back(replay_phase(costs.hardware, phase));
+      result.latency += time.latency;
+      result.transfer += time.transfer;
+      result.engine = std::max(result.engine, time.engine);
+    }
+    if (by_chunk) {
+      result.transfer = std::min(result.transfer, by_chunk->end());
+      result.latency = by_chunk->end() - result.transfer;
+      result.engine = by_chunk->engine;
+    }
+    result.time = plan.back_to_back(plan.start + result.latency + result.transfer);
+    result.launch = result.time - result.latency - result.transfer;
+    return result;
+  }
+
+  const System& system_;
+  const CollectiveRequest& request_;
+  LinkLoads loads_;
+};
+
+void explain(CallTimer& timer, std::vector<CollectiveResult>& results) {
+  const Communicator& communicator = timer.costs.communicator;
+  const auto cuts = find_cuts(timer.costs);
+  for (CollectiveResult& result : results) {
+    const Call call = timer.call_of(result.size);
+    const bool switch_reduces = runs(Algorithm::nvls, communicator, call.collective) ||
+                                runs(Algorithm::nvls_tree, communicator, call.collective);
+    if (!cuts.empty()) result.bound = lower_bound(cuts, call, communicator.size(), switch_reduces);
+    result.alternatives = timer.alternatives_to(call);
   }
 }
 
-// An MSCCL program has no phases, so its loads make one stream, for the explanation only.
-Stream stream_of(const Wires& wires, const Chunks& chunks, Duration total) {
-  LinkLoads loads(wires);
-  std::vector<Duration> busy(chunks.routes.size() + 1);
-  for (const Transfer& transfer : chunks.transfers) {
-    if (!transfer.route) continue;
-    loads.add(chunks.routes[*transfer.route], transfer.size);
-    busy[*transfer.route] += transfer.size / chunks.routes[*transfer.route].channel_rate;
+// Each size is held against the next smaller one that was asked for, with that one's algorithm and protocol.
+void find_size_flips(const System& system, const Communicator& communicator, const CollectiveRequest& request,
+                     std::vector<CollectiveResult>& results) {
+  std::map<Bytes, const CollectiveResult*> by_size;
+  for (const CollectiveResult& result : results) by_size[result.moved] = &result;
+  for (CollectiveResult& result : results) {
+    const auto own = by_size.find(result.moved);
+    if (own == by_size.begin() || std::prev(own)->first == Bytes{}) continue;
+    const CollectiveResult& smaller = *std::prev(own)->second;
+    if (smaller.choice.runs_as(result.choice) ||
+        !points_the_wrong_way(smaller.moved, smaller.time, result.moved, result.time))
+      continue;
+    CallTimer timer(system, communicator, request);
+    result.flip = {smaller.moved, smaller.time, smaller.choice,
+                   timer.time_with(timer.call_of(result.size), smaller.choice, Detail::stream)};
   }
-  return loads.stream(total, *std::max_element(busy.begin(), busy.end()));
 }
 
-Duration time_chunks(const System& system, const Wires& wires, const Call& call, CollectivePlan& plan) {
-  const MscclProgram* program = program_for(system, call, wires.communicator.size());
-  const Chunks chunks = program != nullptr ? expand(wires, *program, call.size)
-                                           : expand(wires, build_schedule(wires.communicator, call, plan.choice));
-  Duration end;
-  for (const Interval& interval : replay_chunks(wires, chunks)) end = std::max(end, interval.end);
-  if (program != nullptr) {
-    plan.phases = {"program"};
-    plan.streams = {stream_of(wires, chunks, end)};
+void find_what_if_flips(const System& system, const Communicator& communicator, const CollectiveRequest& request,
+                        std::vector<CollectiveResult>& results) {
+  const auto before = system_before_what_ifs(system);
+  if (!before) return;
+  const Communicator planned_before = before->communicator();
+  CallTimer then(*before, planned_before, request),
+      held(system, held_communicator(system, planned_before, communicator), request);
+  for (CollectiveResult& result : results) {
+    const Call call = then.call_of(result.size);
+    const Choice choice = then.choose(call);
+    const auto time = then.time_with(call, choice, request.detail);
+    if (!time || !points_the_wrong_way(system, *time, result.time)) continue;
+    // With the same choice, the difference is in routes that the lost links took with them.
+    const bool can_hold = !system.what_ifs.cuts_links || !choice.runs_as(result.choice);
+    result.flip = {{}, *time, choice, can_hold ? held.time_with(call, choice, request.detail) : std::nullopt};
   }
-  return plan.start + end;
-}
-
-CollectiveResult result_of(const Wires& wires, const Call& call, const CollectivePlan& plan, Duration device) {
-  CollectiveResult result{.collective = call.collective,
-                          .moved = call.size,
-                          .ranks = wires.communicator.size(),
-                          .choice = plan.choice,
-                          .time = back_to_back(wires.costs, plan.enqueue, device)};
-  for (std::size_t i = 0; i < plan.streams.size(); ++i) {
-    result.phases.push_back({plan.phases[i], plan.streams[i].latency, plan.streams[i].transfer});
-    result.transfer += plan.streams[i].transfer;
-  }
-  result.launch = result.time - device + plan.start;
-  result.latency = std::max(Duration{}, device - plan.start - result.transfer);
-  return result;
-}
-
-std::vector<Alternative> alternatives_to(const Wires& wires, const Call& call) {
-  std::vector<Alternative> alternatives;
-  for (Choice& choice : possible_choices(wires.communicator, call)) {
-    const bool by_pairs = choice.algorithm == Algorithm::all_pairs;
-    if (wires.communicator.size() == 1 || (by_pairs && wires.communicator.size() > kMostAllPairsRanks)) continue;
-    choice.library_estimate = library_estimate(wires.communicator, call, choice.algorithm, choice.protocol);
-    const CollectivePlan plan = plan_collective(wires, call, choice);
-    alternatives.push_back({choice, back_to_back(wires.costs, plan.enqueue, plan.device_time())});
-  }
-  std::stable_sort(alternatives.begin(), alternatives.end(),
-                   [](const auto& a, const auto& b) { return a.time < b.time; });
-  return alternatives;
 }
 
 }  // namespace
 
-const MscclProgram* program_for(const System& system, const Call& call, int ranks) {
-  const auto found = std::find_if(system.programs.begin(), system.programs.end(),
-                                  [&](const MscclProgram& program) { return takes(program, call, ranks); });
-  return found == system.programs.end() ? nullptr : &*found;
+void refuse_long_replay(double transfers) {
+  if (transfers <= kMostTransfers) return;
+  fail(
+      "a chunk replay would move at least {:.1f} million chunks, past the limit of {:g} million; use --detail stream, "
+      "or fewer ranks or smaller sizes",
+      transfers / 1e6, kMostTransfers / 1e6);
 }
 
-Detail parse_detail(std::string_view text) {
-  constexpr std::array<std::string_view, 2> names{"stream", "chunk"};
-  return static_cast<Detail>(choose(text, "detail", names));
+Chunks expand_call(const System& system, const HopCosts& costs, const Call& call, const Choice& choice) {
+  if (choice.algorithm == Algorithm::msccl)
+    return expand(costs, *program_for(system, call, costs.communicator.size()), call.size);
+  const Schedule schedule = build_schedule(costs.communicator, call, choice);
+  refuse_long_replay(count_transfers(costs, schedule));
+  return expand(costs, schedule);
 }
 
 CollectivePrediction predict_collective(const System& system, const CollectiveRequest& request) {
-  return predict_collective(system, system.communicator(), request);
+  const Communicator communicator = system.communicator();
+  CollectivePrediction prediction = predict_collective(system, communicator, request);
+  find_size_flips(system, communicator, request, prediction.results);
+  try {
+    find_what_if_flips(system, communicator, request, prediction.results);
+  } catch (
+      const InputError&) {  // NOLINT(bugprone-empty-catch): the call runs only with the what-ifs, so nothing compares
+  }
+  return prediction;
 }
 
 CollectivePrediction predict_collective(const System& system, const Communicator& communicator,
@@ -112,48 +200,29 @@ CollectivePrediction predict_collective(const System& system, const Communicator
   const int ranks = communicator.size();
   if (request.root < 0 || request.root >= ranks)
     fail("the root must be a rank from 0 to {}, not {}", ranks - 1, request.root);
-  const Wires wires(communicator, system.collectives.costs);
+  CallTimer timer(system, communicator, request);
   CollectivePrediction prediction{.warnings = system.warnings};
   warn_of_library_limits(communicator, request.collective, prediction.warnings);
 
-  std::vector<Call> calls;
   std::vector<Choice> choices;
+  double transfers = 0;
+  const Bytes memory = system.cluster.gpu(communicator.ranks[0].id).hardware.memory;
   for (const Bytes size : request.sizes) {
-    calls.push_back({request.collective, moved_size(request.collective, size, request.type, ranks), request.type,
-                     request.root, request.in_place, system.launch});
-    choices.push_back(choice_for(system, communicator, calls.back(), prediction.warnings));
-    if (size > communicator.gpu(0).hardware.memory) {
-      warn(prediction.warnings, "some sizes do not fit the GPU's {} of memory",
-           to_string(communicator.gpu(0).hardware.memory));
+    const Call call = timer.call_of(size);
+    const bool by_program = choices.emplace_back(timer.choose(call)).algorithm == Algorithm::msccl;
+    if (!system.programs.empty() && !by_program) {
+      warn(prediction.warnings,
+           "some sizes run the library's own algorithm: no MSCCL program matches their collective, rank count, size "
+           "range and element count");
+    }
+    if (size > memory) warn(prediction.warnings, "some sizes do not fit the GPU's {} of memory", to_string(memory));
+    if (request.detail == Detail::chunk && !by_program) {
+      refuse_long_replay(transfers += count_transfers(timer.costs, build_schedule(communicator, call, choices.back())));
     }
   }
-  if (request.detail == Detail::chunk) refuse_long_replays(wires, calls, choices);
-  const auto cuts = request.explain ? find_cuts(wires) : std::vector<std::vector<Cut>>{};
-
-  // Plans are replayed in batches: together to start SimGrid less often, and not all at once to bound the memory.
-  const std::size_t batch = std::max(1, (1 << 18) / communicator.cluster.link_count());
-  for (std::size_t first = 0; first < calls.size(); first += batch) {
-    std::vector<CollectivePlan> plans;
-    for (std::size_t i = first; i < std::min(first + batch, calls.size()); ++i) {
-      plans.push_back(plan_collective(wires, calls[i], choices[i]));
-    }
-    for (std::size_t i = 0; i < plans.size(); ++i) {
-      const Call& call = calls[first + i];
-      const bool by_chunk = request.detail == Detail::chunk || plans[i].choice.algorithm == Algorithm::msccl;
-      const Duration device = by_chunk ? time_chunks(system, wires, call, plans[i]) : plans[i].device_time();
-      CollectiveResult result = result_of(wires, call, plans[i], device);
-      result.size = request.sizes[first + i];
-      result.trust = trust_in(system, communicator, call, plans[i]);
-      find_limits(wires, plans[i].streams, request.all_links, result);
-      if (request.explain) {
-        const bool switch_reduces = runs(Algorithm::nvls, communicator, call.collective) ||
-                                    runs(Algorithm::nvls_tree, communicator, call.collective);
-        if (!cuts.empty()) result.bound = lower_bound(cuts, call, ranks, switch_reduces);
-        result.alternatives = alternatives_to(wires, call);
-      }
-      prediction.results.push_back(std::move(result));
-    }
-  }
+  for (std::size_t i = 0; i < choices.size(); ++i)
+    prediction.results.push_back(timer.predict(request.sizes[i], choices[i]));
+  if (request.explain) explain(timer, prediction.results);
   return prediction;
 }
 

@@ -1,25 +1,18 @@
 // Predicts a collective at several sizes, with the reason for every number.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "sim/collective/timing/bound.h"
 #include "sim/core/sizes.h"
 #include "sim/core/trust.h"
-#include "sim/predict/system.h"
+#include "sim/predict/choice_flip.h"
+#include "sim/predict/collective_replay.h"
+#include "sim/predict/limit.h"
 
 namespace ringcast {
 
-enum class Detail { stream, chunk };
-Detail parse_detail(std::string_view text);
-
 // A chunk replay of more transfers than this, over all sizes, is refused.
 inline constexpr double kMostTransfers = 4e6;
-
-// A result names this many of the busiest links.
-inline constexpr std::size_t kLinksListed = 8;
+void refuse_long_replay(double transfers);
 
 struct CollectiveRequest {
   Collective collective = Collective::all_reduce;
@@ -30,20 +23,6 @@ struct CollectiveRequest {
   Detail detail = Detail::stream;
   bool explain = false;    // adds the bound and the alternatives
   bool all_links = false;  // lists every link used, and not only the busiest
-};
-
-struct LinkUse {
-  int link = 0;  // of the cluster
-  std::string name;
-  LinkKind kind = LinkKind::pcie;
-  Bytes carried;
-  Bandwidth capacity;
-  double load = 0;  // the share of the predicted time for which it is busy
-};
-
-struct PhaseTime {
-  std::string name;
-  Duration latency, transfer;
 };
 
 struct Alternative {
@@ -59,11 +38,12 @@ struct CollectiveResult {
   Choice choice;
   Duration time;  // launch + latency + transfer
   Duration launch, latency, transfer;
+  Engine engine = Engine::sum;
   std::vector<PhaseTime> phases;
-  std::string limit;           // what sets the time, in words
+  Limit limit;
   std::vector<LinkUse> links;  // busiest first
-  int busiest_links = 0;       // how many are as busy as the first
   Trust trust;
+  std::optional<Flip> flip;
   std::optional<Bound> bound;
   std::vector<Alternative> alternatives;  // fastest first
 
@@ -76,11 +56,11 @@ struct CollectivePrediction {
   Warnings warnings;                      // the system's too
 };
 
-// The first of the system's MSCCL programs that takes the call, if any.
-const MscclProgram* program_for(const System& system, const Call& call, int ranks);
+// Every transfer of the call: by the MSCCL program that takes it, or else by the choice.
+Chunks expand_call(const System& system, const HopCosts& costs, const Call& call, const Choice& choice);
 
 CollectivePrediction predict_collective(const System& system, const CollectiveRequest& request);
-// For many requests on one group of ranks, which is then set up only once.
+// For many requests on one group of ranks, which is then set up only once. It looks for no flips.
 CollectivePrediction predict_collective(const System& system, const Communicator& communicator,
                                         const CollectiveRequest& request);
 

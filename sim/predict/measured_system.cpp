@@ -49,7 +49,7 @@ SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, c
   if (options.launch.empty() && run.launch) options.launch = name_of(*run.launch);
   // RCCL's older versions call themselves NCCL.
   if (options.library.empty() && !run.library.empty())
-    options.library = (machine.is_amd() ? "r" : "n") + run.library.substr(1);
+    options.library = machine.library + run.library.substr(run.library.find('-'));
   options.env.insert(options.env.begin(), run.env.begin(), run.env.end());
   return options;
 }

@@ -1,6 +1,5 @@
 #include "sim/predict/peer_copy.h"
 
-#include "sim/collective/timing/wires.h"
 #include "sim/core/text.h"
 #include "sim/topology/host/paths.h"
 
@@ -14,8 +13,8 @@ PeerCopyResult predict_peer_copy(const System& system, int from, int to, Bytes s
   const Path path = paths_from(machine, machine.gpus[from].device)[machine.gpus[to].device];
   if (path.links.empty()) fail("no path joins gpu{} and gpu{}", from, to);
 
-  const CollectiveCosts& costs = system.collectives.costs;
-  const auto capacity = [&](int link) { return link_capacity(system.cluster, costs, link); };
+  const CollectiveCosts& costs = system.hardware().costs(0);
+  const auto capacity = [&](int link) { return system.hardware().capacity(link); };
   const int slowest =
       *std::min_element(path.links.begin(), path.links.end(), [&](int a, int b) { return capacity(a) < capacity(b); });
   return {

@@ -11,8 +11,22 @@ namespace {
 
 constexpr double kNotableSlowdown = 0.02;  // of the step
 
+StepLayout layout_of(const Transformer& model) {
+  const DataType optimizer_type = model.master_weights ? DataType::fp32 : model.activation_type();
+  return {model.tp,
+          model.dp,
+          model.pp,
+          model.micro_batches(),
+          model.micro_batch,
+          model.seq,
+          model.global_batch,
+          model.global_batch * model.new_tokens(),
+          model.trains() ? std::optional(optimizer_type) : std::nullopt,
+          model.master_weights};
+}
+
 TransformerFigures figures_of(const System& system, const Transformer& model, const StepResult& result) {
-  TransformerFigures figures{.model = model,
+  TransformerFigures figures{.layout = layout_of(model),
                              .parameters = parameter_count(model),
                              .tokens_per_second = model.global_batch * model.new_tokens() / result.time.value};
   double peak = 0;
@@ -30,13 +44,36 @@ TransformerFigures figures_of(const System& system, const Transformer& model, co
   return figures;
 }
 
+StepContext context_for(const System& system, const Step& step, const std::string& recorded_on, const System* held,
+                        Warnings& warnings) {
+  const StepModel model = read_step_model(system.model);
+  return {system, model, {system, model, step, recorded_on}, {system, step.detail, held, warnings}};
+}
+
+std::optional<Flip> find_flip(const System& system, const Step& step, const std::string& recorded_on,
+                              Duration time) try {
+  const auto before = step.groupings.empty() ? nullptr : system_before_what_ifs(system);
+  if (!before) return std::nullopt;
+  const auto time_on = [&](const System& hardware, const System* held) {
+    Warnings already_given;
+    StepContext context = context_for(hardware, step, recorded_on, held, already_given);
+    return replay_step(step, context).span;
+  };
+  const Duration time_before = time_on(*before, nullptr);
+  if (!points_the_wrong_way(system, time_before, time)) return std::nullopt;
+  const Duration held = time_on(system, before.get());
+  return held == time ? std::nullopt : std::optional(Flip{.other_time = time_before, .held_time = held});
+} catch (const InputError&) {
+  return std::nullopt;  // the step runs only with the what-ifs, so nothing compares
+}
+
 }  // namespace
 
 std::string_view name_of(WorkKind kind) {
   return kind == WorkKind::compute ? "compute" : kind == WorkKind::communication ? "communication" : "wait";
 }
 
-Duration StepResult::critical_time(WorkKind kind) const {
+Duration StepSummary::critical_time(WorkKind kind) const {
   Duration total;
   for (const WorkTotal& work : critical_path) total += work.kind == kind ? work.time : Duration{};
   return total;
@@ -44,18 +81,19 @@ Duration StepResult::critical_time(WorkKind kind) const {
 
 int TransformerFigures::tightest_stage() const {
   int tightest = 0;
-  for (int stage = 1; stage < model.pp; ++stage) {
+  for (int stage = 1; stage < layout.pp; ++stage) {
     if (memory[stage].total() / capacity[stage] > memory[tightest].total() / capacity[tightest]) tightest = stage;
   }
   return tightest;
 }
 
 StepResult predict_step(const System& system, Step step, const std::string& recorded_on) {
-  StepResult result{.warnings = system.warnings, .step = std::make_shared<const Step>(std::move(step))};
-  const StepModel model = read_step_model(system.model);
-  StepContext context{system, model, {system, model, recorded_on}, {system, result.warnings}};
+  StepResult result{{.ranks = step.rank_groups}, system.warnings, std::make_shared<const Step>(std::move(step))};
+  StepContext context = context_for(system, *result.step, recorded_on, nullptr, result.warnings);
   const StepReplay replay = replay_step(*result.step, context);
   result.time = replay.span;
+  result.engine = replay.engine;
+  result.flip = find_flip(system, *result.step, recorded_on, result.time);
   result.times = replay.times;
   for (std::size_t operation = 0; operation < result.times.size(); ++operation)
     result.times[operation].alone = replay.alone(operation);
@@ -67,7 +105,7 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   if (result.step->sustained) result.sustained_factor = context.kernels.sustained_factor();
   trace_critical_path(replay, result);
   total_work(replay, context, result);
-  if (!model.overlap_measured &&
+  if (!context.model.overlap_measured &&
       result.rank_groups[result.busiest_rank_group].slowdown > result.time * kNotableSlowdown)
     result.trust.reason += "; the overlap slowdown uses terms measured on an H100, not validated on this GPU";
   return result;
@@ -77,7 +115,8 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
 StepResult predict_ops(const System& system, const JsonView& workload) {
   std::vector<int> kinds;
   kinds.reserve(system.ranks.size());
-  for (const auto [node, gpu] : system.ranks) kinds.push_back(system.cluster.machine_of[node] * kMostGpusPerNode + gpu);
+  for (const auto [node, gpu] : system.ranks)
+    kinds.push_back(system.cluster.blueprint().machine_of[node] * kMostGpusPerNode + gpu);
   return predict_step(system, read_ops(workload, kinds));
 }
 

@@ -89,8 +89,9 @@ class PathTotals {
       }
       const Duration took = std::max(Duration{}, time.end - start);
       add(on_host ? "host" : replay.step.task_of(operation).name, price.kind, times, took);
-      if (price.trust.basis != Basis::calibrated)
-        doubts_[{price.trust.basis, price.trust.reason}][replay.step.task_of(operation).name] += took * times;
+      const Trust& trust = price.call != nullptr ? price.call->trust : price.trust;
+      if (trust.basis != Basis::calibrated)
+        doubts_[{trust.basis, trust.reason}][replay.step.task_of(operation).name] += took * times;
     }
     for (const StepReplay& body : replay.bodies) {
       if (repeated_.contains(&body)) add(body, repeated_[&body]);

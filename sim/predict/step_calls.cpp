@@ -1,149 +1,140 @@
-// The prices of a step's collectives. Groups that sit alike in the cluster are planned once, and that plan's loads are
-// moved to each group's own links, so their traffic adds up wherever they share one.
+#include "sim/predict/step_calls.h"
+
 #include "sim/collective/algorithms/algorithms.h"
-#include "sim/core/text.h"
+#include "sim/collective/algorithms/choice.h"
 #include "sim/predict/collective_trust.h"
-#include "sim/predict/step_prices.h"
 
 namespace ringcast {
 namespace {
 
-// The link that is to the node `to` what `link` is to the node `from`.
-int shifted_link(const Cluster& cluster, int link, int from, int to) {
-  if (link < cluster.uplink(0, true)) return link + cluster.link(to - from, 0);
-  const bool of_leaf = link < cluster.uplink(cluster.leaves(), true);
-  return link +
-         2 * (of_leaf ? cluster.leaf_of(to, 0) - cluster.leaf_of(from, 0) : cluster.pod_of(to) - cluster.pod_of(from));
+bool are_alike_nodes(const Communicator& a, const Communicator& b) {
+  return a.node_count() == 1 && b.node_count() == 1 && a.types == b.types && a.nodes[0].kind == b.nodes[0].kind &&
+         a.nodes[0].ranks == b.nodes[0].ranks;
 }
 
-// Seconds of work for each link, in the order first used.
-class LinkSeconds {
- public:
-  explicit LinkSeconds(const Cluster& cluster) : seconds_(cluster.link_count()) {}
-
-  void add(int link, double time) {
-    if (seconds_[link] == 0 && time > 0) links_.push_back(link);
-    seconds_[link] += time;
-    if (!busiest_ || seconds_[link] > seconds_[*busiest_] * (1 + 1e-9)) busiest_ = link;
-  }
-  std::optional<int> busiest() const { return busiest_; }
-  Duration longest() const { return seconds(busiest_ ? seconds_[*busiest_] : 0); }
-
-  std::vector<Share> shares_of(Duration time) const {
-    std::vector<Share> shares;
-    shares.reserve(links_.size());
-    for (const int link : links_) shares.push_back({link, seconds_[link] / time.value});
-    return shares;
-  }
-
- private:
-  std::vector<double> seconds_;
-  std::vector<int> links_;
-  std::optional<int> busiest_;
-};
-
-// The plan of the groups that sit alike, and the node of each one's first rank.
-struct AlikeGroups {
-  const Communicator* communicator = nullptr;
-  std::vector<int> nodes;
-  CollectivePlan plan;
-};
-
-// Phases run one after the other, each for as long as its slowest group or its busiest link needs.
-void add_transfers(const System& system, const std::vector<AlikeGroups>& kinds, CallPrice& price) {
-  const Cluster& cluster = system.cluster;
-  std::size_t phases = 0;
-  for (const AlikeGroups& kind : kinds) phases = std::max(phases, kind.plan.streams.size());
-  LinkSeconds all(cluster);
-  Duration channel_time;
-  for (std::size_t phase = 0; phase < phases; ++phase) {
-    LinkSeconds links(cluster);
-    Duration slowest_channel;
-    for (const AlikeGroups& kind : kinds) {
-      if (phase >= kind.plan.streams.size()) continue;
-      slowest_channel = std::max(slowest_channel, kind.plan.streams[phase].channel_time);
-      for (const Load& load : kind.plan.streams[phase].loads) {
-        for (const int node : kind.nodes) {
-          const int link = shifted_link(cluster, load.link, kind.communicator->id(0).node, node);
-          const double time = load.bytes / link_capacity(cluster, system.collectives.costs, link).value;
-          links.add(link, time);
-          all.add(link, time);
-        }
-      }
-    }
-    channel_time += slowest_channel;
-    price.transfer += std::max(slowest_channel, links.longest());
-  }
-  price.limit = "latency";
-  if (price.transfer == Duration{}) return;
-  price.links = all.shares_of(price.transfer);
-  price.channel_share = channel_time / price.transfer;
-  if (price.transfer > price.delay)
-    price.limit = all.longest() >= channel_time ? cluster.link_name(*all.busiest()) : "its channels";
+bool carry_equal_amounts(const FoldedPhase& phase) {
+  const auto [least, most] =
+      std::ranges::minmax_element(phase.streams, {}, [](const Stream& stream) { return stream.per_channel.value; });
+  return most->per_channel <= least->per_channel * 1.01;
 }
 
 }  // namespace
 
-const Communicator& CallPrices::communicator_like(const std::vector<int>& group) {
-  const Cluster& cluster = system_.cluster;
-  const int first = system_.ranks[group[0]].node;
-  std::vector<int> seating;
-  for (const int rank : group) {
-    const auto [node, gpu] = system_.ranks[rank];
-    seating.insert(seating.end(),
-                   {gpu, cluster.machine_of[node], node - first, cluster.leaf_of(node, 0) - cluster.leaf_of(first, 0),
-                    cluster.pod_of(node) - cluster.pod_of(first)});
+CallPrices::AlikeGroups::AlikeGroups(Communicator own, std::optional<Communicator> held, const System& system)
+    : communicator(std::move(own)),
+      before(std::move(held)),
+      costs(before ? held_communicator(system, *before, communicator) : communicator, system.hardware()) {}
+
+const CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
+  const auto [entry, added] = planned_.try_emplace(groups);
+  PlannedGroups& kinds = entry->second;
+  for (std::size_t i = 0; added && i < groups.size(); ++i) {
+    Communicator own = system_.communicator(groups[i]);
+    const auto is_alike = [&](const AlikeGroups& kind) { return are_alike_nodes(kind.communicator, own); };
+    const auto alike =
+        detail_ == Detail::stream && own.node_count() == 1 ? std::ranges::find_if(kinds, is_alike) : kinds.end();
+    if (alike == kinds.end()) {
+      kinds.emplace_back(std::move(own),
+                         held_ != nullptr ? std::optional(held_->communicator(groups[i])) : std::nullopt, system_);
+    } else {
+      alike->link_offsets.push_back(own.nodes[0].first_link - alike->communicator.nodes[0].first_link);
+    }
   }
-  auto found = communicators_.find(seating);
-  if (found == communicators_.end()) found = communicators_.emplace(seating, system_.communicator(group)).first;
-  return found->second;
+  return kinds;
 }
 
-CallPrice CallPrices::price(const Communication& work, const Grouping& groups) {
-  std::vector<AlikeGroups> kinds;
-  for (const auto& group : groups) {
-    const Communicator* communicator = &communicator_like(group);
-    auto kind =
-        std::find_if(kinds.begin(), kinds.end(), [&](const auto& each) { return each.communicator == communicator; });
-    if (kind == kinds.end()) kind = kinds.insert(kind, {communicator});
-    kind->nodes.push_back(system_.ranks[group[0]].node);
+// The groups run each phase at once, and their streams are flows of it.
+FoldedPhase CallPrices::side_by_side(Plans& plans, std::size_t phase) {
+  if (plans.size() == 1 && plans[0].first->link_offsets.size() == 1) return std::move(plans[0].second.phases[phase]);
+  std::vector<std::pair<const Stream*, int>> parts;
+  for (const auto& [kind, plan] : plans) {
+    if (phase >= plan.phases.size()) continue;
+    for (const Stream& stream : plan.phases[phase].streams) {
+      for (const int offset : kind->link_offsets) parts.emplace_back(&stream, offset);
+    }
   }
+  const auto add_part = [&](std::size_t part) {
+    for (const Load& load : parts[part].first->loads) loads_.add(load.link + parts[part].second, load.bytes);
+  };
+  loads_.clear();
+  for (std::size_t part = 0; part < parts.size(); ++part) add_part(part);
+  std::vector<Flow> flows;
+  for (const auto& [stream, offset] : parts) {
+    Flow& flow = flows.emplace_back(static_cast<const Flow&>(*stream));
+    for (const Load& load : stream->loads) flow.transfer = std::max(flow.transfer, loads_.busy(load.link + offset));
+  }
+  return join_flows(flows, loads_, add_part);
+}
+
+int CallPrices::route_number(std::vector<Share> shares) {
+  std::vector<std::pair<int, float>> rounded;
+  rounded.reserve(shares.size());
+  for (const Share& share : shares) rounded.emplace_back(share.resource, share.weight);
+  const auto [entry, added] = route_numbers_.try_emplace(std::move(rounded), routes_.size());
+  if (added) routes_.push_back(std::move(shares));
+  return entry->second;
+}
+
+CallPrice CallPrices::price(const Communication& work, const PlannedGroups& groups) {
   CallPrice price;
+  Plans plans;
   Duration slowest;
-  for (AlikeGroups& kind : kinds) {
-    const Communicator& communicator = *kind.communicator;
-    const Wires wires(communicator, system_.collectives.costs);
+  std::size_t phase_count = 0;
+  for (const AlikeGroups& kind : groups) {
+    const Communicator& communicator = kind.costs.communicator;
     const Call call{work.collective, moved_size(work.collective, work.size, work.type, communicator.size()),
                     work.type,       work.root,
                     false,           system_.launch,
                     work.uneven,     work.pairs};
-    kind.plan = plan_collective(wires, call, choose_as_library(communicator, call));
+    Choice choice = choose_as_library(kind.before ? *kind.before : communicator, call);
+    if (kind.before && !can_run(communicator, call, choice.algorithm, choice.protocol))
+      choice = choose_as_library(communicator, call);
+    const CollectivePlan& plan = plans.emplace_back(&kind, plan_collective(kind.costs, call, choice, loads_)).second;
     warn_of_library_limits(communicator, work.collective, warnings_);
-    const Duration time = back_to_back(wires.costs, kind.plan.enqueue, kind.plan.device_time());
+    if (detail_ == Detail::chunk) {
+      price.chunks.push_back(expand_call(system_, kind.costs, call, choice));
+      refuse_long_replay(transfers_ += static_cast<double>(price.chunks.back().transfers.size()));
+    }
+    phase_count = std::max(phase_count, plan.phases.size());
+    const Duration time = plan.back_to_back(plan.time_in_step());
     if (time <= slowest) continue;
-    const Choice& choice = kind.plan.choice;
-    price.delay = slowest = time;
-    for (const Stream& stream : kind.plan.streams) price.delay -= stream.transfer;
+    slowest = time;
+    price.alone.launch = time - plan.time_in_step() + plan.start;
+    price.choice = choice;
     // A send and a receive use only the channels of their peers.
-    price.channels = work.collective == Collective::sendrecv
-                         ? std::min(choice.channels, 2 * communicator.p2p_channels_per_peer)
-                         : choice.channels;
-    price.choice = to_string(Choice{choice.algorithm, choice.protocol, price.channels});
-    price.trust = trust_in(system_, communicator, call, kind.plan);
+    if (work.collective == Collective::sendrecv)
+      price.choice.channels = std::min(choice.channels, 2 * communicator.channels.per_peer);
+    price.trust = trust_in(system_, communicator, call, plan);
   }
-  add_transfers(system_, kinds, price);
+
+  const Hardware hardware = system_.hardware();
+  std::vector<FoldedPhase> phases;
+  for (std::size_t index = 0; index < phase_count; ++index) {
+    const FoldedPhase& phase = phases.emplace_back(side_by_side(plans, index));
+    // The step's replay shares the links. This time is for the report, and a replay of each call would cost far more.
+    const Stream& last = phase.last_in_step();
+    const PhaseTime time =
+        carry_equal_amounts(phase) ? PhaseTime{{}, last.latency, last.transfer} : replay_phase(hardware, phase);
+    price.alone.latency += time.latency;
+    price.alone.transfer += time.transfer;
+    auto& streams = price.phases.emplace_back();
+    for (const Stream& stream : phase.streams)
+      streams.push_back({static_cast<const Flow&>(stream), route_number(shares_of(hardware, stream))});
+  }
+  price.limit = find_limits(system_.cluster, phases, price.alone, price.choice.channels, false, loads_).limit;
   return price;
 }
 
 const CallPrice& CallPrices::of(const Communication& call, const Grouping& groups) {
   if (!system_.programs.empty())
     warn(warnings_, "MSCCL programs are not replayed within a step; the library's own algorithms run");
+  const PlannedGroups& kinds = planned(groups);
   Communication anywhere = call;
   anywhere.grouping = 0;
   for (auto [known, end] = known_.equal_range(call.size.value); known != end; ++known) {
-    if (known->second.call == anywhere && known->second.groups == groups) return known->second.price;
+    if (known->second.groups == &kinds && known->second.call == anywhere) return known->second.price;
   }
-  return known_.emplace(call.size.value, Priced{anywhere, groups, price(call, groups)})->second.price;
+  return known_.emplace(call.size.value, Priced{anywhere, &kinds, price(call, kinds)})->second.price;
 }
 
 }  // namespace ringcast

@@ -1,5 +1,4 @@
-// The prices of a step's kernels, each worked out once for each kind of GPU.
-#include "sim/predict/step_prices.h"
+#include "sim/predict/step_kernels.h"
 
 namespace ringcast {
 namespace {
@@ -19,16 +18,18 @@ double units_needed(const Gpu& gpu, const Kernel& kernel, const KernelCost& cost
 
 }  // namespace
 
-KernelPrices::KernelPrices(const System& system, const StepModel& model, const std::string& recorded_on)
+KernelPrices::KernelPrices(const System& system, const StepModel& model, const Step& step,
+                           const std::string& recorded_on)
     : system_(system),
-      model_(read_kernel_model(system.model)),
       sustained_factor_(ringcast::sustained_factor(model, system.ranks.size())),
-      eager_factor_(1 + model.eager_slowdown) {
+      eager_factor_(1 + model.eager_slowdown.value_or(step.eager_slowdown)) {
+  for (const NodeModel& type : system.node_types) models_.push_back(read_kernel_model(type.file));
   if (!recorded_on.empty()) recorded_on_ = read_kernel_model(load_model_file(recorded_on));
   std::vector<int> firsts;
   for (int rank = 0; rank < static_cast<int>(system.ranks.size()); ++rank) {
-    const auto same =
-        std::find_if(firsts.begin(), firsts.end(), [&](int first) { return system.gpu(first) == system.gpu(rank); });
+    const auto same = std::find_if(firsts.begin(), firsts.end(), [&](int first) {
+      return system.type_of(first) == system.type_of(rank) && system.gpu(first) == system.gpu(rank);
+    });
     hardware_of_.push_back(same == firsts.end() ? firsts.emplace_back(rank) : *same);
   }
 }
@@ -56,11 +57,12 @@ const KernelPrice& KernelPrices::of(const Kernel& kernel, int rank, bool sustain
   const std::tuple key{name, hardware_of_[rank], sustained};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   const Gpu& gpu = system_.gpu(rank);
-  const KernelCost cost = kernel_cost(gpu, model_, kernel);
+  const KernelCost cost = kernel_cost(gpu, model_of(rank), kernel);
   Duration time = cost.time;
   if (sustained && cost.limit == KernelLimit::matrix) time = time * sustained_factor_;
   if (sustained && std::holds_alternative<Streaming>(kernel)) time += (cost.time - cost.launch) * (eager_factor_ - 1);
-  const double memory = cost.hbm_bytes / (gpu.hbm_bandwidth * model_.streaming.parameters.read_efficiency) / time;
+  const double memory =
+      cost.hbm_bytes / (gpu.hbm_bandwidth * model_of(rank).streaming.parameters.read_efficiency) / time;
   return known_[key] = {time, units_needed(gpu, kernel, cost), std::min(1.0, memory), cost.trust,
                         std::string(name_of(cost.limit))};
 }
@@ -87,15 +89,15 @@ KernelPrice KernelPrices::of(const Timed& timed, int rank) {
   if (!timed.like && system_.gpu(rank).changed)
     price.trust = doubted(price.trust, "work that is given by its time does not follow a what-if on the GPU");
   if (!timed.like) return price;
-  const KernelModel& recording = recorded_on_ ? *recorded_on_ : model_;
+  const KernelModel& recording = recorded_on_ ? *recorded_on_ : models_[0];
   const auto* gemm = std::get_if<Gemm>(&*timed.like);
   const bool runs =
-      gemm == nullptr || (computes_in(recording.gpu, gemm->dtype) && computes_in(model_.gpu, gemm->dtype));
+      gemm == nullptr || (computes_in(recording.gpu, gemm->dtype) && computes_in(model_of(rank).gpu, gemm->dtype));
   const Kernel like = runs ? *timed.like : Gemm{DataType::fp32, false, true, gemm->batch, gemm->m, gemm->n, gemm->k};
   const KernelPrice& now = of(like, rank, false);
   price.units = now.units;
   price.memory = now.memory;
-  if (!recorded_on_ && !system_.gpu(rank).changed) return price;
+  if (!recorded_on_ && system_.gpu(rank) == recording.gpu) return price;
   price.time = seconds(now.time / kernel_cost(recording.gpu, recording, like).time);
   price.trust = {Basis::extrapolated, {}, "recorded kernels are scaled to other hardware by the kernel model"};
   return price;

@@ -1,5 +1,5 @@
-// Every operation is one activity, measured in the seconds that it takes alone, and every resource has capacity 1.
-// Kernels share their GPU's compute units and memory. A collective loads its links and its GPUs' memory, and reserves
+// Every resource has a capacity of 1. A kernel is one activity, measured in the seconds that it takes alone, and shares
+// its GPU's compute units and memory. A collective's streams load their links and their GPUs' memory, and it reserves
 // compute units. Kernels in turn reserve part of the pace of the channels beside them.
 #include "sim/predict/step_replay.h"
 
@@ -14,11 +14,13 @@ class StepLowering {
       : replay_(replay),
         step_(replay.step),
         context_(context),
+        system_(context.system),
+        graph_(graph_of_links(system_.cluster)),
         device_queues_(step_.rank_groups.size()),
         paces_(step_.rank_groups.size()) {
-    graph_.capacities.assign(context.system.cluster.link_count() + step_.rank_groups.size(), 1);
+    graph_.capacities.resize(graph_.capacities.size() + step_.rank_groups.size(), 1);
     for (const Queue& queue : step_.queues) device_queues_[queue.rank_group] += queue.host ? 0 : 1;
-    for (int operation = 0; operation < static_cast<int>(step_.operations.size()); ++operation) {
+    for (int operation = 0; operation < std::ssize(step_.operations); ++operation) {
       const Operation& each = step_.operations[operation];
       if (each.first_part) parts_[*each.first_part].push_back(each.queue);
       const auto* timed = std::get_if<Timed>(&step_.tasks[each.task].work);
@@ -30,111 +32,189 @@ class StepLowering {
     }
   }
 
-  // The parts of a joint call are instants, and one more activity follows them all.
+  // Activity i is operation i. For a collective that is only the instant at which it arrives, and more activities
+  // follow.
   void run() {
     const int count = step_.operations.size();
-    std::vector<int> activity_of(count);
+    std::vector<std::pair<int, int>> ends(count);  // the first and last activity of each one's work
     graph_.activities.resize(count);
+    replay_.price_of.resize(count);
     for (int operation = 0; operation < count; ++operation) {
-      const auto first_part = step_.operations[operation].first_part;
-      if (first_part && *first_part != operation) {
-        replay_.price_of.push_back(0);
-        continue;
-      }
-      replay_.price_of.push_back(price_for(operation));
-      const StepReplay::Priced& price = replay_.price(operation);
-      const Duration alone = replay_.alone(operation);
-      const Duration delay = price.track ? price.delay : alone;
-      activity_of[operation] = first_part ? graph_.add(ActivityGraph::Activity{}) : operation;
-      graph_.activities[activity_of[operation]] = {price.track, (alone - delay).value, delay, price.reservation,
-                                                   price.reservation};
+      if (first_part_of(operation) != operation) continue;
+      replay_.price_of[operation] = price_for(operation);
+      ends[operation] = add_work(operation);
     }
     for (int operation = 0; operation < count; ++operation) {
-      const auto first_part = step_.operations[operation].first_part;
-      if (!first_part) continue;
-      replay_.price_of[operation] = replay_.price_of[*first_part];
-      activity_of[operation] = activity_of[*first_part];
-      graph_.edges.push_back({operation, activity_of[operation]});
+      replay_.price_of[operation] = replay_.price_of[first_part_of(operation)];
+      ends[operation] = ends[first_part_of(operation)];
+      if (ends[operation].first != operation) graph_.edges.push_back({operation, ends[operation].first});
     }
     for (const Dependency& edge : replay_.edges)
-      graph_.edges.push_back({activity_of[edge.before], edge.after, edge.lag});
-
-    const std::vector<Interval> times = replay(std::move(graph_)).times;
-    for (int operation = 0; operation < count; ++operation)
+      graph_.edges.push_back({ends[edge.before].second, edge.after, edge.lag});
+    const auto [times, engine] = replay(std::move(graph_));
+    replay_.engine = std::max(replay_.engine, engine);
+    for (int operation = 0; operation < count; ++operation) {
       replay_.times.push_back(
-          {times[operation].start, times[activity_of[operation]].start, times[activity_of[operation]].end});
+          {times[operation].start, times[ends[operation].first].start, times[ends[operation].second].end});
+    }
   }
 
  private:
-  int units_of(int rank_group) const { return context_.system.cluster.link_count() + rank_group; }
+  // A price in the graph: a track that the operation's own activity may take, or the activities of a collective.
+  struct Lowered {
+    std::optional<int> track, reservation;
+    Subgraph call;
+  };
+
+  int first_part_of(int operation) const { return step_.operations[operation].first_part.value_or(operation); }
+  int units_of(int rank_group) const { return system_.cluster.link_count() + rank_group; }
+  const Gpu& gpu_of(int rank_group) const { return system_.gpu(replay_.pacing_ranks[rank_group]); }
+
   int memory_of(int rank_group) const {
-    const auto [node, gpu] = context_.system.ranks[replay_.pacing_ranks[rank_group]];
-    return context_.system.cluster.link(node, context_.system.cluster.machine(node).gpus[gpu].memory);
+    const GpuId id = system_.ranks[replay_.pacing_ranks[rank_group]];
+    return system_.cluster.link(id.node, system_.cluster.gpu(id).memory);
   }
-  const Gpu& gpu_of(int rank_group) const { return context_.system.gpu(replay_.pacing_ranks[rank_group]); }
+
+  std::pair<int, int> add_work(int operation) {
+    const auto& [track, reservation, call] = lowered_[replay_.price_of[operation]];
+    std::pair ends(operation, operation);
+    if (call.activities.empty()) {
+      const Duration alone = replay_.alone(operation);
+      graph_.activities[operation] = {track, track ? alone.value : 0, track ? Duration{} : alone};
+    } else {
+      if (step_.detail == Detail::chunk)
+        refuse_long_replay(static_cast<double>(graph_.activities.size() + call.activities.size()));
+      ends.first = call.add_to(graph_);
+      ends.second = static_cast<int>(graph_.activities.size()) - 1;
+    }
+    graph_.activities[ends.first].reserves = graph_.activities[ends.second].releases = reservation;
+    return ends;
+  }
 
   std::optional<int> reserve(std::vector<Share> shares) {
-    if (shares.empty()) return std::nullopt;
-    graph_.reservations.push_back(std::move(shares));
-    return static_cast<int>(graph_.reservations.size()) - 1;
+    return shares.empty() ? std::nullopt : std::optional(graph_.add_reservation(std::move(shares)));
   }
 
   // A kernel with the GPU to itself needs no track, which makes it far cheaper to replay.
   StepReplay::Priced kernel_price(const KernelPrice& kernel, int queue, bool contends) {
-    StepReplay::Priced price{.kind = WorkKind::compute, .work = kernel.time, .trust = kernel.trust};
     const int rank_group = step_.queues[queue].rank_group;
-    if (device_queues_[rank_group] == 1) return price;
-    if (contends)
-      price.track = graph_.add_track({{units_of(rank_group), kernel.units}, {memory_of(rank_group), kernel.memory}});
-    std::vector<Share> drags;
-    for (const auto& [other, pace] : paces_[rank_group]) {
-      if (other != queue && kernel.memory > 0) drags.push_back({pace, context_.model.channel_drag * kernel.memory});
+    if (device_queues_[rank_group] > 1) {
+      if (contends)
+        lowered_.back().track =
+            graph_.add_track({{units_of(rank_group), kernel.units}, {memory_of(rank_group), kernel.memory}});
+      std::vector<Share> drags;
+      for (const auto& [other, pace] : paces_[rank_group]) {
+        if (other != queue && kernel.memory > 0) drags.push_back({pace, context_.model.channel_drag * kernel.memory});
+      }
+      lowered_.back().reservation = reserve(std::move(drags));
     }
-    price.reservation = reserve(std::move(drags));
-    return price;
+    return {.kind = WorkKind::compute, .work = kernel.time, .trust = kernel.trust};
   }
 
-  StepReplay::Priced call_price(const CallPrice& call, const std::vector<int>& queues) {
-    std::vector<Share> shares = call.links;
+  // Reserves the compute units of `channels` on each queue's GPU, given its share of that GPU's memory. Returns the
+  // paces of those queues.
+  std::vector<int> hold_units(const std::vector<int>& queues, int channels,
+                              const std::function<double(int memory)>& share_of) {
     std::vector<Share> held;
+    std::vector<int> paces;
     for (const int queue : queues) {
       const int rank_group = step_.queues[queue].rank_group;
       if (device_queues_[rank_group] == 1) continue;
-      const auto is_memory = [memory = memory_of(rank_group)](const Share& share) { return share.resource == memory; };
-      const auto memory = std::find_if(call.links.begin(), call.links.end(), is_memory);
-      held.push_back({units_of(rank_group), share_taken(context_.model, gpu_of(rank_group), call.channels,
-                                                        memory == call.links.end() ? 0 : memory->weight)});
-      if (paces_[rank_group].contains(queue)) shares.push_back({paces_[rank_group][queue], call.channel_share});
+      held.push_back({units_of(rank_group),
+                      share_taken(context_.model, gpu_of(rank_group), channels, share_of(memory_of(rank_group)))});
+      if (paces_[rank_group].contains(queue)) paces.push_back(paces_[rank_group][queue]);
     }
+    lowered_.back().reservation = reserve(std::move(held));
+    return paces;
+  }
+
+  // The part of the call's transfer for which it keeps a link busy.
+  double share_of_link(const CallPrice& call, int link) const {
+    double busy = 0;
+    for (const auto& phase : call.phases) {
+      for (const CallPrice::RoutedStream& stream : phase) {
+        for (const Share& share : context_.calls.route(stream.route)) {
+          if (share.resource == link) busy += share.weight * (stream.per_channel / unit_amount(system_.cluster));
+        }
+      }
+    }
+    return busy == 0 ? 0 : busy / call.alone.transfer.value;
+  }
+
+  int route_for(const CallPrice::RoutedStream& stream, const std::vector<int>& paces) {
+    const double pace_weight =
+        paces.empty() ? 0 : stream.channel_time.value / (stream.per_channel / unit_amount(system_.cluster));
+    const auto [entry, added] = routes_.try_emplace({stream.route, paces, pace_weight}, graph_.routes.size());
+    if (added) {
+      std::vector<Share> shares = context_.calls.route(stream.route);
+      for (const int pace : paces) shares.push_back({pace, pace_weight});
+      graph_.add_route(std::move(shares));
+    }
+    return entry->second;
+  }
+
+  // Kernels drag the stream of each phase whose channels have most to do.
+  Subgraph streams_of(const CallPrice& call, const std::vector<int>& paces) {
+    Subgraph subgraph;
+    Duration delay = call.alone.launch;
+    for (const auto& phase : call.phases) {
+      const auto dragged = std::ranges::max_element(
+          phase, {}, [](const Flow& flow) { return std::pair(flow.channel_time.value, flow.transfer.value); });
+      std::vector<TrackedStream> streams;
+      for (const CallPrice::RoutedStream& stream : phase) {
+        const int route =
+            route_for(stream, &stream == &*dragged && stream.per_channel > Bytes{} ? paces : std::vector<int>{});
+        streams.push_back(track_stream(stream, route, unit_amount(system_.cluster), graph_));
+      }
+      append_phase(streams, std::exchange(delay, {}), subgraph);
+    }
+    if (call.phases.empty()) subgraph.activities.push_back({.delay = delay});
+    return subgraph;
+  }
+
+  Subgraph chunks_of(const CallPrice& call) {
+    Subgraph subgraph{{{.delay = call.alone.launch}}};
+    for (const Chunks& chunks : call.chunks) append_chunks(system_.hardware(), chunks, graph_, subgraph);
+    const int last = static_cast<int>(subgraph.activities.size());
+    subgraph.activities.emplace_back();
+    subgraph.edges.push_back({0, last});
+    for (int transfer = 1; transfer < last; ++transfer)
+      subgraph.edges.insert(subgraph.edges.end(), {{0, transfer}, {transfer, last}});
+    return subgraph;
+  }
+
+  StepReplay::Priced call_price(const CallPrice& call, const std::vector<int>& queues) {
+    const std::vector<int> paces =
+        hold_units(queues, call.choice.channels, [&](int memory) { return share_of_link(call, memory); });
+    lowered_.back().call = step_.detail == Detail::chunk ? chunks_of(call) : streams_of(call, paces);
     return {.kind = WorkKind::communication,
-            .delay = call.delay,
-            .work = call.transfer,
-            .track = graph_.add_track(std::move(shares)),
-            .reservation = reserve(std::move(held)),
-            .trust = call.trust};
+            .delay = call.alone.launch + call.alone.latency,
+            .work = call.alone.transfer,
+            .call = &call};
   }
 
   StepReplay::Priced timed_price(const Timed& timed, int queue) {
     const int rank_group = step_.queues[queue].rank_group;
     const KernelPrice given = context_.kernels.of(timed, replay_.pacing_ranks[rank_group]);
     if (timed.kind == Timed::Kind::kernel) return kernel_price(given, queue, timed.contends);
-    if (timed.compute_units == 0)
-      return {.kind = timed.kind == Timed::Kind::wait ? WorkKind::wait : WorkKind::communication,
-              .work = given.time,
-              .trust = given.trust};
-    const double memory = timed.memory_traffic / gpu_of(rank_group).hbm_bandwidth;
-    if (memory > 1 || timed.compute_units > gpu_of(rank_group).compute_units)
-      fail("an operation holds more than the GPU's {} compute units or {}", gpu_of(rank_group).compute_units,
-           to_string(gpu_of(rank_group).hbm_bandwidth));
-    return call_price({.transfer = given.time,
-                       .links = {{memory_of(rank_group), memory}},
-                       .channel_share = 1,
-                       .channels = timed.compute_units,
-                       .trust = given.trust},
-                      {queue});
+    if (timed.compute_units > 0) {
+      const Gpu& gpu = gpu_of(rank_group);
+      const double memory = timed.memory_traffic / gpu.hbm_bandwidth;
+      if (memory > 1 || timed.compute_units > gpu.compute_units)
+        fail("an operation holds more than the GPU's {} compute units or {}", gpu.compute_units,
+             to_string(gpu.hbm_bandwidth));
+      std::vector<Share> shares{{memory_of(rank_group), memory}};
+      for (const int pace : hold_units({queue}, timed.compute_units, [&](int) { return memory; }))
+        shares.push_back({pace, 1});
+      lowered_.back().track = graph_.add_track(std::move(shares));
+    }
+    return {.kind = timed.kind == Timed::Kind::wait ? WorkKind::wait : WorkKind::communication,
+            .work = given.time,
+            .trust = given.trust};
   }
 
   StepReplay::Priced new_price(const Task& task, const std::vector<int>& queues) {
+    lowered_.emplace_back();
     if (const auto* compute = std::get_if<Compute>(&task.work)) {
       const int rank = replay_.pacing_ranks[step_.queues[queues[0]].rank_group];
       return kernel_price(context_.kernels.of(*compute, rank, step_.sustained), queues[0], true);
@@ -142,13 +222,11 @@ class StepLowering {
     if (const auto* timed = std::get_if<Timed>(&task.work)) return timed_price(*timed, queues[0]);
     if (const auto* repeat = std::get_if<Repeat>(&task.work)) {
       const StepReplay& body = replay_.bodies[repeat->body];
+      replay_.engine = std::max(replay_.engine, body.engine);
       return {.kind = WorkKind::compute, .work = body.span * repeat->times, .body = &body};
     }
     const auto& communication = std::get<Communication>(task.work);
-    const CallPrice& call = context_.calls.of(communication, step_.groupings[communication.grouping]);
-    StepReplay::Priced price = call_price(call, queues);
-    price.call = &call;
-    return price;
+    return call_price(context_.calls.of(communication, step_.groupings[communication.grouping]), queues);
   }
 
   int price_for(int operation) {
@@ -167,11 +245,14 @@ class StepLowering {
   StepReplay& replay_;
   const Step& step_;
   StepContext& context_;
+  const System& system_;
   ActivityGraph graph_;
+  std::vector<Lowered> lowered_;           // by price
   std::vector<int> device_queues_;         // how many, by rank group
   std::vector<std::map<int, int>> paces_;  // by rank group: the resource of each queue that has channels
   std::map<int, std::vector<int>> parts_;  // the queues of each joint call
   std::map<std::pair<int, std::vector<int>>, int> known_;
+  std::map<std::tuple<int, std::vector<int>, float>, int> routes_;
 };
 
 // The step starts with the first work on a GPU, and ends with the last. Without any, the host's counts.

@@ -1,7 +1,9 @@
 // A step on the engine, and what is read off its timeline.
 #pragma once
 
-#include "sim/predict/step_prices.h"
+#include "sim/predict/step.h"
+#include "sim/predict/step_calls.h"
+#include "sim/predict/step_kernels.h"
 
 namespace ringcast {
 
@@ -18,10 +20,9 @@ struct StepReplay {
   struct Priced {
     WorkKind kind = WorkKind::wait;
     Duration delay, work;  // with nothing beside it; a Timed task's are for each second that its operation gives
-    std::optional<int> track, reservation;
     const CallPrice* call = nullptr;
     const StepReplay* body = nullptr;
-    Trust trust;
+    Trust trust;  // unless it is a call
   };
 
   const Step& step;
@@ -32,6 +33,7 @@ struct StepReplay {
   std::vector<int> price_of;  // by operation
   std::vector<OperationTime> times;
   Duration span;
+  Engine engine = Engine::sum;
 
   const Priced& price(int operation) const { return prices[price_of[operation]]; }
   Duration alone(int operation) const;

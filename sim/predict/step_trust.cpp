@@ -6,9 +6,6 @@
 namespace ringcast {
 namespace {
 
-// What eager PyTorch needs on the host for each kernel: the eager_us of tests/data/validation/h100-steps.csv.
-constexpr Duration kHostTimePerKernel = microseconds(30);
-
 // The share of a step, hidden or not, from which doubtful collectives make it doubtful.
 constexpr double kTellingCalls = 0.1;
 
@@ -32,11 +29,13 @@ std::string unlike_any_measured_step(const System& system, const Transformer& mo
   if (size_of(model.dtype) != bytes(2)) return fmt::format("no step in {} was measured", name_of(model.dtype));
   double kernels = 0;
   for (const WorkTotal& kernel : step.kernels) kernels += kernel.count;
-  if (system.launch != Launch::graph && step.time < kHostTimePerKernel * kernels)
+  if (system.launch != Launch::graph && step.time < model.framework.host_time_per_kernel * kernels)
     return "the kernels are so short that the host sets the pace, unless it launches them as a graph";
   if (model.windowed) return "its sliding window is not modelled";
   if (!system.options.set.empty()) return "no step was measured under a what-if";
-  if (system.model.arch() != system.gpu(0).arch) return "the measured steps ran on another GPU";
+  if (system.node_types.size() > 1) return "no step was measured on several node types";
+  if (system.model.arch() != system.gpu(0).arch || system.gpu(0).inherits_fits)
+    return "the measured steps ran on another GPU";
   return doubt_in_calls(step, [](const Trust& trust) { return !trust.band; });
 }
 

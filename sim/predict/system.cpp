@@ -2,105 +2,161 @@
 
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
-#include "sim/topology/fabric/edit.h"
 #include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 namespace {
 
-constexpr const char* kHowToSupplyAModel =
-    "give --model FILE, made by 'ringcast calibrate LOG --model NEAREST --topology TOPOLOGY -o FILE' or by editing a "
-    "copy of a folder in models/";
+constexpr std::size_t kMostNodeTypes = 64;
 
-Cluster read_cluster(const SystemOptions& options, Warnings& warnings) {
+std::vector<NodeTypeOption> node_type_options(const SystemOptions& options) {
   if (options.topology.empty())
     fail("no topology; give an XML file or one of {}", join(shipped_names("topologies"), ", "));
-  Machine machine = read_machine(options.topology, warnings);
-  const auto nodes = options.nodes.empty() ? 1 : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
-  const auto ranks = nodes * static_cast<std::int64_t>(select_gpus(machine, options.gpus).size());
-  if (ranks > kMostRanks) fail("{} ranks are past the limit of {}", ranks, kMostRanks);
-  return {std::move(machine), static_cast<int>(nodes), parse_network(options.network)};
+  if (options.node_types.size() >= kMostNodeTypes)
+    fail("there are more than the limit of {} node types", kMostNodeTypes);
+  std::vector<NodeTypeOption> types{{"", options.topology, options.model}};
+  for (const std::string& text : options.node_types) types.push_back(parse_node_type(text));
+  return types;
 }
 
-ModelFile find_model(const SystemOptions& options, const Machine& machine, Warnings& warnings) {
-  const std::vector<int> gpus = select_gpus(machine, options.gpus);
-  const std::string& arch = machine.gpus[gpus[0]].arch;
-  for (const int gpu : gpus) {
-    if (machine.gpus[gpu].arch == arch) continue;
-    fail_at({machine.name}, "mixes {} and {} GPUs; choose those of one kind with --gpus", arch, machine.gpus[gpu].arch);
+// Without `nodes`, there are as many as the node types name.
+std::vector<int> type_of_each_node(const SystemOptions& options, const std::vector<NodeTypeOption>& types, int gpus) {
+  const auto given = options.nodes.empty() ? 1 : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
+  if (given > kMostRanks) fail("{} ranks are past the limit of {}", given * gpus, kMostRanks);
+  std::vector<int> type_of(given);
+  for (int type = 1; type < std::ssize(types); ++type) {
+    for (const int node :
+         parse_rank_list(types[type].nodes, "a node of a node type", options.nodes.empty() ? kMostRanks : given)) {
+      type_of.resize(std::max<std::size_t>(type_of.size(), node + 1));
+      if (std::exchange(type_of[node], type) != 0) fail("node{} is given two node types", node);
+    }
   }
-  if (!options.model.empty()) {
-    ModelFile model = load_model_file(options.model);
-    if (model.arch() != arch) warn(warnings, "the model is of {}, and the topology's GPUs are {}", model.arch(), arch);
-    return model;
-  }
-  if (machine.partitioned) {
-    fail_at({machine.name}, "its GPUs are partitions (CPX mode), which no shipped model covers; {}",
-            kHowToSupplyAModel);
-  }
-  if (!is_shipped("models", arch)) {
-    fail_at({machine.name}, "there is no model of its GPU, {} (shipped: {}); {}", arch,
-            join(shipped_names("models"), ", "), kHowToSupplyAModel);
-  }
-  return load_model_file(arch);
+  return type_of;
 }
 
-Library find_library(const SystemOptions& options, const CollectiveModel& model, Warnings& warnings) {
+void check_domain(const Machine& machine, int scale_up) {
+  if (scale_up == 1) return;
+  if (!machine.find_device(DeviceKind::nvswitch)) {
+    fail_at({machine.name}, "its GPUs have no xGMI link or NVLink, so no scale-up domain can join its nodes");
+  }
+  if (const auto gpus = scale_up * std::ssize(machine.gpus); gpus > kMostGpusPerDomain) {
+    fail("a scale-up domain of {} GPUs is past the limit of {}", gpus, kMostGpusPerDomain);
+  }
+}
+
+std::vector<std::string> variables_of(const SystemOptions& options) {
   std::vector<std::string> variables = options.env;
   if (!options.graph.empty()) variables.push_back("NCCL_GRAPH_FILE=" + options.graph);
-  Library library = configure_library(options.library.empty() ? model.library : options.library, variables, warnings);
-  if (!options.tuner.empty()) library.tuner = read_tuner_csv(options.tuner, warnings);
-  if (library.rccl != lower(model.library).starts_with("rccl")) {
-    fail("{} does not run on this GPU, whose model is for {}", library.name(), model.library);
+  return variables;
+}
+
+// Node by node, or in the order of `options.ranks`.
+Placement place_ranks(const Blueprint& blueprint, const SystemOptions& options) {
+  std::vector<std::vector<int>> gpus;
+  gpus.reserve(blueprint.machines.size());
+  for (const Machine& machine : blueprint.machines) gpus.push_back(select_gpus(machine, options.gpus));
+  Placement all;
+  for (int node = 0; node < blueprint.nodes(); ++node) {
+    for (const int gpu : gpus[blueprint.machine_of[node]]) all.push_back({node, gpu});
   }
-  return library;
+  if (all.size() > kMostRanks) fail("{} ranks are past the limit of {}", all.size(), kMostRanks);
+  if (options.ranks.empty()) return all;
+  Placement chosen;
+  for (const int rank : parse_rank_list(options.ranks, "a rank in ranks", all.size())) chosen.push_back(all[rank]);
+  return chosen;
 }
 
 }  // namespace
 
-std::vector<int> select_gpus(const Machine& machine, const std::string& gpus) {
-  std::vector<int> all = all_gpus(machine);
-  if (gpus.find_first_of(",-", 1) != std::string::npos) return parse_rank_list(gpus, "a GPU in gpus", all.size());
-  if (!gpus.empty()) all.resize(parse_integer(gpus, "gpus, as a count,", 1, all.size()));
-  return all;
+struct System::Parts {
+  explicit Parts(const SystemOptions& options) {
+    const std::vector<NodeTypeOption> types = node_type_options(options);
+    const int scale_up = options.scale_up.empty()
+                             ? 1
+                             : parse_integer(options.scale_up, "scale-up, as a count of nodes,", 1, kMostGpusPerDomain);
+    std::vector<Machine> machines;
+    for (const NodeTypeOption& type : types) {
+      Machine& machine = machines.emplace_back(
+          read_machine(type.topology, warnings, scale_up > 1 ? Wiring::switched : Wiring::as_dumped));
+      check_domain(machine, scale_up);
+      // The model given for the first type serves the others that have its GPU.
+      const bool borrows = type.model.empty() && !models.empty() &&
+                           model_name_for(gpu_in_use(machine, options)) == model_name_for(models[0].gpu);
+      models.push_back(find_node_model(machine, borrows ? options.model : type.model, options, warnings));
+      if (machines.size() == 1)
+        library =
+            parse_library_version(options.library.empty() ? models[0].collectives.library : options.library, warnings);
+      equip(machine, models.back(), library);
+      if (models.back().collectives.tuning == models[0].collectives.tuning) continue;
+      warn(warnings, "the library plans for {} and {} by different rules; those for {} are used", models[0].gpu.arch,
+           models.back().gpu.arch, models[0].gpu.arch);
+    }
+    const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
+    blueprint = make_blueprint(std::move(machines), type_of_each_node(options, types, gpus),
+                               parse_network(options.network), scale_up);
+    ranks = place_ranks(blueprint, options);
+    if (options.set.empty()) return;
+    const Blueprint before = blueprint;
+    for (const std::string& what_if : options.set) apply(parse_what_if(what_if), blueprint);
+    what_ifs = compare_hardware(before, blueprint);
+  }
+
+  Warnings warnings;
+  std::vector<NodeModel> models;
+  LibraryVersion library;
+  Blueprint blueprint;
+  Placement ranks;
+  HardwareChange what_ifs;
+};
+
+System::System(const SystemOptions& options) : System(options, Parts(options)) {}
+
+System::System(SystemOptions given, Parts parts)
+    : options(std::move(given)),
+      warnings(std::move(parts.warnings)),
+      node_types(std::move(parts.models)),
+      model(node_types[0].file),
+      library(parts.library, node_types[0].collectives.tuning, variables_of(options), warnings),
+      what_ifs(parts.what_ifs),
+      cluster(std::move(parts.blueprint)),
+      router(cluster),
+      ranks(std::move(parts.ranks)),
+      planner_(cluster, library) {
+  for (const NodeModel& type : node_types) costs.push_back(type.costs);
+  if (!options.tuner.empty()) library.variables.tuner = read_tuner_csv(options.tuner, warnings);
+  if (!options.launch.empty()) launch = parse_launch(options.launch);
+  for (const std::string& path : options.msccl) programs.push_back(read_msccl(path));
+  if (what_ifs.cuts_links) repaired_planner_.emplace(repaired_.emplace(repaired(cluster.blueprint())), library);
 }
 
-System::System(const SystemOptions& options)
-    : options(options),
-      cluster(read_cluster(options, warnings)),
-      model(find_model(options, cluster.machines[0], warnings)),
-      collectives(read_collective_model(model)),
-      tuning(find_tuning(collectives.tuning)),
-      library(find_library(options, collectives, warnings)) {
-  if (!options.launch.empty()) launch = parse_launch(options.launch);
-  equip(cluster.machines[0], read_gpu(model), collectives.costs.fabric_bandwidth);
-  for (const std::string& what_if : options.set) apply(parse_what_if(what_if), cluster);
-  for (const std::string& path : options.msccl) programs.push_back(read_msccl(path));
-
-  const std::vector<int> gpus = select_gpus(cluster.machines[0], options.gpus);
-  for (int node = 0; node < cluster.nodes(); ++node) {
-    for (const int each : gpus) ranks.push_back({node, each});
-  }
-  if (!options.ranks.empty()) {
-    std::vector<GpuId> chosen;
-    for (const int rank : parse_rank_list(options.ranks, "a rank in ranks", ranks.size()))
-      chosen.push_back(ranks[rank]);
-    ranks = std::move(chosen);
-  }
+// Our search is not the library's own, and on a damaged machine it may find more rings, each slower. That must not earn
+// the job more channels than it had.
+Communicator System::communicator_on(const Placement& placement) const {
+  if (!repaired_planner_) return planner_.communicator(placement);
+  return planner_.communicator(placement, repaired_planner_->communicator(placement).channels);
 }
 
 Communicator System::communicator(const std::vector<int>& members) const {
-  std::vector<GpuId> gpus;
-  gpus.reserve(members.size());
-  for (const int rank : members) gpus.push_back(ranks.at(rank));
-  return {cluster, library, tuning, gpus};
+  Placement placement;
+  placement.reserve(members.size());
+  for (const int rank : members) placement.push_back(ranks.at(rank));
+  return communicator_on(placement);
 }
 
 std::string System::description() const {
-  const std::string& arch = cluster.machines[0].gpus[ranks[0].gpu].arch;
-  if (cluster.nodes() == 1) return fmt::format("{}, {} x {}", options.topology, ranks.size(), arch);
-  return fmt::format("{}, {} nodes, {} x {}, {}", options.topology, cluster.nodes(), ranks.size(), arch,
-                     to_string(cluster.network));
+  std::vector<int> counts(node_types.size());
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) ++counts[type_of(rank)];
+  std::vector<std::string> topologies, gpus;
+  for (std::size_t type = 0; type < counts.size(); ++type) {
+    if (counts[type] == 0) continue;
+    topologies.push_back(cluster.blueprint().machines[type].name);
+    gpus.push_back(fmt::format("{} x {}", counts[type], node_types[type].gpu.arch));
+  }
+  if (cluster.nodes() == 1) return fmt::format("{}, {}", topologies[0], gpus[0]);
+  const int scale_up = cluster.blueprint().scale_up;
+  return fmt::format("{}, {} nodes{}, {}, {}", join(topologies, " and "), cluster.nodes(),
+                     scale_up > 1 ? fmt::format(" in scale-up domains of {}", scale_up) : "", join(gpus, " and "),
+                     to_string(cluster.blueprint().network));
 }
 
 }  // namespace ringcast

@@ -1,35 +1,15 @@
-// The system to be predicted: as the user describes it, and as built from that description.
+// The system to be predicted, built from the user's description of it.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "sim/collective/library/communicator.h"
+#include "sim/collective/library/planner.h"
 #include "sim/collective/timing/msccl.h"
 #include "sim/core/rank_list.h"
+#include "sim/predict/node_model.h"
+#include "sim/topology/fabric/edit.h"
 
 namespace ringcast {
 
-// The options of the command line, and the keys of a scenario's "system", as typed. Empty means the default.
-struct SystemOptions {
-  std::string topology;
-  std::string nodes;
-  std::string gpus;   // on each node: a count, or a list such as 0,2,5 or 4-7
-  std::string ranks;  // the ranks that take part, numbered node by node: a list such as 0,8,16-23
-  std::string network;
-  std::string model;
-  std::string launch;
-  std::string library;
-  std::string graph;  // a graph dump
-  std::string tuner;  // a tuner CSV
-  std::vector<std::string> msccl;
-  std::vector<std::string> env;  // NAME=VALUE
-  std::vector<std::string> set;  // what-ifs
-
-  bool operator==(const SystemOptions&) const = default;
-};
-
-// Communicators point into it, so it stays where it was built.
+// Communicators point into it, so it stays where it was built. One thread uses it at a time.
 class System {
  public:
   explicit System(const SystemOptions& options);
@@ -38,27 +18,38 @@ class System {
 
   // The library's set-up for some of the ranks, or for all of them.
   Communicator communicator(const std::vector<int>& members) const;
-  Communicator communicator() const { return {cluster, library, tuning, ranks}; }
+  Communicator communicator() const { return communicator_on(ranks); }
 
+  Hardware hardware() const { return {cluster, router, costs}; }
   // The hardware of a rank, with the what-ifs applied.
-  const Gpu& gpu(int rank) const { return cluster.machine(ranks[rank].node).gpus[ranks[rank].gpu].hardware; }
+  const Gpu& gpu(int rank) const { return cluster.gpu(ranks[rank]).hardware; }
+  int type_of(int rank) const { return cluster.machine(ranks[rank].node).type; }
 
-  // "mi300x-8, 2 nodes x 8 gfx942, non-blocking network"
+  // "mi300x-8, 2 nodes, 16 x gfx942, non-blocking network"
   std::string description() const;
 
   SystemOptions options;
   Warnings warnings;
-  Cluster cluster;
-  ModelFile model;
-  CollectiveModel collectives;
-  const Tuning& tuning;
+  std::vector<NodeModel> node_types;   // that of `options.topology` first
+  const ModelFile& model;              // of that one
+  std::vector<CollectiveCosts> costs;  // by node type
   Library library;
+  HardwareChange what_ifs;
+  Cluster cluster;
+  Router router;
   Launch launch = Launch::process_per_gpu;
-  std::vector<GpuId> ranks;
+  Placement ranks;
   std::vector<MscclProgram> programs;
-};
 
-// The GPUs that `--gpus` selects: all if it is empty, the first few if it is a count, and otherwise those listed.
-std::vector<int> select_gpus(const Machine& machine, const std::string& gpus);
+ private:
+  struct Parts;
+  System(SystemOptions options, Parts parts);
+  Communicator communicator_on(const Placement& placement) const;
+
+  mutable Planner planner_;
+  // Where links are down, the cluster with them up.
+  std::optional<Cluster> repaired_;
+  mutable std::optional<Planner> repaired_planner_;
+};
 
 }  // namespace ringcast

@@ -33,7 +33,14 @@ std::string size_label(Bytes size) {
 }
 
 Result collective_row(const System& system, const CollectiveResult& result) {
-  Result row{size_label(result.size), result.time, system_fields(system), result.trust};
+  Result row{
+      size_label(result.size),
+      result.time,
+      system_fields(system),
+      result.trust,
+      result.flip,
+      CollectiveExplanation{
+          {result.launch, result.latency, result.transfer}, result.choice, system.library.rules.title, result.limit}};
   row.fields.insert(row.fields.end(), {{"collective", std::string(name_of(result.collective))},
                                        {"bytes", static_cast<std::int64_t>(result.size.value)},
                                        {"algbw_GBps", result.algorithm_bandwidth().gb_per_s()},
@@ -44,11 +51,8 @@ Result collective_row(const System& system, const CollectiveResult& result) {
                                        {"launch_us", result.launch.us()},
                                        {"latency_us", result.latency.us()},
                                        {"transfer_us", result.transfer.us()},
-                                       {"limit", result.limit}});
-  row.detail = fmt::format("time    {} = launch {} + latency {} + transfer {}\nchoice  {}: {}\nlimit   {}\n",
-                           to_string(result.time), to_string(result.launch), to_string(result.latency),
-                           to_string(result.transfer), to_string(result.choice), printable(result.choice.reason),
-                           printable(result.limit));
+                                       {"limit", to_string(result.limit)}});
+  add_held_time(row);
   return row;
 }
 

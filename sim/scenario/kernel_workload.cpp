@@ -36,13 +36,7 @@ Result kernel_row(const Kernel& kernel, const KernelCost& cost) {
                                        {"occupancy", cost.occupancy.share},
                                        {"launch_us", cost.launch.us()},
                                        {"limit", std::string(name_of(cost.limit)), true}});
-  std::vector<std::string> demands;
-  demands.reserve(cost.demands.size());
-  for (const KernelDemand& demand : cost.demands) {
-    demands.push_back(fmt::format("{} {}", name_of(demand.resource), to_string(demand.time)));
-  }
-  row.detail = fmt::format("time    {}, with a launch of {}\nalone   {}\n", to_string(cost.time),
-                           to_string(cost.launch), join(demands, ", "));
+  row.explanation = KernelExplanation{cost.launch, cost.demands};
   return row;
 }
 

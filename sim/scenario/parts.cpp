@@ -10,6 +10,7 @@
 
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
+#include "sim/scenario/stored_outcome.h"
 
 namespace ringcast {
 namespace {
@@ -65,8 +66,13 @@ std::string fingerprint_of(const Scenario& scenario) {
   std::string all;
   for (const char* key : {"system", "workload", "variants", "sweep"})
     all += scenario.document->value(key, Json()).dump();
-  std::vector<std::filesystem::path> paths{program_path(), data_folder("topologies")};
-  for (const std::string& model : shipped_names("models")) paths.push_back(data_folder("models") / model);
+  std::vector<std::filesystem::path> paths{program_path(), data_path("topologies")};
+  for (const char* shipped : {"facts", "models"}) {
+    const std::filesystem::recursive_directory_iterator below(data_path(shipped));
+    for (const auto& path : std::set<std::filesystem::path>(begin(below), end(below))) {
+      if (path.extension() == ".json") paths.push_back(path);
+    }
+  }
   paths.insert(paths.end(), scenario.inputs.begin(), scenario.inputs.end());
   for (const auto& path : paths) all += fmt::format(" {}", content_hash(path));
   return fmt::format("{:016x}", std::hash<std::string>{}(all));

@@ -6,35 +6,6 @@
 #include "sim/core/text.h"
 
 namespace ringcast {
-namespace {
-
-Json stored_result(const Result& result) {
-  Json fields = Json::array();
-  for (const Field& field : result.fields)
-    fields.push_back(Json::array({field.name, json_of(field.value), field.headline}));
-  return {{"label", result.label},
-          {"seconds", result.time ? Json(result.time->value) : Json()},
-          {"fields", std::move(fields)},
-          {"basis", static_cast<int>(result.trust.basis)},
-          {"band", result.trust.band ? Json(*result.trust.band) : Json()},
-          {"reason", result.trust.reason},
-          {"detail", result.detail},
-          {"infeasible", result.infeasible}};
-}
-
-Result restored_result(const Json& json) {
-  Result result{.label = json.at("label"),
-                .trust = {.basis = static_cast<Basis>(json.at("basis").get<int>()), .reason = json.at("reason")},
-                .detail = json.at("detail"),
-                .infeasible = json.at("infeasible")};
-  if (!json.at("seconds").is_null()) result.time = seconds(json.at("seconds"));
-  if (!json.at("band").is_null()) result.trust.band = json.at("band").get<double>();
-  for (const Json& field : json.at("fields"))
-    result.fields.push_back({field.at(0), field_value_of(field.at(1)), field.at(2)});
-  return result;
-}
-
-}  // namespace
 
 const FieldValue* find_field(const Fields& fields, std::string_view name) {
   const auto found = std::find_if(fields.begin(), fields.end(), [&](const Field& field) { return field.name == name; });
@@ -76,28 +47,6 @@ FieldValue field_value_of(const Json& json) {
     parts.push_back((json.is_object() ? item.key() + "=" : "") + text_of(field_value_of(item.value())));
   }
   return join(parts, ",");
-}
-
-std::string outcome_line(std::size_t point, const PointOutcome& outcome) {
-  Json json{{"point", point},         {"description", outcome.description}, {"warnings", outcome.warnings},
-            {"error", outcome.error}, {"crashed", outcome.crashed},         {"results", Json::array()}};
-  for (const Result& result : outcome.results) json["results"].push_back(stored_result(result));
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-std::optional<std::pair<std::size_t, PointOutcome>> parse_outcome_line(std::string_view line) {
-  const auto shallow = [](int depth, Json::parse_event_t, const Json&) { return depth <= kDeepestJson; };
-  try {
-    const Json json = Json::parse(line, shallow);
-    PointOutcome outcome{.description = json.at("description"),
-                         .warnings = json.at("warnings").get<Warnings>(),
-                         .error = json.at("error"),
-                         .crashed = json.at("crashed")};
-    for (const Json& result : json.at("results")) outcome.results.push_back(restored_result(result));
-    return std::pair(json.at("point").get<std::size_t>(), std::move(outcome));
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace ringcast

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "sim/core/json.h"
-#include "sim/core/trust.h"
-#include "sim/core/units.h"
+#include "sim/device/kernel_cost.h"
+#include "sim/predict/step_summary.h"
 
 namespace ringcast {
 
@@ -31,12 +31,34 @@ Json json_of(const FieldValue& value);
 // An array or an object becomes text, as "0,2,5".
 FieldValue field_value_of(const Json& json);
 
+struct CollectiveExplanation {
+  TimeSplit split;
+  Choice choice;
+  std::string library;  // RCCL or NCCL
+  Limit limit;
+};
+
+struct KernelExplanation {
+  Duration launch;
+  std::vector<KernelDemand> demands;
+};
+
+// Each list of the step keeps its first kMostExplained entries, and counts the rest.
+inline constexpr std::size_t kMostExplained = 64;
+struct StepExplanation {
+  StepSummary step;
+  std::size_t more_critical = 0, more_kernels = 0, more_calls = 0;
+};
+
+using Explanation = std::variant<std::monostate, CollectiveExplanation, KernelExplanation, StepExplanation>;
+
 struct Result {
   std::string label;             // "1 GiB": results of two points are compared where their labels are equal
   std::optional<Duration> time;  // absent only if it is infeasible
   Fields fields;                 // besides time_us
   Trust trust;
-  std::string detail;      // lines that explain it
+  std::optional<Flip> flip;
+  Explanation explanation;
   std::string infeasible;  // why it could not run on the real machine; such a point ranks last
 };
 
@@ -47,10 +69,5 @@ struct PointOutcome {
   std::string error;     // if not empty, the point failed and has no results
   bool crashed = false;  // the error is not the input's fault
 };
-
-// One line of JSON, as part files store it. Reading gives back every bit, or nothing if the line
-// is cut short or damaged.
-std::string outcome_line(std::size_t point, const PointOutcome& outcome);
-std::optional<std::pair<std::size_t, PointOutcome>> parse_outcome_line(std::string_view line);
 
 }  // namespace ringcast

@@ -4,6 +4,7 @@
 
 #include "sim/core/text.h"
 #include "sim/scenario/ranking.h"
+#include "sim/scenario/stored_outcome.h"
 #include "sim/scenario/workers.h"
 
 namespace ringcast {

@@ -1,11 +1,10 @@
-// A predicted step as a result: its figures as fields, and the lines that explain them.
+// A predicted step as a result: its figures as fields, and what explains them.
 #pragma once
 
-#include "sim/predict/step.h"
 #include "sim/scenario/result.h"
 
 namespace ringcast {
 
-Result step_row(const System& system, const StepResult& step);
+Result step_row(const System& system, const StepSummary& step);
 
 }  // namespace ringcast

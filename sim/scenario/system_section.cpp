@@ -16,7 +16,9 @@ std::string shipped_or_path(const std::string& name, const std::string& kind, In
   const bool unknown_word = name.find_first_of("./") == std::string::npos &&
                             !std::filesystem::exists(files.folder / name, ignored) &&
                             !std::filesystem::exists(name, ignored);
-  return unknown_word || is_shipped(kind, name) ? name : files.add(name);
+  const bool is_product =
+      kind == "models" && is_shipped_model(name) && !std::filesystem::exists(files.folder / name, ignored);
+  return unknown_word || is_product || is_shipped(kind, name) ? name : files.add(name);
 }
 
 // The list [3] is GPU 3, where the number 3 is a count.
@@ -24,6 +26,20 @@ std::string typed_rank_list(const JsonView& value) {
   const std::vector<std::string> texts = texts_in(value);
   if (texts.empty()) fail_at(value.place(), "lists nothing");
   return join(texts, ",") + (value.is_array() && texts.size() == 1 ? "," : "");
+}
+
+// {"2-3": "mi325x-8"}, or {"2-3": {"topology": ..., "model": ...}}.
+std::vector<std::string> node_types_in(const JsonView& value, InputFiles& files) {
+  std::vector<std::string> types;
+  for (const auto& [nodes, type] : value.members()) {
+    if (type.is_object()) type.allow_only({"topology", "model"});
+    const auto model = type.is_object() ? type.find("model") : std::nullopt;
+    types.push_back(
+        NodeTypeOption{nodes, shipped_or_path((type.is_object() ? type["topology"] : type).text(), "topologies", files),
+                       model ? shipped_or_path(model->text(), "models", files) : ""}
+            .text());
+  }
+  return types;
 }
 
 std::string network_text(const JsonView& value) {
@@ -61,8 +77,9 @@ std::optional<Json> assignments_object(const Json& texts) {
 }  // namespace
 
 const std::vector<std::string>& system_keys() {
-  static const std::vector<std::string> keys{"topology", "nodes", "gpus",  "ranks", "network", "model", "launch",
-                                             "library",  "graph", "tuner", "msccl", "env",     "set"};
+  static const std::vector<std::string> keys{"topology", "nodes",      "gpus",     "ranks",    "network", "model",
+                                             "launch",   "library",    "graph",    "tuner",    "msccl",   "env",
+                                             "set",      "node_types", "scale_up", "transport"};
   return keys;
 }
 
@@ -75,6 +92,9 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
     if (key == "topology") options.topology = shipped_or_path(value.text(), "topologies", files);
     if (key == "model") options.model = shipped_or_path(value.text(), "models", files);
     if (key == "nodes") options.nodes = value.is_number() ? text_of(value.number()) : value.text();
+    if (key == "node_types") options.node_types = node_types_in(value, files);
+    if (key == "scale_up") options.scale_up = value.is_number() ? text_of(value.number()) : value.text();
+    if (key == "transport") options.transport = value.text();
     if (key == "gpus") options.gpus = value.is_number() ? text_of(value.number()) : typed_rank_list(value);
     if (key == "ranks") options.ranks = typed_rank_list(value);
     if (key == "network") options.network = network_text(value);

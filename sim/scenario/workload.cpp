@@ -45,6 +45,10 @@ Fields system_fields(const System& system) {
           {"ranks", static_cast<std::int64_t>(system.ranks.size())}};
 }
 
+void add_held_time(Result& result) {
+  if (result.flip && result.flip->held_time) result.fields.push_back({"held_time_us", result.flip->held_time->us()});
+}
+
 std::vector<std::string> texts_in(const JsonView& value) {
   std::vector<std::string> texts;
   for (const JsonView& item : value.one_or_more()) texts.push_back(item.text());

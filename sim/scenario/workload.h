@@ -44,6 +44,9 @@ PointWorkload read_trace_workload(const JsonView& value, InputFiles& files);
 // The fields nodes, gpus (on each node) and ranks, with which a result on that system starts.
 Fields system_fields(const System& system);
 
+// The field held_time_us, if the result has a flip.
+void add_held_time(Result& result);
+
 // A text or a number, or a list of them.
 std::vector<std::string> texts_in(const JsonView& value);
 

@@ -183,9 +183,10 @@ class OpsReader {
 OpsList read_ops_list(const JsonView& workload, int ranks) {
   OpsReader reader(ranks);
   if (!workload.is_object()) return {reader.read_list(workload)};
-  workload.allow_only({"groups", "ops", "sustained"});
+  workload.allow_only({"groups", "ops", "sustained", "detail"});
   if (const auto groups = workload.find("groups")) reader.name_groups(*groups);
-  return {reader.read_list(workload["ops"]), workload.find("sustained") && workload["sustained"].boolean()};
+  return {reader.read_list(workload["ops"]), workload.find("sustained") && workload["sustained"].boolean(),
+          workload.find("detail") ? parse_word(workload["detail"], parse_detail) : Detail::stream};
 }
 
 }  // namespace ringcast

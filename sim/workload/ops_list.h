@@ -23,6 +23,7 @@ struct OpsEntry {
 struct OpsList {
   std::vector<OpsEntry> entries;
   bool sustained = false;
+  Detail detail = Detail::stream;
 };
 
 OpsList read_ops_list(const JsonView& workload, int ranks);

@@ -86,7 +86,9 @@ struct Step {
   std::vector<Operation> operations;
   std::vector<Dependency> dependencies;
   std::vector<Step> bodies;
-  bool sustained = false;  // it runs again and again, so the power limit sets the clock
+  Detail detail = Detail::stream;  // of its collectives
+  bool sustained = false;          // it runs again and again, so the power limit sets the clock
+  double eager_slowdown = 0;       // of the framework that runs it so
 
   // The number of the queue or grouping, which is added if it is new.
   int queue(const Queue& wanted);

@@ -21,6 +21,8 @@ void read_settings(const JsonView& workload, Transformer& model) {
   const auto count = [&](const char* key, int least) {
     return workload.find(key) ? static_cast<int>(workload[key].integer(least, kMostRanks)) : 1;
   };
+  model.framework =
+      workload.find("framework") ? parse_word(workload["framework"], load_framework) : default_framework();
   read_word(workload, "phase", {"train", "prefill", "decode"}, model.phase);
   read_word(workload, "mlp", {"gelu", "swiglu"}, model.gated);
   read_word(workload, "attention", {"unfused", "flash"}, model.flash);
@@ -108,7 +110,8 @@ Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
 
 Transformer read_transformer(const JsonView& workload, const std::filesystem::path& folder, Warnings& warnings) {
   std::vector<std::string> keys = split(
-      "config phase mlp attention dtype dropout tied_embeddings tp pp interleave sharding recompute sequence_parallel "
+      "config framework phase mlp attention dtype dropout tied_embeddings tp pp interleave sharding recompute "
+      "sequence_parallel "
       "master_weights prefetch bucket",
       " ");
   for (const ShapeKey& key : shape_keys()) keys.emplace_back(key.name);

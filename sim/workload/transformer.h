@@ -5,6 +5,7 @@
 
 #include "sim/core/data_type.h"
 #include "sim/core/json.h"
+#include "sim/workload/framework.h"
 
 namespace ringcast {
 
@@ -13,6 +14,7 @@ struct Transformer {
   enum class Sharding { none, optimizer, fsdp };
   enum class Recompute { none, selective, full };
 
+  Framework framework;
   Mode phase = Mode::train;
   std::int64_t layers = 0, hidden = 0, ffn = 0, heads = 0, kv_heads = 0, head_dim = 0, vocab = 0;
   bool gated = true;  // SwiGLU, or else GELU

@@ -230,7 +230,9 @@ class StageWriter {
 
 Step lower_transformer(const Transformer& model) {
   const int stage_size = model.tp * model.dp;
-  Step step{.rank_groups = strided_groups(0, stage_size * model.pp, stage_size, 1), .sustained = true};
+  Step step{.rank_groups = strided_groups(0, stage_size * model.pp, stage_size, 1),
+            .sustained = true,
+            .eager_slowdown = model.framework.eager_slowdown};
   const ModelUnits units = units_of(model);
   Handovers handovers;
   for (int stage = 0; stage < model.pp; ++stage) StageWriter(model, units, stage, step, handovers).write();

@@ -1,5 +1,5 @@
-// The kernels are those of eager PyTorch. The tensor-parallel collectives, and their overlap in the backward pass, are
-// Megatron's (Korthikanti and others, arXiv 2205.05198).
+// The kernels are those of eager PyTorch, less what the framework fuses. The tensor-parallel collectives, and their
+// overlap in the backward pass, are Megatron's (Korthikanti and others, arXiv 2205.05198).
 #include "sim/workload/transformer_units.h"
 
 #include <cmath>
@@ -112,7 +112,11 @@ class UnitBuilder {
   Kernel weight_gradient(Linear linear) const { return product(true, false, linear.out, linear.in, tokens_); }
 
   Pieces tensor_call(const char* name, Collective collective, bool beside_next) const {
-    return {{name, {}, collective, tokens_ * static_cast<double>(m_.hidden) * size_of(type_), beside_next}};
+    return {{name,
+             {},
+             collective,
+             tokens_ * static_cast<double>(m_.hidden) * size_of(type_),
+             beside_next && m_.framework.overlaps_tensor_backward}};
   }
   Pieces gathered(bool beside_next) const {
     return m_.sequence_parallel ? tensor_call("tensor all-gather", Collective::all_gather, beside_next) : Pieces{};
@@ -153,11 +157,13 @@ class UnitBuilder {
 
   Kernels activation_forward() const {
     const double elements = tokens_ * static_cast<double>(ffn_);
+    if (m_.gated && m_.framework.fuses_gated_activation) return {pass(elements, 2, 1)};
     return m_.gated ? Kernels{pass(elements, 1, 1), pass(elements, 2, 1)} : Kernels{pass(elements, 1, 1)};
   }
 
   // Gated: both factors of the product, the activation, and joining the two halves.
   Kernels activation_backward() const {
+    if (m_.gated && m_.framework.fuses_gated_activation) return {pass(tokens_ * static_cast<double>(ffn_), 3, 2)};
     const Kernel each = pass(tokens_ * static_cast<double>(ffn_), 2, 1);
     return m_.gated ? Kernels{each, each, each, pass(tokens_ * static_cast<double>(up_.out), 1, 1)} : Kernels{each};
   }

@@ -8,8 +8,8 @@ namespace {
 // What a site with slower xGMI and NICs than the shipped model's would measure.
 std::unique_ptr<System> slow_site(const std::string& nodes) {
   auto system = std::make_unique<System>(SystemOptions{.topology = "mi300x-8", .nodes = nodes});
-  system->collectives.costs.fabric_efficiency = 0.6;
-  system->collectives.costs.nic_efficiency = 0.5;
+  system->costs[0].fabric_efficiency = 0.6;
+  system->costs[0].nic_efficiency = 0.5;
   return system;
 }
 
@@ -19,7 +19,7 @@ Calibration calibrate_on(const std::string& text) {
                     .output = scratch_path("site.json").string()});
 }
 
-CollectiveCosts costs_of(const std::string& model) { return read_collective_model(load_model_file(model)).costs; }
+CollectiveCosts costs_of(const std::string& model) { return System({.topology = "mi300x-8", .model = model}).costs[0]; }
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include <map>
 
-#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/choice.h"
+#include "sim/collective/algorithms/parts.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {
@@ -41,7 +42,7 @@ TEST(HowMuchDoTheRingsCarry, WhatAGraphDumpSays) {
                                  "dev='0x2'/><gpu dev='1'/></channel></graph></graphs>")
                         .string();
   const System system({.topology = "mi300x-8", .gpus = "3", .graph = dump});
-  EXPECT_EQ(system.communicator().rings[0].rings.at(0).order, (std::vector{0, 2, 1}));
+  EXPECT_EQ(system.communicator().types[0]->rings.rings.at(0).order, (std::vector{0, 2, 1}));
   EXPECT_EQ(system.communicator().planned, gb_per_s(24));
   EXPECT_THAT(error_of([&] { ring_bandwidth({.topology = "mi300x-8", .graph = dump}); }),
               HasSubstr("graph.xml:1: this channel must visit each of the 8 GPUs"));

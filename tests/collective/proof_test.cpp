@@ -1,6 +1,7 @@
 #include "sim/collective/timing/proof.h"
 
 #include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/choice.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {
@@ -11,13 +12,13 @@ int prove_every_schedule(SystemOptions options) {
   options.env.insert(options.env.end(), {"NCCL_BUFFSIZE=2K", "NCCL_MAX_NCHANNELS=3"});
   const System system(options);
   const Communicator communicator = system.communicator();
-  const Wires wires(communicator, system.collectives.costs);
+  const HopCosts costs(communicator, system.hardware());
   int proved = 0;
   for (const std::string_view name : kCollectiveNames) {
     Call call{.collective = parse_collective(name), .root = communicator.size() - 1};
     call.size = moved_size(call.collective, bytes(3300.0 * communicator.size() + 4), call.type, communicator.size());
     for (const Choice& choice : possible_choices(communicator, call)) {
-      const Chunks chunks = expand(wires, build_schedule(communicator, call, choice));
+      const Chunks chunks = expand(costs, build_schedule(communicator, call, choice));
       for (const unsigned seed : {0U, 1U}) {
         EXPECT_EQ(find_flaw(chunks, call, communicator.size(), output_of(call.collective), seed), std::nullopt)
             << name << " " << name_of(choice.algorithm) << " " << name_of(choice.protocol) << " on "
@@ -64,7 +65,7 @@ TEST(DoesTheProofFindFlaws, ADroppedSumAndAMissingWait) {
   const System system({.topology = "mi300x-8", .gpus = "4"});
   const Communicator communicator = system.communicator();
   const Call call{.size = kib(4)};
-  const Chunks right = expand(Wires(communicator, system.collectives.costs), build_schedule(communicator, call, {}));
+  const Chunks right = expand(HopCosts(communicator, system.hardware()), build_schedule(communicator, call, {}));
   Chunks wrong = right;
   wrong.transfers[0].reduces = false;
   EXPECT_THAT(find_flaw(wrong, call, 4, Buffer::data, 0).value_or(""), HasSubstr("wrong data"));

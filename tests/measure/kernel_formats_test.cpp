@@ -80,14 +80,14 @@ TEST(IsClblastsDatabaseRead, InItsLookupOrder) {
       { kDeviceTypeAll, "default", { { "default", { { kDeviceNameDefault, Params{ 1, 5, 1, 0 } }, } }, } }, } };)")
                            .clblast;
   const auto group = [&](const char* arch, const char* device) {
-    return look_up_clblast(entries, "xaxpy", 32, arch, device)->parameters.at("WGS");
+    return look_up_clblast(entries, "xaxpy", 32, read_gpu(load_model_file(arch)), device)->parameters.at("WGS");
   };
   EXPECT_EQ(group("gfx1030", "Board A"), 1);
   EXPECT_EQ(group("gfx1030", "Board B"), 2);
   EXPECT_EQ(group("gfx942", "Board B"), 3);
   EXPECT_EQ(group("gfx942", "Board A"), 4);
   EXPECT_EQ(group("sm90", "Board A"), 5);
-  EXPECT_EQ(look_up_clblast(entries, "xaxpy", 64, "gfx1030", "Board A"), nullptr);
+  EXPECT_EQ(look_up_clblast(entries, "xaxpy", 64, read_gpu(load_model_file("gfx1030")), "Board A"), nullptr);
 }
 
 TEST(IsClblastsDatabaseRead, FromADiffWhoseLinesRanTogether) {
@@ -97,9 +97,9 @@ TEST(IsClblastsDatabaseRead, FromADiffWhoseLinesRanTogether) {
                   R"({ "default", { { kDeviceNameDefault , Params{ 0, 4, 4 } }, } }, + { "gfx1030", { )"
                   R"(- { Name{"Board "}, Params{ 0, 32, 1 } }, + { Name{"Board "}, Params{ 1, 8, 2, 0 } }, + } },)")
           .clblast;
-  EXPECT_EQ(look_up_clblast(entries, "padtranspose", 64, "gfx1030", "Board")->parameters,
+  EXPECT_EQ(look_up_clblast(entries, "padtranspose", 64, read_gpu(load_model_file("gfx1030")), "Board")->parameters,
             (TuningParameters{{"PADTRA_PAD", 1}, {"PADTRA_TILE", 8}, {"PADTRA_WPT", 2}}));
-  EXPECT_EQ(look_up_clblast(entries, "padtranspose", 64, "sm90", "Other"), nullptr);
+  EXPECT_EQ(look_up_clblast(entries, "padtranspose", 64, read_gpu(load_model_file("sm90")), "Other"), nullptr);
 }
 
 TEST(IsClblastsDatabaseRead, AndATunerRunGivesTimesAndAWinner) {

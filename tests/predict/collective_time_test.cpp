@@ -56,7 +56,7 @@ TEST(HowLongDoesItTake, BetweenHives) {
   // seven 64 GB/s links.
   const CollectiveResult result = predict_one(*ideal_system({.topology = "gigaio-16"}), all_reduce, bytes(6.4e9));
   EXPECT_NEAR(result.time.value, 0.1875, 1e-4);
-  EXPECT_THAT(result.limit, HasSubstr("the 4 uplinks of switch 0000:49:00.0"));
+  EXPECT_THAT(to_string(result.limit), HasSubstr("the 4 uplinks of switch 0000:49:00.0"));
   EXPECT_EQ(result.alternatives[0].choice.algorithm, Algorithm::hierarchical);
   EXPECT_NEAR(result.alternatives[0].time.value, 0.1 + 0.025, 1e-3);
   EXPECT_NEAR(result.bound->time.value, 0.1, 1e-9);
@@ -69,7 +69,7 @@ TEST(WhatDoesAFaultCost, OneSlowNicAmong128Nodes) {
   options.set = {"node5/nic0.bandwidth=50%"};
   const CollectiveResult slow = predict_one(*ideal_system(options), all_reduce, bytes(64e9));
   EXPECT_NEAR(slow.time.us(), 639'375, 640);
-  EXPECT_EQ(slow.limit, "node5/nic0 out and node5/nic0 in");
+  EXPECT_EQ(to_string(slow.limit), "node5/nic0 out and node5/nic0 in");
 }
 
 TEST(WhatDoesAFaultCost, ASlowLinkMoreThanADeadOne) {

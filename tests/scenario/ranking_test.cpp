@@ -4,6 +4,7 @@
 
 #include "sim/core/csv.h"
 #include "sim/report/text/scenario_report.h"
+#include "sim/scenario/stored_outcome.h"
 #include "tests/scenario/scenario_fixtures.h"
 
 namespace ringcast::test {

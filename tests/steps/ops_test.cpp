@@ -30,7 +30,7 @@ TEST(WhatDoTwoCollectivesOnOneLinkTake, TheyShareItEvenly) {
   const StepResult step = ops_on(slow_pair(), R"([
     {"name": "short", "stream": "a", "collective": {"kind": "sendrecv", "size": "1G", "pairs": [[0, 1]]}},
     {"name": "long", "stream": "b", "collective": {"kind": "sendrecv", "size": "2G", "pairs": [[0, 1]]}}])");
-  const Duration each = gib(1) / (gb_per_s(5) * System(slow_pair()).collectives.costs.fabric_efficiency);
+  const Duration each = gib(1) / (gb_per_s(5) * System(slow_pair()).costs[0].fabric_efficiency);
   EXPECT_NEAR(time_of(step, "short").end / each, 2, 1e-3);
   EXPECT_NEAR(step.time / each, 3, 1e-3);
 }
@@ -58,7 +58,7 @@ TEST(WhatDoTwoCollectivesOnOneLinkTake, FoldedGroupsStillAddUpOnAnUplink) {
 TEST(WhatDoesAnUnevenAllToAllTake, AsLongAsItsFullestLink) {
   const StepResult step =
       ops_on(slow_pair(), R"([{"collective": {"kind": "alltoall", "sizes": [[0, "3G"], [0, 0]]}}])");
-  EXPECT_NEAR(step.time / (gib(3) / (gb_per_s(5) * System(slow_pair()).collectives.costs.fabric_efficiency)), 1, 0.03);
+  EXPECT_NEAR(step.time / (gib(3) / (gb_per_s(5) * System(slow_pair()).costs[0].fabric_efficiency)), 1, 0.03);
 }
 
 // While the all-gather runs, for a time c, the GEMM loses the share t = channels / 304 + displacement + interference x

@@ -215,7 +215,7 @@ TEST(HowLongDoesATransformerTake, DecodingBatchesEverySequenceAndGainsFromNarrow
   const auto decoded = [](const char* type) {
     return llama_on({.topology = "mi300x-8", .gpus = "1"}, {{"phase", "decode"}, {"global_batch", 8}, {"dtype", type}});
   };
-  EXPECT_EQ(decoded("bf16").transformer->model.micro_batches(), 1);
+  EXPECT_EQ(decoded("bf16").transformer->layout.micro_batches, 1);
   EXPECT_EQ(transformer_of(llama({{"phase", "decode"}, {"global_batch", 64}, {"pp", 2}}), 2).micro_batch, 32);
   EXPECT_LT(decoded("fp8").time, decoded("bf16").time);
 }

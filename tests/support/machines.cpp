@@ -1,5 +1,6 @@
 #include "tests/support/machines.h"
 
+#include <numeric>
 #include <random>
 
 namespace ringcast::test {
@@ -33,6 +34,21 @@ std::string machine_file(const std::string& inside) {
   return scratch_file(name, "<system version='2'>\n" + inside + "</system>\n").string();
 }
 
+std::string mesh_file(int gpus, int nics, const std::string& mbits) {
+  std::string switches;
+  for (int nic = 0; nic < nics; ++nic) {
+    std::string devices = nic_xml(nic, mbits);
+    for (int gpu = nic * gpus / nics; gpu < (nic + 1) * gpus / nics; ++gpu) {
+      std::vector<int> peers(gpus);
+      std::iota(peers.begin(), peers.end(), 0);
+      std::erase(peers, gpu);
+      devices += gpu_xml(gpu, peers);
+    }
+    switches += switch_xml(devices);
+  }
+  return machine_file(cpu_xml(switches));
+}
+
 std::string random_machine_file(unsigned seed) {
   std::mt19937 random(seed);
   const int gpus = 2 + static_cast<int>(random() % 5);
@@ -60,7 +76,7 @@ std::string random_machine_file(unsigned seed) {
 
 std::unique_ptr<System> ideal_system(const SystemOptions& options) {
   auto system = std::make_unique<System>(options);
-  CollectiveCosts& costs = system->collectives.costs;
+  CollectiveCosts& costs = system->costs[0];
   for (const CostParameter& parameter : cost_parameters()) {
     const std::string_view name = parameter.name;
     if (name == "fabric_bandwidth") continue;
@@ -71,6 +87,7 @@ std::unique_ptr<System> ideal_system(const SystemOptions& options) {
   costs.network_latency = {microseconds(10), microseconds(10), microseconds(10)};
   costs.kernel_start = {microseconds(5), microseconds(5), microseconds(5)};
   costs.p2p_start = microseconds(5);
+  std::fill(system->costs.begin(), system->costs.end(), CollectiveCosts(costs));
   return system;
 }
 

@@ -18,6 +18,9 @@ std::string cpu_xml(const std::string& inside, const std::string& vendor = "Auth
 // Writes <system> around it, and returns the file's path.
 std::string machine_file(const std::string& inside);
 
+// GPUs in a full xGMI mesh, spread evenly over as many PCIe switches as there are NICs.
+std::string mesh_file(int gpus, int nics, const std::string& mbits = "400000");
+
 // Up to six GPUs, with xGMI links, switches, slots and NICs drawn from `seed`.
 std::string random_machine_file(unsigned seed);
 

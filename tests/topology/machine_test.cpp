@@ -17,8 +17,10 @@ std::string warnings_of(const std::string& topology) {
   return join(warnings, "\n");
 }
 
-Leg leg_between(const std::string& topology, int from, int to, const TransportRules& rules = {}) {
-  const Machine machine = machine_from(topology);
+Leg leg_between(const std::string& topology, int from, int to, const std::vector<std::string>& variables = {}) {
+  Machine machine = machine_from(topology);
+  Warnings warnings;
+  const TransportRules rules = plan_without_model(machine, all_gpus(machine), variables, warnings);
   return find_transports(machine, all_gpus(machine), rules).peer[from][to];
 }
 
@@ -27,8 +29,7 @@ std::string refusal_of(const std::string& text) {
 }
 
 std::string refusal_of_edit(const std::string& what_if) {
-  Cluster cluster(machine_from("mi300x-8"), 2, {});
-  return error_of([&] { apply(parse_what_if(what_if), cluster); });
+  return error_of([&] { System({.topology = "mi300x-8", .nodes = "2", .set = {what_if}}); });
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ TEST(WhichPathJoinsTwoGpus, TheWorstClassOnTheWay) {
 
 TEST(WhichPathJoinsTwoGpus, ThroughHostMemoryWhereP2pIsOff) {
   EXPECT_TRUE(leg_between(machine_file(cpu_xml(gpu_xml(0) + gpu_xml(1), "GenuineIntel")), 0, 1).staged);
-  const Leg leg = leg_between("mi300x-8", 0, 1, {.p2p = false});
+  const Leg leg = leg_between("mi300x-8", 0, 1, {"NCCL_P2P_DISABLE=1"});
   EXPECT_TRUE(leg.staged);
   EXPECT_EQ(leg.path.links.size(), 4U);  // GPU, switch, CPU, switch, GPU
 }
@@ -110,12 +111,12 @@ TEST(WhatLooksWrong, SlotsLinksAndNics) {
 }
 
 TEST(WhatDoesAWhatIfChange, OnlyItsNode) {
-  Cluster cluster(machine_from("mi300x-8"), 4, {});
-  apply(parse_what_if("node2/nic0.bandwidth=100Gb/s"), cluster);
-  apply(parse_what_if("nic.bandwidth=200%"), cluster);
-  const int port = cluster.machines[0].ports[0].link;
-  EXPECT_EQ(cluster.raw(cluster.link(2, port)), gb_per_s(25));
-  EXPECT_EQ(cluster.raw(cluster.link(1, port)), gb_per_s(100));
+  const System system(
+      {.topology = "mi300x-8", .nodes = "4", .set = {"node2/nic0.bandwidth=100Gb/s", "nic.bandwidth=200%"}});
+  const Cluster& cluster = system.cluster;
+  const int port = cluster.machine(0).ports[0].link;
+  EXPECT_EQ(cluster.links()[cluster.link(2, port)].rate, gb_per_s(25));
+  EXPECT_EQ(cluster.links()[cluster.link(1, port)].rate, gb_per_s(100));
   EXPECT_EQ(cluster.link_name(cluster.link(2, port)), "node2/nic0 out");
 }
 
@@ -126,21 +127,6 @@ TEST(WhatDoesAWhatIfChange, NothingThatIsNotThere) {
   EXPECT_THAT(refusal_of_edit("xgmi.bandwith=50%"), HasSubstr("did you mean 'bandwidth'"));
   EXPECT_THAT(refusal_of_edit("xgmi.bandwidth=77"), HasSubstr("is not a bandwidth"));
   EXPECT_THAT(refusal_of_edit("gpu2.pcie_width=7"), HasSubstr("lanes"));
-}
-
-TEST(HowWideIsTheNetwork, UplinksAreDownlinksOverTheRatio) {
-  // Four nodes of eight 50 GB/s ports on a leaf, at 2:1: 800 GB/s. A rail's leaf has one port of each: 100.
-  const Cluster tree(machine_from("mi300x-8"), 16,
-                     parse_network("fat-tree,oversubscription=2:1,tiers=3,nodes_per_pod=8,core_oversubscription=4"));
-  EXPECT_EQ(tree.raw(tree.uplink(0, true)), gb_per_s(800));
-  EXPECT_EQ(tree.raw(tree.uplink(tree.pod_of(0), true)), gb_per_s(400));
-  EXPECT_EQ(tree.tier(0, 0, 3, 5), Tier::leaf);
-  EXPECT_EQ(tree.tier(0, 0, 4, 0), Tier::spine);
-  EXPECT_EQ(tree.tier(0, 0, 8, 0), Tier::core);
-  const Cluster rails(machine_from("mi300x-8"), 16, parse_network("rail,oversubscription=2,nodes_per_leaf=4"));
-  EXPECT_EQ(rails.raw(rails.uplink(0, true)), gb_per_s(100));
-  EXPECT_EQ(rails.tier(0, 2, 3, 2), Tier::leaf);
-  EXPECT_EQ(rails.tier(0, 2, 3, 5), Tier::spine);
 }
 
 }  // namespace ringcast::test

@@ -1,49 +1,50 @@
-// The algorithms, one a file, and what they share.
+// The algorithms. Each has a file of its own, which holds all that is particular to it.
 #pragma once
 
-#include "sim/collective/algorithms/choice.h"
+#include "sim/collective/algorithms/call.h"
 #include "sim/collective/algorithms/schedule.h"
+#include "sim/collective/library/communicator.h"
 
 namespace ringcast {
 
+template <class Enum>
+class EnumSet {
+ public:
+  constexpr EnumSet() = default;
+  constexpr EnumSet(std::initializer_list<Enum> members) {
+    for (const Enum member : members) bits_ |= 1U << static_cast<unsigned>(member);
+  }
+  constexpr bool has(Enum value) const { return (bits_ >> static_cast<unsigned>(value) & 1U) != 0; }
+
+ private:
+  unsigned bits_ = 0;
+};
+
+struct AlgorithmSpec {
+  Algorithm algorithm = Algorithm::ring;
+  EnumSet<Collective> collectives;
+  EnumSet<Protocol> protocols{Protocol::ll, Protocol::ll128, Protocol::simple};
+  bool (*fits)(const Communicator&) = [](const Communicator&) { return true; };
+  int (*channels)(const Communicator&, const Call&, Protocol) = nullptr;
+  // The library's own, which steers its choice. It gives nothing where the library rules the protocol out. Without one,
+  // the algorithm runs only where another rule or the user asks for it.
+  std::optional<Duration> (*estimate)(const Communicator&, const Call&, Protocol) = nullptr;
+  Schedule (*schedule)(const Communicator&, const Call&, const Choice&) = nullptr;
+  std::optional<Algorithm> also_named;  // in NCCL_ALGO
+  bool to_every_peer = false;           // a rank has work for each of the others, and not only for its neighbours
+  bool measured = true;                 // the shipped fits have seen it run
+};
+
+extern const AlgorithmSpec kRing, kTree, kDirect, kAllPairs, kNvls, kNvlsTree, kHierarchical;
+
+// All but `msccl`, which a file describes.
+std::span<const AlgorithmSpec* const> algorithm_specs();
+const AlgorithmSpec& spec_of(Algorithm algorithm);
+
 // Whether the algorithm exists for this collective on these GPUs.
 bool runs(Algorithm algorithm, const Communicator& communicator, Collective collective);
+bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol);
 
 Schedule build_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-
-Schedule ring_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-Schedule tree_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-Schedule direct_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-Schedule all_pairs_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-Schedule nvls_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-Schedule hierarchical_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
-
-bool has_equal_hives(const Communicator& communicator);
-int hierarchical_channels(const Communicator& communicator);
-
-// The payload of one step of a connection's buffer.
-Bytes buffer_step(const Communicator& communicator, Protocol protocol);
-
-// A rotation with no circles yet, and with the library's chunks and slices for `size` bytes a channel and step.
-Phase rotation_phase(const Communicator& communicator, Protocol protocol, Bytes size, bool scatters, bool gathers);
-
-// The libraries halve a chunk, for each rule in turn, while a channel has fewer than `chunks` of them.
-struct Halving {
-  double chunks = 0;
-  Bytes smallest;
-};
-Bytes halved(Bytes chunk, Bytes per_channel, std::initializer_list<Halving> rules);
-
-// A pipeline whose channels each move `per_channel` bytes, in chunks of `chunk` if the protocol is Simple.
-Phase pipeline_phase(const Communicator& communicator, std::string name, Protocol protocol, Bytes chunk,
-                     Bytes per_channel, Pipeline pipeline);
-
-// The edges (child, parent) of one of two complementary binary trees over `nodes`, children before their parents.
-std::vector<std::pair<int, int>> binary_tree(int nodes, int which);
-
-// `up`, then the same hops backwards as copies.
-std::vector<Hop> up_and_down(std::vector<Hop> up);
-
-inline Span whole(const Call& call) { return {0, static_cast<std::int64_t>(call.size.value)}; }
 
 }  // namespace ringcast

@@ -1,8 +1,9 @@
 // An all-reduce in two exchanges: every rank sends each block to its owner, which adds them up and sends the sum back
 // to all. It suits small messages on a full mesh, where a ring would take 2(N - 1) steps.
-#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/parts.h"
 
 namespace ringcast {
+namespace {
 
 Schedule all_pairs_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
   const int ranks = communicator.size();
@@ -25,5 +26,14 @@ Schedule all_pairs_schedule(const Communicator& communicator, const Call& call, 
   schedule.push_back({"from owners", choice.protocol, chunk, exchange(Exchange::Block::of_sender, false)});
   return schedule;
 }
+
+}  // namespace
+
+constexpr AlgorithmSpec kAllPairs{.algorithm = Algorithm::all_pairs,
+                                  .collectives = {Collective::all_reduce},
+                                  .protocols = {Protocol::ll, Protocol::simple},
+                                  .channels = p2p_channels,
+                                  .schedule = all_pairs_schedule,
+                                  .to_every_peer = true};
 
 }  // namespace ringcast

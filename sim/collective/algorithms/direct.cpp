@@ -1,5 +1,5 @@
 // Every block goes straight to the rank that needs it, as one group of sends and receives.
-#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/parts.h"
 
 namespace ringcast {
 namespace {
@@ -21,17 +21,15 @@ std::optional<std::vector<Exchange::Message>> listed_messages(const Call& call, 
   return messages;
 }
 
-}  // namespace
-
 Schedule direct_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
   using enum Collective;
   using Block = Exchange::Block;
   const int ranks = communicator.size();
   const Collective collective = call.collective;
-  const bool big_network_chunks = communicator.tuning.mi300_rules && ranks >= 64;
   const Bytes step = buffer_step(communicator, choice.protocol);
-  const Bytes network_chunk = communicator.library.p2p_network_chunk.value_or(kib(big_network_chunks ? 512 : 128));
-  const bool all_fabric = communicator.nodes() == 1 && communicator.worst_path <= PathType::nvb;
+  const Bytes network_chunk = communicator.variables().p2p_network_chunk.value_or(
+      bytes(communicator.rules().send_network_chunk_bytes(communicator.situation)));
+  const bool all_fabric = communicator.node_count() == 1 && communicator.situation.fabric;
   Exchange exchange{.messages = listed_messages(call, ranks),
                     .data = whole(call),
                     .read = collective == sendrecv                            ? Block::whole
@@ -42,16 +40,26 @@ Schedule direct_schedule(const Communicator& communicator, const Call& call, con
                                                        : Block::of_sender,
                     .to_output = collective == alltoall || collective == sendrecv,
                     .channels = choice.channels,
-                    .channels_per_peer = communicator.p2p_channels_per_peer,
+                    .channels_per_peer = communicator.channels.per_peer,
                     .network_chunk = std::min(step, network_chunk)};
 
   Schedule schedule;
   // A rank's own block comes first. Across nodes its copy is hidden behind the network.
-  if (collective == alltoall && !call.in_place && communicator.nodes() == 1) {
+  if (collective == alltoall && !call.in_place && communicator.node_count() == 1) {
     schedule.push_back({"own block", choice.protocol, step, LocalWork{call.size / ranks, choice.channels}});
   }
   schedule.push_back({"exchange", choice.protocol, std::min(step, kib(all_fabric ? 512 : 128)), std::move(exchange)});
   return schedule;
 }
+
+}  // namespace
+
+constexpr AlgorithmSpec kDirect{.algorithm = Algorithm::direct,
+                                .collectives = {Collective::all_gather, Collective::alltoall, Collective::gather,
+                                                Collective::scatter, Collective::sendrecv},
+                                .protocols = {Protocol::ll, Protocol::simple},
+                                .channels = p2p_channels,
+                                .schedule = direct_schedule,
+                                .to_every_peer = true};
 
 }  // namespace ringcast

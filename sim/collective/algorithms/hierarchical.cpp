@@ -2,17 +2,17 @@
 // its owners in all hives, and an all-gather within each hive. With two hives it crosses once, where a ring does twice.
 #include <numeric>
 
-#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/parts.h"
 
 namespace ringcast {
 namespace {
 
-// As positions in the site's GPUs. Without a fabric, the node counts as one hive.
-std::vector<std::vector<int>> site_hives(const Site& site) {
-  auto groups = hives(*site.machine, site.gpus);
-  if (groups.size() == site.gpus.size()) groups = {site.gpus};
+// As local ranks. Without a fabric, the node counts as one hive.
+std::vector<std::vector<int>> local_hives(const NodeType& type) {
+  auto groups = hives(*type.machine, type.gpus);
+  if (groups.size() == type.gpus.size()) groups = {type.gpus};
   for (auto& group : groups) {
-    for (int& gpu : group) gpu = std::find(site.gpus.begin(), site.gpus.end(), gpu) - site.gpus.begin();
+    for (int& gpu : group) gpu = std::find(type.gpus.begin(), type.gpus.end(), gpu) - type.gpus.begin();
   }
   return groups;
 }
@@ -24,65 +24,74 @@ std::vector<Hop> closed_loop(const std::vector<int>& ranks) {
   return hops;
 }
 
-}  // namespace
-
 bool has_equal_hives(const Communicator& communicator) {
-  const auto first = site_hives(communicator.sites[0]);
-  for (const Site& site : communicator.sites) {
-    for (const auto& hive : site_hives(site)) {
+  const auto first = local_hives(*communicator.types[0]);
+  for (const auto& type : communicator.types) {
+    for (const auto& hive : local_hives(*type)) {
       if (hive.size() != first[0].size()) return false;
     }
   }
-  return first[0].size() > 1 && first.size() * communicator.nodes() > 1;
+  return first[0].size() > 1 && first.size() * communicator.node_count() > 1;
 }
 
-// What one hive would get by itself: eight channels for each of a full mesh's rings.
-int hierarchical_channels(const Communicator& communicator) {
-  const int rings = static_cast<int>(site_hives(communicator.sites[0])[0].size()) - 1;
-  const int channels = communicator.tuning.mi300_rules ? 8 * rings : std::max(communicator.channels, 2 * rings);
-  return std::min(channels, communicator.library.max_channels.value_or(channels));
+// What one hive would get by itself: a number for each of a full mesh's rings.
+int hierarchical_channels(const Communicator& communicator, const Call& /*call*/, Protocol /*protocol*/) {
+  const int rings = static_cast<int>(local_hives(*communicator.types[0])[0].size()) - 1;
+  const Rule& each = communicator.rules().of(Algorithm::hierarchical).channels;
+  const int channels = each.find(communicator.situation) ? each.count(communicator.situation) * rings
+                                                         : std::max(communicator.channels.collective, 2 * rings);
+  return std::min({channels, communicator.variables().max_channels.value_or(channels), communicator.compute_units});
 }
 
 Schedule hierarchical_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
-  std::vector<std::vector<std::pair<std::vector<int>, RingSet>>> planned;  // by site and hive
-  for (const Site& site : communicator.sites) {
+  std::vector<std::vector<std::pair<std::vector<int>, RingSet>>> planned;  // by node type and hive
+  for (const auto& type : communicator.types) {
     planned.emplace_back();
-    for (const auto& hive : site_hives(site)) planned.back().emplace_back(hive, search_rings(site, hive, false));
+    for (const auto& hive : local_hives(*type)) planned.back().emplace_back(hive, search_rings(*type, hive, false));
   }
 
   const int blocks = static_cast<int>(planned[0][0].first.size());
-  std::vector<Rotation::Circle> within;
+  std::vector<Rotation::Ring> within;
   std::vector<std::vector<int>> owners(blocks);
-  for (const Communicator::Host& host : communicator.hosts) {
-    for (const auto& [hive, set] : planned[host.site]) {
-      for (int block = 0; block < blocks; ++block) owners[block].push_back(host.ranks[hive[block]]);
+  for (const Communicator::Node& node : communicator.nodes) {
+    for (const auto& [hive, set] : planned[node.type]) {
+      for (int block = 0; block < blocks; ++block) owners[block].push_back(node.ranks[hive[block]]);
       const int rings = std::min(static_cast<int>(set.rings.size()), choice.channels);
       for (int index = 0; index < rings; ++index) {
         std::vector<int> ranks, owned;
-        for (const int position : set.rings[index].order) {
-          ranks.push_back(host.ranks[position]);
-          owned.push_back(std::find(hive.begin(), hive.end(), position) - hive.begin());
+        for (const int local : set.rings[index].order) {
+          ranks.push_back(node.ranks[local]);
+          owned.push_back(std::find(hive.begin(), hive.end(), local) - hive.begin());
         }
         within.push_back({closed_loop(ranks), owned, whole(call), {index, rings, choice.channels}});
       }
     }
   }
-  std::vector<Rotation::Circle> across;
+  std::vector<Rotation::Ring> across;
   for (int block = 0; block < blocks; ++block) {
     std::vector<int> owned(owners[block].size());
     std::iota(owned.begin(), owned.end(), 0);
     across.push_back({closed_loop(owners[block]), owned, whole(call).piece(block, blocks), {0, 1, choice.channels}});
   }
 
-  const auto phase = [&](const char* name, const std::vector<Rotation::Circle>& circles, bool scatters, bool gathers) {
-    const Bytes step = bytes(circles[0].data.length) / choice.channels / circles[0].hops.size();
+  const auto phase = [&](const char* name, const std::vector<Rotation::Ring>& rings, bool scatters, bool gathers) {
+    const Bytes step = bytes(rings[0].data.length) / choice.channels / rings[0].hops.size();
     Phase result = rotation_phase(communicator, choice.protocol, step, scatters, gathers);
     result.name = name;
-    std::get<Rotation>(result.shape).circles = circles;
+    std::get<Rotation>(result.shape).rings = rings;
     return result;
   };
   return {phase("reduce-scatter in hives", within, true, false), phase("all-reduce across hives", across, true, true),
           phase("all-gather in hives", within, false, true)};
 }
+
+}  // namespace
+
+constexpr AlgorithmSpec kHierarchical{.algorithm = Algorithm::hierarchical,
+                                      .collectives = {Collective::all_reduce},
+                                      .fits = has_equal_hives,
+                                      .channels = hierarchical_channels,
+                                      .schedule = hierarchical_schedule,
+                                      .measured = false};
 
 }  // namespace ringcast

@@ -1,5 +1,5 @@
 // An algorithm, described once: phases that follow each other, each one of a few shapes of pipelined streams. A shape
-// can be folded into one activity (stream.h) or expanded into every chunk (chunks.h).
+// can be folded into a few streams (stream.h) or expanded into every chunk (chunks.h).
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/collective/library/rings.h"
+#include "sim/collective/library/node_type.h"
 #include "sim/device/collective_model.h"
 
 namespace ringcast {
@@ -28,7 +28,7 @@ struct Span {
 // Each rank works in `data`, laid out as for an in-place call. All-to-all and sendrecv deliver into `output`.
 enum class Buffer { data, output, scratch, inbox };
 
-// From one rank to another. Ranks past the communicator's size are the NVSwitches of its hosts.
+// From one rank to another. Ranks past the communicator's size are the GPU switches of its nodes.
 struct Hop {
   int from = 0;
   int to = 0;
@@ -39,25 +39,25 @@ struct Hop {
 };
 
 // The channels that take one route: every `stride`-th from `first`, of `total` that share the data equally.
-struct Lanes {
+struct ChannelSet {
   int first = 0;
   int stride = 1;
   int total = 1;
 
   int count() const { return (total - first + stride - 1) / stride; }
-  int channel(int lane) const { return first + lane * stride; }
+  int channel(int index) const { return first + index * stride; }
 };
 
 // Blocks go round a ring, every rank sending at every step. With `scatters`, each block is reduced on its way to its
 // owner; with `gathers`, it then goes from its owner to all.
 struct Rotation {
-  struct Circle {
+  struct Ring {
     std::vector<Hop> hops;    // hop i leads to the sender of hop i + 1
     std::vector<int> blocks;  // the block that the sender of hop i owns
     Span data;
-    Lanes lanes;
+    ChannelSet channels;
   };
-  std::vector<Circle> circles;
+  std::vector<Ring> rings;
   bool scatters = false;
   bool gathers = false;
   int slices = 1;  // parts of a chunk that are signalled apart
@@ -69,7 +69,7 @@ struct Pipeline {
   struct Flow {
     std::vector<Hop> hops;
     Span data;
-    Lanes lanes;
+    ChannelSet channels;
   };
   std::vector<Flow> flows;
   int slots = 8;       // chunks that a receiver can hold
@@ -95,6 +95,22 @@ struct Exchange {
   Bytes network_chunk;
 };
 
+// The general shape. In each round, ranks send spans of their buffers to others. A send takes what its rank held when
+// the round began, and a rank begins the next round once its sends have left and all that it receives has arrived.
+struct Rounds {
+  struct Send {
+    int from = 0;
+    int to = 0;
+    Span span;
+    bool reduces = false;
+    int count = 1;  // of such spans, each `stride` bytes after the one before, round the end of `data`
+    std::int64_t stride = 0;
+  };
+  std::vector<std::vector<Send>> rounds;
+  Span data;
+  int channels = 1;  // each takes its piece of every span
+};
+
 // Every rank works on its own memory.
 struct LocalWork {
   Bytes size;
@@ -106,7 +122,7 @@ struct Phase {
   std::string name;
   Protocol protocol = Protocol::simple;
   Bytes chunk;  // the most that one channel moves in one step
-  std::variant<Rotation, Pipeline, Exchange, LocalWork> shape;
+  std::variant<Rotation, Pipeline, Exchange, Rounds, LocalWork> shape;
 };
 
 using Schedule = std::vector<Phase>;

@@ -1,73 +1,53 @@
 // Chunks are reduced towards a root and copied back down. Within a node the tree is a chain; between nodes two binary
 // trees share the channels, and a node that is inside one is a leaf of the other.
-#include <cmath>
+#include <numeric>
 
-#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/parts.h"
 
 namespace ringcast {
 namespace {
 
-std::vector<Hop> hops_to_root(const Communicator& communicator, int index, int which) {
-  const auto chain = [&](int host) -> const Ring& {
-    const std::vector<Ring>& chains = communicator.chains[communicator.hosts[host].site].rings;
-    return chains[index % chains.size()];
+std::vector<Hop> hops_to_root(const Communicator& communicator, int channel, int which) {
+  const auto chain = [&](int node) -> const LocalRing& {
+    return communicator.type_of(communicator.nodes[node]).chains.of_channel(channel);
   };
   std::vector<Hop> hops;
-  for (int host = 0; host < communicator.nodes(); ++host) {
-    const std::vector<int>& ranks = communicator.hosts[host].ranks;
-    const std::vector<int>& order = chain(host).order;
+  hops.reserve(2 * communicator.ranks.size());
+  for (int node = 0; node < communicator.node_count(); ++node) {
+    const std::vector<int>& ranks = communicator.nodes[node].ranks;
+    const std::vector<int>& order = chain(node).order;
     for (std::size_t i = order.size() - 1; i > 0; --i) hops.push_back({ranks[order[i]], ranks[order[i - 1]], {}, true});
   }
-  const auto head = [&](int host) { return communicator.hosts[host].ranks[chain(host).order[0]]; };
-  for (const auto& [child, parent] : binary_tree(communicator.nodes(), which)) {
+  const auto head = [&](int node) { return communicator.nodes[node].ranks[chain(node).order[0]]; };
+  for (const auto& [child, parent] : binary_tree(communicator.node_count(), which)) {
     hops.push_back({head(child), head(parent), Ports{chain(parent).ports->in, chain(child).ports->in}, true});
   }
   return hops;
 }
 
-}  // namespace
-
-std::vector<std::pair<int, int>> binary_tree(int nodes, int which) {
-  const auto node_at = [&](int place) {
-    return which == 0 ? place : nodes % 2 == 0 ? nodes - 1 - place : (place + 1) % nodes;
-  };
-  std::vector<std::pair<int, int>> edges;
-  for (int bit = 1; bit < nodes; bit *= 2) {
-    for (int place = bit; place < nodes; place += 2 * bit) {
-      const int parent = (place ^ bit) | (2 * bit);
-      edges.emplace_back(node_at(place), node_at(parent < nodes ? parent : place ^ bit));
-    }
-  }
-  return edges;
-}
-
-std::vector<Hop> up_and_down(std::vector<Hop> up) {
-  for (std::size_t i = up.size(); i-- > 0;) {
-    const Hop hop = up[i];
-    const auto ports = hop.ports ? std::optional(Ports{hop.ports->out, hop.ports->in}) : std::nullopt;
-    up.push_back({hop.to, hop.from, ports, false, hop.written, hop.read});
-  }
-  return up;
+// The hops from a leaf to the root.
+double chain_length(const Communicator& communicator) {
+  return communicator.size() / static_cast<double>(communicator.node_count()) - 1;
 }
 
 Schedule tree_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
-  const double depth =
-      communicator.size() / static_cast<double>(communicator.nodes()) - 1 + std::floor(std::log2(communicator.nodes()));
+  const double depth = chain_length(communicator) + tree_levels(communicator.node_count());
   const Bytes chunk = halved(buffer_step(communicator, choice.protocol), call.size / choice.channels,
                              {{8 * depth, kib(128)}, {4 * depth, kib(64)}, {depth, kib(32)}});
-  // RCCL's Simple kernel finishes the way up before it starts the way down.
-  const bool in_turn = communicator.library.rccl && choice.protocol == Protocol::simple;
+  // Some kernels finish the way up before they start the way down.
+  const bool in_turn = communicator.rules().tree_in_turn.holds(communicator.situation.with(choice.protocol));
   Pipeline up{.forks = !in_turn}, down;
-  const int chains = communicator.ring_count;
-  const int routes = chains * (communicator.nodes() > 1 ? 2 : 1);
-  for (int route = 0; route < std::min(routes, choice.channels); ++route) {
-    std::vector<Hop> hops = up_and_down(hops_to_root(communicator, route % chains, route / chains));
-    const Lanes lanes{route, routes, choice.channels};
+  // The channels take every chain once in the first tree, then every chain in the second, and so on.
+  const int chains = communicator.situation.rings, trees = communicator.node_count() > 1 ? 2 : 1;
+  const int period = std::lcm(communicator.ring_period, chains * trees);
+  for (int first = 0; first < std::min(period, choice.channels); ++first) {
+    std::vector<Hop> hops = up_and_down(hops_to_root(communicator, first, first / chains % trees));
+    const ChannelSet channels{first, period, choice.channels};
     if (in_turn) {
-      down.flows.push_back({{hops.begin() + hops.size() / 2, hops.end()}, whole(call), lanes});
+      down.flows.push_back({{hops.begin() + hops.size() / 2, hops.end()}, whole(call), channels});
       hops.resize(hops.size() / 2);
     }
-    up.flows.push_back({std::move(hops), whole(call), lanes});
+    up.flows.push_back({std::move(hops), whole(call), channels});
   }
   Schedule schedule;
   schedule.push_back(pipeline_phase(communicator, in_turn ? "tree up" : "tree", choice.protocol, chunk,
@@ -75,5 +55,36 @@ Schedule tree_schedule(const Communicator& communicator, const Call& call, const
   if (in_turn) schedule.push_back({"tree down", choice.protocol, chunk, std::move(down)});
   return schedule;
 }
+
+// Between two nodes a tree sends half as much over the network as within a node, and a library may count on that.
+Bandwidth tree_graph_rate(const Communicator& communicator) {
+  const Bandwidth graph = graph_rate(communicator);
+  const Bandwidth most = graph * communicator.rules().tree_graph_gain.find(communicator.situation).value_or(1);
+  return communicator.situation.local_ranks == 1 ? most : std::max(graph, std::min(fabric_per_gpu(communicator), most));
+}
+
+// Up the chain and the levels, and down again.
+std::optional<Duration> tree_estimate(const Communicator& communicator, const Call& call, Protocol protocol) {
+  const AlgorithmRules& rules = communicator.rules().of(Algorithm::tree);
+  const Situation situation = communicator.situation.with(protocol);
+  const Bandwidth bus = bus_rate(rules, communicator, protocol, tree_graph_rate(communicator)) *
+                        size_correction(rules, protocol, call.size);
+  if (bus == Bandwidth{}) return std::nullopt;
+  const double up =
+      chain_length(communicator) * rules.hop_us(situation) + tree_levels(situation.nodes) * rules.network_us(situation);
+  return microseconds(rules.base_us(situation) + 2 * up) + call.size / bus * 2;
+}
+
+int tree_channels(const Communicator& communicator, const Call& call, Protocol protocol) {
+  return busy_channels(Algorithm::tree, communicator, call, protocol);
+}
+
+}  // namespace
+
+constexpr AlgorithmSpec kTree{.algorithm = Algorithm::tree,
+                              .collectives = {Collective::all_reduce},
+                              .channels = tree_channels,
+                              .estimate = tree_estimate,
+                              .schedule = tree_schedule};
 
 }  // namespace ringcast

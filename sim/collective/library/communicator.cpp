@@ -1,118 +1,107 @@
+// How many channels (thread blocks) the library sets up: those of its graph, times a factor that depends on the GPU.
 #include "sim/collective/library/communicator.h"
 
-#include <map>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 namespace ringcast {
 namespace {
 
-// Whether the library would plan alike for two machines: they differ at most by faults.
-bool plans_alike(const Machine& a, const Machine& b) {
-  return std::equal(a.links.begin(), a.links.end(), b.links.begin(),
-                    [](const Link& x, const Link& y) { return x.down == y.down && x.planned == y.planned; });
+constexpr int kMostGraphChannels = 32;
+constexpr int kMostP2pChannels = 64;
+constexpr int kWidestBundle = 16;
+
+int power_of_two_from(int count) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))); }
+
+// The worst of its nodes speaks for the communicator.
+void describe(Communicator& communicator) {
+  const NodeType& first = *communicator.types[0];
+  Situation situation{.nodes = communicator.node_count(),
+                      .ranks = communicator.size(),
+                      .rings = first.rings.size(),
+                      .full_mesh = true,
+                      .gdr = true,
+                      .tables = communicator.variables().model_matching,
+                      .matched = true,
+                      .cpu = first.machine->cpu};
+  communicator.planned = first.rings.planned;
+  for (const auto& type : communicator.types) {
+    Situation own = situation;
+    own.local_ranks = type->size();
+    own.full_mesh = type->full_mesh;
+    situation.matched &= communicator.rules().matched.holds(own);
+    situation.local_ranks = std::max(situation.local_ranks, type->size());
+    situation.rings = std::min(situation.rings, type->rings.size());
+    situation.full_mesh &= type->full_mesh;
+    situation.gdr &= type->gdr;
+    communicator.worst_path = std::max(communicator.worst_path, type->worst_path);
+    communicator.staged |= type->staged;
+    communicator.nvswitch &= type->nvswitch;
+    communicator.planned = std::min(communicator.planned, type->rings.planned);
+  }
+  situation.fabric = communicator.worst_path <= PathType::nvb;
+  communicator.situation = situation;
 }
 
-void place_ranks(Communicator& communicator, const std::vector<GpuId>& gpus) {
-  std::map<int, std::map<int, int>> ranks_by_node;
-  for (std::size_t rank = 0; rank < gpus.size(); ++rank) {
-    if (!ranks_by_node[gpus[rank].node].emplace(gpus[rank].gpu, rank).second) {
-      fail("gpu{} of node{} is in the group twice", gpus[rank].gpu, gpus[rank].node);
-    }
-  }
-  communicator.seats.resize(gpus.size());
-  std::map<std::pair<int, std::vector<int>>, int> known_sites;
-  for (const auto& [node, ranks] : ranks_by_node) {
-    Communicator::Host host{node};
-    Site site{&communicator.cluster.machine(node)};
-    for (const auto& [gpu, rank] : ranks) {
-      communicator.seats[rank] = {communicator.nodes(), static_cast<int>(host.ranks.size())};
-      host.ranks.push_back(rank);
-      site.gpus.push_back(gpu);
-    }
-    const auto [entry, added] =
-        known_sites.try_emplace({communicator.cluster.machine_of[node], site.gpus}, communicator.sites.size());
-    if (added) communicator.sites.push_back(std::move(site));
-    host.site = entry->second;
-    communicator.hosts.push_back(std::move(host));
-  }
+int graph_channels(const Communicator& communicator, const RingSet& rings, const Situation& situation) {
+  const LibraryRules& rules = communicator.rules();
+  if (!communicator.variables().graph_file.empty()) return rings.size();
+  if (rules.channels_per_ring.find(situation)) return rings.size() * rules.channels_per_ring.count(situation);
+  const double fitting = std::min<double>(rings.planned / gb_per_s(rules.channel_GBps(situation)), kMostGraphChannels);
+  return std::max({static_cast<int>(std::lround(fitting)), rings.size(), rules.least_graph_channels.count(situation)});
 }
 
-void plan_site(Communicator& communicator, Site& site) {
-  for (const Site* other = communicator.sites.data(); other != &site; ++other) {
-    if (other->gpus != site.gpus || !plans_alike(*other->machine, *site.machine)) continue;
-    site.transports = other->transports;
-    communicator.rings.push_back(communicator.rings[other - communicator.sites.data()]);
-    communicator.chains.push_back(communicator.chains[other - communicator.sites.data()]);
-    return;
-  }
-  const Library& library = communicator.library;
-  const bool through_network = communicator.nodes() > 1;
-  TransportRules rules = library.transport;
-  rules.pxn = through_network && library.pxn.value_or(communicator.size() >= communicator.tuning.pxn_from_ranks);
-  site.transports = find_transports(*site.machine, site.gpus, rules);
-  for (std::size_t position = 0; position < site.gpus.size() && through_network; ++position) {
-    if (!site.transports.nearest[position].empty()) continue;
-    fail("{}: gpu{} reaches no working NIC, so it cannot join other nodes", site.machine->name, site.gpus[position]);
-  }
-  GraphDump graphs;
-  if (library.graph_file.empty()) {
-    std::vector<int> members(site.gpus.size());
-    std::iota(members.begin(), members.end(), 0);
-    graphs.rings = graphs.chains = search_rings(site, members, through_network);
-  } else {
-    graphs = read_graph_dump(library.graph_file, site, through_network);
-  }
-  communicator.rings.push_back(std::move(graphs.rings));
-  communicator.chains.push_back(std::move(graphs.chains));
+int channels_of(const Communicator& communicator, const NodeType& type) {
+  const LibraryRules& rules = communicator.rules();
+  Situation situation = communicator.situation;
+  situation.local_ranks = type.size();
+  situation.rings = type.rings.size();
+  const int channels =
+      std::min(graph_channels(communicator, type.rings, situation) * rules.channel_multiplier.count(situation),
+               rules.most_channels.count(situation));
+  // Our rings are not the library's own, so the count is made to divide evenly among them.
+  return channels > situation.rings ? channels - channels % situation.rings : channels;
 }
 
-void describe_site(Communicator& communicator, const Site& site, const RingSet& rings) {
-  for (const Ring& ring : rings.rings) {
-    const std::size_t count = ring.order.size();
-    for (std::size_t i = ring.ports ? 1 : 0; i < count; ++i) {
-      const Leg& leg = site.transports.peer[ring.order[(i + count - 1) % count]][ring.order[i]];
-      communicator.worst_path = std::max(communicator.worst_path, leg.path.type);
-      communicator.staged |= leg.staged;
-    }
-    if (ring.ports) {
-      communicator.gdr &= !site.transports.receive[ring.order.front()][ring.ports->in].staged &&
-                          !site.transports.send[ring.order.back()][ring.ports->out].staged;
-    }
+// Without a rule, two for each link of the narrowest bundle.
+int channels_per_peer(const Communicator& communicator) {
+  const Rule& rule = communicator.rules().peer_channels;
+  if (rule.find(communicator.situation)) return rule.count(communicator.situation);
+  int narrowest = kWidestBundle;
+  for (const Link& link : communicator.types[0]->machine->links) {
+    if (link.is_fabric()) narrowest = std::min(narrowest, link.width);
   }
-  communicator.nvswitch &= site.gpus.size() > 1;
-  for (const auto& legs : site.transports.peer) {
-    for (const Leg& leg : legs) {
-      if (leg.path.type == PathType::local) continue;
-      communicator.full_mesh &= leg.path.type == PathType::fabric && leg.path.links.size() == 1;
-      communicator.nvswitch &= leg.path.type == PathType::fabric && leg.path.links.size() == 2;
-    }
-  }
+  return power_of_two_from(2 * narrowest);
+}
+
+ChannelCounts count_channels(const Communicator& communicator) {
+  const Variables& variables = communicator.variables();
+  const int most_asked = communicator.rules().most_asked_channels.count(communicator.situation);
+  const int most = std::min(variables.max_channels.value_or(most_asked), communicator.compute_units);
+  int channels = most;
+  for (const auto& type : communicator.types) channels = std::min(channels, channels_of(communicator, *type));
+  channels = std::max(channels, std::min({variables.min_channels.value_or(1), most_asked, most}));
+  const int per_peer = channels_per_peer(communicator);
+  const int p2p =
+      std::min({power_of_two_from(std::max(channels, per_peer)), power_of_two_from(most), kMostP2pChannels});
+  return {channels, p2p, std::min(per_peer, p2p)};
 }
 
 }  // namespace
 
-Communicator::Communicator(const Cluster& cluster, const Library& library, const Tuning& tuning,
-                           const std::vector<GpuId>& gpus)
-    : cluster(cluster), library(library), tuning(tuning) {
-  place_ranks(*this, gpus);
-  for (Site& each : sites) plan_site(*this, each);
-  planned = rings[0].planned;
-  for (std::size_t i = 0; i < sites.size(); ++i) {
-    describe_site(*this, sites[i], rings[i]);
-    planned = std::min(planned, rings[i].planned);
-    ring_count = std::lcm(ring_count, static_cast<int>(rings[i].rings.size()));
+void agree_on_channels(Communicator& communicator, const std::optional<ChannelCounts>& most) {
+  describe(communicator);
+  ChannelCounts& counts = communicator.channels = count_channels(communicator);
+  if (most) {
+    counts = {std::min(counts.collective, most->collective), std::min(counts.p2p, most->p2p),
+              std::min(counts.per_peer, most->per_peer)};
   }
-  count_channels(*this);
-  ring_count = std::min(ring_count, channels);
-}
-
-bool Communicator::is_matched_mesh() const {
-  return tuning.mi300_rules && library.model_matching && full_mesh &&
-         std::all_of(sites.begin(), sites.end(), [](const Site& each) { return each.gpus.size() == 8; });
-}
-
-std::string_view Communicator::medium() const {
-  return staged ? "staged" : worst_path <= PathType::nvb ? "fabric" : "pcie";
+  communicator.situation.peer_channels = counts.per_peer;
+  communicator.ring_period = 1;
+  for (const auto& type : communicator.types) {
+    communicator.ring_period = std::min(std::lcm(communicator.ring_period, type->rings.size()), counts.collective);
+  }
 }
 
 }  // namespace ringcast

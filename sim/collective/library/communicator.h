@@ -1,69 +1,63 @@
 // A group of ranks as the library sets it up: their transports, rings and channel counts. It does not depend on size.
 #pragma once
 
-#include <vector>
+#include <memory>
 
 #include "sim/collective/library/library.h"
-#include "sim/collective/library/rings.h"
-#include "sim/collective/library/tuning.h"
+#include "sim/collective/library/node_type.h"
 #include "sim/topology/fabric/cluster.h"
 
 namespace ringcast {
 
-// One GPU of a cluster.
-struct GpuId {
-  int node = 0;
-  int gpu = 0;
-
-  auto operator<=>(const GpuId&) const = default;
+struct ChannelCounts {
+  int collective = 1;
+  int p2p = 1;
+  int per_peer = 1;
 };
 
 struct Communicator {
-  // The cluster, library and tuning must outlive it. Rank i is `gpus[i]`.
-  Communicator(const Cluster& cluster, const Library& library, const Tuning& tuning, const std::vector<GpuId>& gpus);
-
-  struct Host {
+  // In the order of their lowest ranks.
+  struct Node {
+    int type = 0;
+    int kind = 0;            // of its domain; nodes of one type may differ by faults
+    int first_link = 0;      // the cluster's number for link 0 of the type's machine
+    std::vector<int> ranks;  // by local rank
+  };
+  struct Rank {
+    GpuId id;
     int node = 0;
-    int site = 0;
-    std::vector<int> ranks;  // by position in the site's `gpus`
-  };
-  struct Seat {
-    int host = 0;
-    int position = 0;
+    int local = 0;
+    int first_port = 0;  // of those of its own host, in the type's machine
   };
 
-  const Cluster& cluster;
   const Library& library;
-  const Tuning& tuning;
-  std::vector<Site> sites;
-  std::vector<RingSet> rings, chains;  // by site
-  std::vector<Host> hosts;
-  std::vector<Seat> seats;  // by rank
+  std::vector<std::shared_ptr<const NodeType>> types;
+  std::vector<Node> nodes;
+  std::vector<Rank> ranks;
+  int compute_units = 0;  // of the smallest GPU
 
-  PathType worst_path = PathType::local;  // between neighbours of a ring within a node
-  bool staged = false;                    // some such neighbours go through host memory
-  bool gdr = true;                        // every ring reaches its NICs directly
-  bool full_mesh = true;                  // every pair of a node has a link of its own
-  bool nvswitch = true;                   // every GPU is on an NVSwitch
-  int ring_count = 1;                     // channel c takes ring c modulo this
-  Bandwidth planned;                      // of all rings
-  int channels = 1;
-  int p2p_channels = 1;
-  int p2p_channels_per_peer = 1;
+  // The rest follows from the above, by agree_on_channels().
+  Situation situation;
+  PathType worst_path = PathType::local;
+  bool staged = false;
+  bool nvswitch = true;
+  Bandwidth planned;  // of all rings, on the node where that is least
+  ChannelCounts channels;
+  // Channel c takes ring c of each node, modulo that node's count. So the routes repeat after this many channels.
+  int ring_period = 1;
 
-  int size() const { return static_cast<int>(seats.size()); }
-  int nodes() const { return static_cast<int>(hosts.size()); }
-  const Host& host(int rank) const { return hosts[seats[rank].host]; }
-  const Site& site(int rank) const { return sites[host(rank).site]; }
-  const MachineGpu& gpu(int rank) const { return site(rank).machine->gpus[site(rank).gpus[seats[rank].position]]; }
-  GpuId id(int rank) const { return {host(rank).node, site(rank).gpus[seats[rank].position]}; }
-  // The eight-GPU xGMI mesh, for which RCCL has tables and MSCCL programs.
-  bool is_matched_mesh() const;
+  int size() const { return static_cast<int>(ranks.size()); }
+  int node_count() const { return static_cast<int>(nodes.size()); }
+  const Node& node_of(int rank) const { return nodes[ranks[rank].node]; }
+  const NodeType& type_of(const Node& node) const { return *types[node.type]; }
+  const LibraryRules& rules() const { return library.rules; }
+  const Variables& variables() const { return library.variables; }
+
   // What joins the GPUs of a node: fabric, pcie or staged.
-  std::string_view medium() const;
+  std::string_view medium() const { return staged ? "staged" : situation.fabric ? "fabric" : "pcie"; }
 };
 
-// Sets the three channel counts by the library's rules.
-void count_channels(Communicator& communicator);
+// Each node counts its channels by the library's rules, and all take the least, which is no more than `most`.
+void agree_on_channels(Communicator& communicator, const std::optional<ChannelCounts>& most = {});
 
 }  // namespace ringcast

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "sim/collective/library/rings.h"
+#include "sim/collective/library/node_type.h"
 
 namespace ringcast {
 namespace {
@@ -22,13 +22,13 @@ struct Limits {
 
 class RingPacker {
  public:
-  RingPacker(const Site& site, const std::vector<int>& members, Limits limits)
-      : links_(site.machine->links), ways_(site.transports), members_(members), limits_(limits) {}
+  RingPacker(const NodeType& type, const std::vector<int>& members, Limits limits)
+      : links_(type.machine->links), ways_(type.transports), members_(members), limits_(limits) {}
 
-  std::vector<Ring> pack(Bandwidth rate, std::size_t wanted) {
+  std::vector<LocalRing> pack(Bandwidth rate, std::size_t wanted) {
     rate_ = rate;
     used_.assign(links_.size(), 0);
-    std::vector<Ring> rings, best;
+    std::vector<LocalRing> rings, best;
     for (int failures = 0; failures < kPatience && best.size() < wanted;) {
       if (walk()) {
         rings.push_back(ring_);
@@ -46,9 +46,9 @@ class RingPacker {
   }
 
   // Replaces rings of the last packing, one at a time, by others that share no more PCIe links.
-  std::vector<Ring> spread(std::vector<Ring> rings) {
+  std::vector<LocalRing> spread(std::vector<LocalRing> rings) {
     for (int attempt = 0; attempt < kPatience; ++attempt) {
-      Ring& old = rings[attempt % rings.size()];
+      LocalRing& old = rings[attempt % rings.size()];
       const int before = shared_links();
       take(old, -1);
       const bool found = walk();
@@ -62,10 +62,10 @@ class RingPacker {
     return rings;
   }
 
-  Bandwidth carried_by(const std::vector<Ring>& rings) const {
+  Bandwidth carried_by(const std::vector<LocalRing>& rings) const {
     std::vector<int> users(links_.size());
     Bandwidth each = gb_per_s(1e6);
-    for (const Ring& ring : rings) {
+    for (const LocalRing& ring : rings) {
       for (const Leg* leg : legs(ring)) {
         for (const int link : leg->path.links) each = std::min(each, links_[link].planned / ++users[link]);
       }
@@ -87,7 +87,7 @@ class RingPacker {
   }
 
  private:
-  std::vector<const Leg*> legs(const Ring& ring) const {
+  std::vector<const Leg*> legs(const LocalRing& ring) const {
     std::vector<const Leg*> result;
     for (std::size_t i = 1; i < ring.order.size(); ++i) result.push_back(&ways_.peer[ring.order[i - 1]][ring.order[i]]);
     if (ring.ports) result.push_back(&ways_.receive[ring.order.front()][ring.ports->in]);
@@ -100,7 +100,7 @@ class RingPacker {
     for (const int link : leg.path.links) used_[link] += count;
   }
 
-  void take(const Ring& ring, int count) {
+  void take(const LocalRing& ring, int count) {
     for (const Leg* leg : legs(ring)) take(*leg, count);
   }
 
@@ -198,21 +198,21 @@ class RingPacker {
   std::minstd_rand random_;
   Bandwidth rate_;
   std::vector<int> used_;
-  Ring ring_;
+  LocalRing ring_;
   int steps_ = 0;
 };
 
 // Every ring leaves each GPU, each hive and the node, so the narrowest of those cuts bounds them all.
-Bandwidth ring_ceiling(const Site& site, const std::vector<int>& members, const std::vector<const Leg*>& legs,
+Bandwidth ring_ceiling(const NodeType& type, const std::vector<int>& members, const std::vector<const Leg*>& legs,
                        bool through_network) {
-  const Machine& machine = *site.machine;
+  const Machine& machine = *type.machine;
   std::vector<Bandwidth> capacities(machine.links.size());
   for (const Leg* leg : legs) {
     for (const int link : leg->path.links) capacities[link] = machine.links[link].planned;
   }
   std::vector<int> gpus;
   gpus.reserve(members.size());
-  for (const int member : members) gpus.push_back(site.gpus[member]);
+  for (const int member : members) gpus.push_back(type.gpus[member]);
   auto groups = hives(machine, gpus);
   for (const int gpu : gpus) groups.push_back({gpu});
   groups.push_back(gpus);
@@ -229,10 +229,10 @@ Bandwidth ring_ceiling(const Site& site, const std::vector<int>& members, const 
   return ceiling;
 }
 
-RingSet best_packing(const Site& site, const std::vector<int>& members, Limits limits) {
-  RingPacker packer(site, members, limits);
+RingSet best_packing(const NodeType& type, const std::vector<int>& members, Limits limits) {
+  RingPacker packer(type, members, limits);
   const auto legs = packer.usable_legs();
-  const Bandwidth ceiling = ring_ceiling(site, members, legs, limits.nic.has_value());
+  const Bandwidth ceiling = ring_ceiling(type, members, legs, limits.nic.has_value());
   std::set<Bandwidth, std::greater<>> rates;
   for (const Leg* leg : legs) {
     for (int share = 1; share <= kMostShares; ++share) rates.insert(leg->path.planned / share);
@@ -259,23 +259,23 @@ RingSet best_packing(const Site& site, const std::vector<int>& members, Limits l
 
 }  // namespace
 
-RingSet search_rings(const Site& site, const std::vector<int>& members, bool through_network) {
+RingSet search_rings(const NodeType& type, const std::vector<int>& members, bool through_network) {
   using enum PathType;
   if (members.size() == 1 && !through_network) return {{{members}}, gb_per_s(1e6)};
   // As the libraries do, use a worse kind of path only where no ring exists without it.
   for (const PathType peer : {fabric, nvb, sys}) {
     for (const PathType nic : {p2c, pxn, phb, sys}) {
-      RingSet found = best_packing(site, members, {peer, through_network ? std::optional(nic) : std::nullopt});
+      RingSet found = best_packing(type, members, {peer, through_network ? std::optional(nic) : std::nullopt});
       if (!found.rings.empty()) return found;
       if (!through_network) break;
     }
   }
   // A walk can miss a ring on a long, tight machine. Rank order always works, and its real load is replayed.
-  Ring ring{members};
+  LocalRing ring{members};
   if (through_network) {
-    ring.ports = {site.transports.nearest[members.front()].at(0), site.transports.nearest[members.back()].at(0)};
+    ring.ports = {type.transports.nearest[members.front()].at(0), type.transports.nearest[members.back()].at(0)};
   }
-  return {{ring}, RingPacker(site, members, {}).carried_by({ring})};
+  return {{ring}, RingPacker(type, members, {}).carried_by({ring})};
 }
 
 }  // namespace ringcast

@@ -1,6 +1,6 @@
 // The CSV of the example tuner plugin: collective, smallest and largest size, algorithm, protocol, channels, nodes,
 // ranks, and optionally pipelined operations and registered buffers. -1 means any.
-#include "sim/collective/library/library.h"
+#include "sim/collective/library/variables.h"
 #include "sim/core/csv.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"

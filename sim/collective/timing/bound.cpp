@@ -7,48 +7,45 @@ namespace ringcast {
 namespace {
 
 // Only links that some transport uses count: the library never adds PCIe to a pair that has xGMI.
-std::vector<Bandwidth> usable_capacities(const Wires& wires, const Communicator::Host& host) {
-  const Site& site = wires.communicator.sites[host.site];
-  std::vector<Bandwidth> capacities(site.machine->links.size());
+std::vector<Bandwidth> usable_capacities(const HopCosts& costs, const Communicator::Node& node) {
+  const NodeType& type = costs.communicator.type_of(node);
+  std::vector<Bandwidth> capacities(type.machine->links.size());
   const auto add = [&](const std::vector<std::vector<Leg>>& table) {
     for (const auto& legs : table) {
       for (const Leg& leg : legs) {
-        for (const int link : leg.path.links)
-          capacities[link] = wires.capacity(wires.communicator.cluster.link(host.node, link));
+        for (const int link : leg.path.links) capacities[link] = costs.hardware.capacity(node.first_link + link);
       }
     }
   };
-  add(site.transports.peer);
-  if (wires.communicator.nodes() > 1) {
-    add(site.transports.send);
-    add(site.transports.receive);
+  add(type.transports.peer);
+  if (costs.communicator.node_count() > 1) {
+    add(type.transports.send);
+    add(type.transports.receive);
   }
   return capacities;
 }
 
-// With `ranks` holding positions in the site.
-std::vector<std::vector<Cut>> site_cuts(const Wires& wires, const Communicator::Host& host) {
-  const Site& site = wires.communicator.sites[host.site];
-  const Machine& machine = *site.machine;
-  const auto capacities = usable_capacities(wires, host);
-  const auto cut = [&](const std::vector<int>& gpus, std::string name) {
-    Cut result{std::move(name)};
-    std::vector<int> inside, outside;
-    for (std::size_t position = 0; position < site.gpus.size(); ++position) {
-      const bool is_inside = std::count(gpus.begin(), gpus.end(), site.gpus[position]) > 0;
-      (is_inside ? inside : outside).push_back(machine.gpus[site.gpus[position]].device);
-      if (is_inside) result.ranks.push_back(position);
-    }
-    if (wires.communicator.nodes() > 1) outside.push_back(*machine.find_device(DeviceKind::network));
-    result.out = largest_flow(machine, capacities, inside, outside);
-    result.in = largest_flow(machine, capacities, outside, inside);
-    return result;
-  };
+// With `ranks` holding local ranks.
+std::vector<std::vector<Cut>> local_cuts(const HopCosts& costs, const Communicator::Node& node) {
+  const NodeType& type = costs.communicator.type_of(node);
+  const Machine& machine = *type.machine;
+  const auto capacities = usable_capacities(costs, node);
   std::vector<std::vector<Cut>> partitions(3);
-  for (const int gpu : site.gpus) partitions[0].push_back(cut({gpu}, fmt::format("gpu{}", gpu)));
-  for (const auto& hive : hives(machine, site.gpus))
-    partitions[1].push_back(cut(hive, fmt::format("the hive of gpu{}", hive[0])));
-  partitions[2].push_back(cut(site.gpus, ""));
+  const auto add_cut = [&](Enclosure::Kind kind, const std::vector<int>& gpus) {
+    Cut& cut = partitions[static_cast<int>(kind)].emplace_back(Cut{{kind}});
+    std::vector<int> inside, outside;
+    for (int local = 0; local < type.size(); ++local) {
+      const bool is_inside = std::count(gpus.begin(), gpus.end(), type.gpus[local]) > 0;
+      (is_inside ? inside : outside).push_back(machine.gpus[type.gpus[local]].device);
+      if (is_inside) cut.ranks.push_back(local);
+    }
+    if (costs.communicator.node_count() > 1) outside.push_back(*machine.find_device(DeviceKind::network));
+    cut.out = largest_flow(machine, capacities, inside, outside);
+    cut.in = largest_flow(machine, capacities, outside, inside);
+  };
+  for (const int gpu : type.gpus) add_cut(Enclosure::Kind::gpu, {gpu});
+  for (const auto& hive : hives(machine, type.gpus)) add_cut(Enclosure::Kind::hive, hive);
+  add_cut(Enclosure::Kind::node, type.gpus);
   return partitions;
 }
 
@@ -81,16 +78,17 @@ std::pair<Bytes, Bytes> crossing(const Call& call, const Cut& cut, int ranks) {
 
 }  // namespace
 
-std::vector<std::vector<Cut>> find_cuts(const Wires& wires) {
-  const Communicator& communicator = wires.communicator;
-  std::map<int, std::vector<std::vector<Cut>>> by_site;
+std::vector<std::vector<Cut>> find_cuts(const HopCosts& costs) {
+  const Communicator& communicator = costs.communicator;
+  std::map<std::pair<int, int>, std::vector<std::vector<Cut>>> known;  // by type and kind of node
   std::vector<std::vector<Cut>> partitions(3);
-  for (const Communicator::Host& host : communicator.hosts) {
-    if (!by_site.contains(host.site)) by_site[host.site] = site_cuts(wires, host);
+  for (const Communicator::Node& node : communicator.nodes) {
+    auto& own = known[{node.type, node.kind}];
+    if (own.empty()) own = local_cuts(costs, node);
     for (std::size_t level = 0; level < partitions.size(); ++level) {
-      for (Cut cut : by_site[host.site][level]) {
-        for (int& rank : cut.ranks) rank = host.ranks[rank];
-        if (communicator.nodes() > 1) cut.name += fmt::format("{}node{}", cut.name.empty() ? "" : " of ", host.node);
+      for (Cut cut : own[level]) {
+        for (int& rank : cut.ranks) rank = node.ranks[rank];
+        cut.around.first = communicator.ranks[cut.ranks[0]].id;
         partitions[level].push_back(std::move(cut));
       }
     }
@@ -101,24 +99,21 @@ std::vector<std::vector<Cut>> find_cuts(const Wires& wires) {
 
 Bound lower_bound(const std::vector<std::vector<Cut>>& partitions, const Call& call, int ranks, bool switch_reduces) {
   Bound bound;
-  const auto raise = [&](Duration time, const auto& name) {
-    if (time > bound.time * (1 + 1e-9)) bound = {time, name()};
-  };
   for (const auto& partition : partitions) {
+    const int cuts = static_cast<int>(partition.size());
+    const auto raise = [&](Bytes size, Bandwidth rate, const Cut& cut, Bound::Way way) {
+      if (size / rate > bound.time * (1 + 1e-9)) bound = {size / rate, cut.around, way, rate, cuts};
+    };
     Bandwidth all;
     for (const Cut& cut : partition) {
       const auto [in, out] = crossing(call, cut, ranks);
-      raise(in / cut.in, [&] { return fmt::format("{} can enter {}", to_string(cut.in), cut.name); });
-      raise(out / cut.out, [&] { return fmt::format("{} can leave {}", to_string(cut.out), cut.name); });
+      raise(in, cut.in, cut, Bound::Way::in);
+      raise(out, cut.out, cut, Bound::Way::out);
       all += cut.out;
     }
     // For k groups to learn a sum, each element must pass between them 2(k - 1) times.
-    const bool by_gpu = partition.size() == static_cast<std::size_t>(ranks);
-    if (call.collective == Collective::all_reduce && !(switch_reduces && by_gpu)) {
-      raise(call.size * 2 * (partition.size() - 1) / all, [&] {
-        return fmt::format("{} can leave {}, on average over {} like it", to_string(all / partition.size()),
-                           partition[0].name, partition.size());
-      });
+    if (call.collective == Collective::all_reduce && !(switch_reduces && cuts == ranks)) {
+      raise(call.size * 2 * (cuts - 1) / cuts, all / cuts, partition[0], Bound::Way::out_on_average);
     }
   }
   return bound;

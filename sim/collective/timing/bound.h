@@ -1,24 +1,35 @@
 // The least time in which any algorithm could run a collective over the links between these GPUs.
 #pragma once
 
-#include "sim/collective/algorithms/choice.h"
-#include "sim/collective/timing/wires.h"
+#include "sim/collective/algorithms/call.h"
+#include "sim/collective/timing/hop_costs.h"
 
 namespace ringcast {
 
-// A GPU, a hive or a node, and the most that can flow into and out of it.
+// A GPU, its hive, or its node.
+struct Enclosure {
+  enum class Kind { gpu, hive, node };
+  Kind kind = Kind::gpu;
+  GpuId first;
+};
+
+// The most that can flow into and out of some ranks.
 struct Cut {
-  std::string name;
+  Enclosure around;
   std::vector<int> ranks;
   Bandwidth in, out;
 };
 
 // The cuts, in three partitions of the ranks: by GPU, by hive and by node.
-std::vector<std::vector<Cut>> find_cuts(const Wires& wires);
+std::vector<std::vector<Cut>> find_cuts(const HopCosts& costs);
 
 struct Bound {
+  enum class Way { in, out, out_on_average };
   Duration time;
-  std::string cut;  // which sets it
+  Enclosure cut;  // which sets it
+  Way way = Way::in;
+  Bandwidth rate;
+  int cuts = 1;  // in its partition
 };
 
 // `switch_reduces` is for NVLS, where the network itself adds data up.

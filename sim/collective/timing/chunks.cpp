@@ -18,12 +18,12 @@ void Chunks::after_arrived(int transfer, int on, Duration lag) {
   after_sent(transfer, on, route ? lag + routes[*route].latency : lag);
 }
 
-Chunks expand(const Wires& wires, const Schedule& schedule) {
+Chunks expand(const HopCosts& costs, const Schedule& schedule) {
   Chunks chunks;
   std::optional<int> barrier;
   for (const Phase& phase : schedule) {
     const int first = static_cast<int>(chunks.transfers.size());
-    std::visit([&](const auto& shape) { expand(wires, phase, shape, chunks); }, phase.shape);
+    std::visit([&](const auto& shape) { expand(costs, phase, shape, chunks); }, phase.shape);
     const int end = chunks.add(Transfer{});
     for (int transfer = first; transfer < end; ++transfer) {
       if (barrier) chunks.after_sent(transfer, *barrier);
@@ -35,10 +35,10 @@ Chunks expand(const Wires& wires, const Schedule& schedule) {
   return chunks;
 }
 
-double count_transfers(const Wires& wires, const Schedule& schedule) {
+double count_transfers(const HopCosts& costs, const Schedule& schedule) {
   double count = 0;
   for (const Phase& phase : schedule) {
-    count += std::visit([&](const auto& shape) { return count_transfers(wires, phase, shape); }, phase.shape);
+    count += std::visit([&](const auto& shape) { return count_transfers(costs, phase, shape); }, phase.shape);
   }
   return count;
 }

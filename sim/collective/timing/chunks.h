@@ -1,7 +1,9 @@
 // A schedule expanded into every transfer, with what each waits for and what it does to the data.
 #pragma once
 
-#include "sim/collective/timing/wires.h"
+#include <utility>
+
+#include "sim/collective/timing/hop_costs.h"
 
 namespace ringcast {
 
@@ -41,6 +43,12 @@ struct Chunks {
   std::vector<Wait> waits;
   std::vector<int> phase_ends;  // for each phase of a schedule, the transfer that waits for all of it
 
+  std::int64_t inbox_used = 0;
+
+  // A part of the rank's inbox that nothing else uses.
+  Location fresh_inbox(int rank, std::int64_t length) {
+    return {rank, Buffer::inbox, std::exchange(inbox_used, inbox_used + length)};
+  }
   int add(Route route, const Worker& worker);
   int add(const Transfer& transfer);
   void after_sent(int transfer, int on, Duration lag = {}) { waits.push_back({transfer, on, lag}); }
@@ -48,19 +56,21 @@ struct Chunks {
 };
 
 // Routes may load links past the cluster's: rank r's thread blocks are link `link_count() + r`, of capacity 1.
-Chunks expand(const Wires& wires, const Schedule& schedule);
+Chunks expand(const HopCosts& costs, const Schedule& schedule);
 
 // How many transfers that would make, without making them.
-double count_transfers(const Wires& wires, const Schedule& schedule);
+double count_transfers(const HopCosts& costs, const Schedule& schedule);
 
-void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Chunks& chunks);
-void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Chunks& chunks);
-void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Chunks& chunks);
-void expand(const Wires& wires, const Phase& phase, const LocalWork& work, Chunks& chunks);
+void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation, Chunks& chunks);
+void expand(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline, Chunks& chunks);
+void expand(const HopCosts& costs, const Phase& phase, const Exchange& exchange, Chunks& chunks);
+void expand(const HopCosts& costs, const Phase& phase, const Rounds& rounds, Chunks& chunks);
+void expand(const HopCosts& costs, const Phase& phase, const LocalWork& work, Chunks& chunks);
 
-double count_transfers(const Wires& wires, const Phase& phase, const Rotation& rotation);
-double count_transfers(const Wires& wires, const Phase& phase, const Pipeline& pipeline);
-double count_transfers(const Wires& wires, const Phase& phase, const Exchange& exchange);
-double count_transfers(const Wires& wires, const Phase& phase, const LocalWork& work);
+double count_transfers(const HopCosts& costs, const Phase& phase, const Rotation& rotation);
+double count_transfers(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline);
+double count_transfers(const HopCosts& costs, const Phase& phase, const Exchange& exchange);
+double count_transfers(const HopCosts& costs, const Phase& phase, const Rounds& rounds);
+double count_transfers(const HopCosts& costs, const Phase& phase, const LocalWork& work);
 
 }  // namespace ringcast

@@ -1,9 +1,10 @@
 // An exchange at both details. Every message starts at once, so folded it ends when the busiest link or channel has
-// done its share. Between nodes, messages that load the links alike are counted rather than listed.
+// done its share.
 #include <array>
 #include <cmath>
 
 #include "sim/collective/timing/chunks.h"
+#include "sim/collective/timing/message_sets.h"
 #include "sim/collective/timing/stream.h"
 
 namespace ringcast {
@@ -20,9 +21,9 @@ struct Division {
 
 Division divide(const Communicator& communicator, const Phase& phase, const Exchange& exchange,
                 const Message& message) {
-  const bool local = communicator.seats[message.from].host == communicator.seats[message.to].host;
+  const bool local = communicator.ranks[message.from].node == communicator.ranks[message.to].node;
   const Bytes chunk = local ? phase.chunk : exchange.network_chunk;
-  const Bytes least = std::min(chunk / (communicator.nodes() == 1 ? 8 : 2), kib(16));
+  const Bytes least = std::min(chunk / (communicator.node_count() == 1 ? 8 : 2), kib(16));
   const auto parts = static_cast<int>(std::min<double>(piece_count(message.size, least), exchange.channels_per_peer));
   const double chunks = piece_count(message.size / parts, chunk);
   return {parts, chunks, message.size / parts / chunks};
@@ -30,15 +31,15 @@ Division divide(const Communicator& communicator, const Phase& phase, const Exch
 
 // With Simple, a chunk has arrived once the receiver has copied it out of the connection's buffer. Within a node the
 // sending block also waits for a fence and a flag at every chunk; between nodes the proxy does.
-Division route_message(const Wires& wires, const Phase& phase, const Exchange& exchange, const Message& message,
+Division route_message(const HopCosts& costs, const Phase& phase, const Exchange& exchange, const Message& message,
                        Route& route) {
-  const Communicator& communicator = wires.communicator;
+  const Communicator& communicator = costs.communicator;
   const Division division = divide(communicator, phase, exchange, message);
-  wires.route({message.from, message.to}, {phase.protocol, Mover::Kind::p2p}, route);
+  costs.route({message.from, message.to}, {phase.protocol, Primitive::Kind::p2p}, route);
   if (phase.protocol != Protocol::simple) return division;
-  route.latency += division.chunk / wires.costs.store_channel_rate;
-  if (communicator.seats[message.from].host == communicator.seats[message.to].host) {
-    route.channel_rate = phase.chunk / (phase.chunk / route.channel_rate + wires.costs.p2p_chunk_overhead);
+  route.latency += division.chunk / costs.of(message.to).store_channel_rate;
+  if (communicator.ranks[message.from].node == communicator.ranks[message.to].node) {
+    route.channel_rate = phase.chunk / (phase.chunk / route.channel_rate + costs.of(message.from).p2p_chunk_overhead);
   }
   return division;
 }
@@ -49,8 +50,8 @@ Bytes block_size(const Communicator& communicator, const Exchange& exchange) {
 
 // With more messages than channels, a rank's thread blocks take turns. This is a block's time for one byte.
 double block_seconds(const Communicator& communicator, const Exchange& exchange, const Route& route) {
-  const bool crowded = (communicator.size() - 1.0) * exchange.channels_per_peer > exchange.channels;
-  return crowded ? 1 / route.channel_rate.value / exchange.channels : 0;
+  const bool take_turns = (communicator.size() - 1.0) * exchange.channels_per_peer > exchange.channels;
+  return take_turns ? 1 / route.channel_rate.value / exchange.channels : 0;
 }
 
 template <class Visit>
@@ -66,46 +67,12 @@ void for_each_message(const Communicator& communicator, const Exchange& exchange
   }
 }
 
-enum class Side { both, sender, receiver };
-
-// Calls visit(message, count, side): `count` messages load the links on `side` as `message` does.
+// Calls visit(message, division) for each message of the set, with `route` set to its route.
 template <class Visit>
-void for_each_kind_of_message(const Communicator& communicator, const Exchange& exchange, const Visit& visit) {
-  if (exchange.messages) {
-    return for_each_message(communicator, exchange, [&](const Message& message) { visit(message, 1, Side::both); });
-  }
-  const Bytes size = block_size(communicator, exchange);
-  std::vector<std::pair<int, int>> places;  // each host's group of leaves, and its pod
-  places.reserve(communicator.hosts.size());
-  for (const Communicator::Host& host : communicator.hosts) {
-    places.emplace_back(communicator.cluster.leaf_of(host.node, 0), communicator.cluster.pod_of(host.node));
-  }
-  struct Alike {
-    int count = 0;
-    int example = 0;
-  };
-  for (int own = 0; own < communicator.nodes(); ++own) {
-    std::vector<Alike> others(3 * communicator.sites.size());  // by site and distance
-    for (int other = 0; other < communicator.nodes(); ++other) {
-      const int distance = places[other].first == places[own].first     ? 0
-                           : places[other].second == places[own].second ? 1
-                                                                        : 2;
-      Alike& alike = others[3 * communicator.hosts[other].site + distance];
-      if (other != own) alike = {alike.count + 1, other};
-    }
-    for (const int rank : communicator.hosts[own].ranks) {
-      for (const int peer : communicator.hosts[own].ranks) {
-        if (peer != rank) visit(Message{rank, peer, size}, 1, Side::both);
-      }
-      for (const Alike& alike : others) {
-        if (alike.count == 0) continue;
-        for (const int peer : communicator.hosts[alike.example].ranks) {
-          visit(Message{rank, peer, size}, alike.count, Side::sender);
-          visit(Message{peer, rank, size}, alike.count, Side::receiver);
-        }
-      }
-    }
-  }
+void for_each_route(const HopCosts& costs, const Phase& phase, const Exchange& exchange, const MessageSets::Set& set,
+                    Route& route, const Visit& visit) {
+  for (const int peer : set.peers)
+    visit(set.message(peer), route_message(costs, phase, exchange, set.message(peer), route));
 }
 
 Span block_of(Exchange::Block block, const Exchange& exchange, const Message& message, int ranks) {
@@ -115,43 +82,53 @@ Span block_of(Exchange::Block block, const Exchange& exchange, const Message& me
 
 }  // namespace
 
-Stream fold(const Wires& wires, const Phase& phase, const Exchange& exchange) {
-  const Communicator& communicator = wires.communicator;
-  LinkLoads loads(wires);
-  std::vector<Duration> link_latency(communicator.cluster.link_count());
-  std::vector<Duration> block_time(communicator.size()), block_latency(communicator.size());
-  Duration total, channel_time;
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exchange, LinkLoads& loads) {
+  const MessageSets messages(costs, exchange);
   Route route;
-  for_each_kind_of_message(communicator, exchange, [&](const Message& message, int count, Side side) {
-    const Division division = route_message(wires, phase, exchange, message, route);
-    const std::size_t end = side == Side::sender ? route.sender_loads : route.loads.size();
-    for (std::size_t i = side == Side::receiver ? route.sender_loads : 0; i < end; ++i) {
-      loads.add(route.loads[i], message.size.value * count);
-      link_latency[route.loads[i].link] = std::max(link_latency[route.loads[i].link], route.latency);
-    }
-    if (side == Side::receiver) return;
-    const Duration each = division.chunk / route.channel_rate;
-    block_time[message.from] += seconds(block_seconds(communicator, exchange, route) * message.size.value * count);
-    block_latency[message.from] = std::max(block_latency[message.from], route.latency);
-    channel_time = std::max({channel_time, each * division.chunks, block_time[message.from]});
-    total = std::max({total, windowed(division.chunks, each, route.latency, kBufferSteps) + route.latency,
-                      block_time[message.from] + block_latency[message.from]});
+  std::vector<Duration> block_time(costs.communicator.size());  // by sender
+  for (const MessageSets::Set& set : messages.sets()) {
+    for_each_route(costs, phase, exchange, set, route, [&](const Message& message, const Division& /*division*/) {
+      messages.add_loads(set, route, loads);
+      if (set.side == MessageSets::Side::receiver) return;
+      block_time[set.rank] +=
+          seconds(block_seconds(costs.communicator, exchange, route) * message.size.value * set.count);
+    });
+  }
+
+  std::vector<Flow> flows;
+  flows.reserve(messages.sets().size());
+  for (const MessageSets::Set& set : messages.sets()) {
+    Flow& flow = flows.emplace_back();
+    Duration end;
+    for_each_route(costs, phase, exchange, set, route, [&](const Message& message, const Division& division) {
+      const Duration each = division.chunk / route.channel_rate;
+      const Duration channel_time = std::max(each * division.chunks, block_time[messages.stand_in(message.from)]);
+      const Duration transfer = std::max(channel_time, loads.busiest(route.loads));
+      flow = {message.size / division.parts, std::max(flow.channel_time, channel_time),
+              std::max(flow.transfer, transfer)};
+      end = std::max(end,
+                     std::max(transfer, windowed(division.chunks, each, route.latency, kBufferSteps)) + route.latency);
+    });
+    flow.latency = end - flow.transfer;
+  }
+  return join_flows(flows, loads, [&](std::size_t index) {
+    const MessageSets::Set& set = messages.sets()[index];
+    for_each_route(costs, phase, exchange, set, route,
+                   [&](const Message&, const Division&) { messages.add_loads(set, route, loads); });
   });
-  for (const int link : loads.links()) total = std::max(total, loads.busy(link) + link_latency[link]);
-  return loads.stream(total, channel_time);
 }
 
-void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Chunks& chunks) {
-  const Communicator& communicator = wires.communicator;
+void expand(const HopCosts& costs, const Phase& phase, const Exchange& exchange, Chunks& chunks) {
+  const Communicator& communicator = costs.communicator;
   for_each_message(communicator, exchange, [&](const Message& message) {
     Route route;
-    const Division division = route_message(wires, phase, exchange, message, route);
+    const Division division = route_message(costs, phase, exchange, message, route);
     if (const double turn = block_seconds(communicator, exchange, route); turn > 0) {
-      route.loads.push_back({communicator.cluster.link_count() + message.from, turn});
+      route.loads.push_back({costs.hardware.cluster.link_count() + message.from, turn});
     }
     const auto count = static_cast<int>(division.chunks);
     for (int part = 0; part < division.parts; ++part) {
-      const int lane = chunks.add(route, {message.from, part, message.to});
+      const int own_route = chunks.add(route, {message.from, part, message.to});
       for (int chunk = 0; chunk < count; ++chunk) {
         const auto piece = [&](Exchange::Block block) {
           return block_of(block, exchange, message, communicator.size())
@@ -161,8 +138,12 @@ void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Ch
         const Span read = piece(exchange.read);
         const Location target{message.to, exchange.to_output ? Buffer::output : Buffer::data,
                               piece(exchange.written).offset};
-        const int added = chunks.add(
-            {lane, division.chunk, {message.from, Buffer::data, read.offset}, target, read.length, exchange.reduces});
+        const int added = chunks.add({own_route,
+                                      division.chunk,
+                                      {message.from, Buffer::data, read.offset},
+                                      target,
+                                      read.length,
+                                      exchange.reduces});
         if (chunk > 0) chunks.after_sent(added, added - 1);
         if (chunk >= kBufferSteps) chunks.after_arrived(added, added - kBufferSteps);
       }
@@ -175,12 +156,14 @@ void expand(const Wires& wires, const Phase& phase, const Exchange& exchange, Ch
   }
 }
 
-double count_transfers(const Wires& wires, const Phase& phase, const Exchange& exchange) {
+double count_transfers(const HopCosts& costs, const Phase& phase, const Exchange& exchange) {
   double count = 0;
-  for_each_kind_of_message(wires.communicator, exchange, [&](const Message& message, int alike, Side side) {
-    const Division division = divide(wires.communicator, phase, exchange, message);
-    if (side != Side::receiver) count += division.chunks * division.parts * alike;
-  });
+  const MessageSets messages(costs, exchange);
+  for (const MessageSets::Set& set : messages.sets()) {
+    if (set.side == MessageSets::Side::receiver) continue;
+    const Division division = divide(costs.communicator, phase, exchange, set.message(set.peers[0]));
+    count += division.chunks * division.parts * set.peers.size() * set.copies();
+  }
   return count;
 }
 

@@ -6,41 +6,39 @@
 namespace ringcast {
 namespace {
 
-Route local_route(const Wires& wires, const LocalWork& work, int rank) {
-  return wires.local(rank, work.reduces ? wires.costs.reduce_channel_rate : wires.costs.copy_channel_rate);
+Route local_route(const HopCosts& costs, const LocalWork& work, int rank) {
+  return costs.local(rank, work.reduces ? &CollectiveCosts::reduce_channel_rate : &CollectiveCosts::copy_channel_rate);
 }
 
 // Blocks that add must first see each other's flags, which costs as much as a hop.
-Duration local_latency(const Wires& wires, const Phase& phase, const LocalWork& work) {
-  return work.reduces ? wires.costs.fabric_latency[phase.protocol] : Duration{};
+Duration local_latency(const HopCosts& costs, const Phase& phase, const LocalWork& work, int rank) {
+  return work.reduces ? costs.of(rank).fabric_latency[phase.protocol] : Duration{};
 }
 
 }  // namespace
 
-Stream fold(const Wires& wires, const Phase& phase, const LocalWork& work) {
-  LinkLoads loads(wires);
-  Duration channel_time;
-  for (int rank = 0; rank < wires.communicator.size(); ++rank) {
-    const Route route = local_route(wires, work, rank);
-    loads.add(route, work.size);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const LocalWork& work, LinkLoads& loads) {
+  Duration channel_time, latency;
+  for (int rank = 0; rank < costs.communicator.size(); ++rank) {
+    const Route route = local_route(costs, work, rank);
+    loads.add(route.loads, work.size.value);
     channel_time = std::max(channel_time, work.size / work.channels / route.channel_rate);
+    latency = std::max(latency, local_latency(costs, phase, work, rank));
   }
-  Stream stream = loads.stream({}, channel_time);
-  stream.latency = local_latency(wires, phase, work);
-  return stream;
+  return one_stream(work.size / work.channels, channel_time, std::max(channel_time, loads.busiest()) + latency, loads);
 }
 
-void expand(const Wires& wires, const Phase& phase, const LocalWork& work, Chunks& chunks) {
-  for (int rank = 0; rank < wires.communicator.size(); ++rank) {
-    Route route = local_route(wires, work, rank);
-    route.latency = local_latency(wires, phase, work);
+void expand(const HopCosts& costs, const Phase& phase, const LocalWork& work, Chunks& chunks) {
+  for (int rank = 0; rank < costs.communicator.size(); ++rank) {
+    Route route = local_route(costs, work, rank);
+    route.latency = local_latency(costs, phase, work, rank);
     for (int channel = 0; channel < work.channels; ++channel)
       chunks.add(Transfer{chunks.add(route, {rank, channel}), work.size / work.channels});
   }
 }
 
-double count_transfers(const Wires& wires, const Phase& /*phase*/, const LocalWork& work) {
-  return static_cast<double>(wires.communicator.size()) * work.channels;
+double count_transfers(const HopCosts& costs, const Phase& /*phase*/, const LocalWork& work) {
+  return static_cast<double>(costs.communicator.size()) * work.channels;
 }
 
 }  // namespace ringcast

@@ -61,9 +61,9 @@ MscclProgram::Block read_block(const XmlFile& xml, pugi::xml_node node, const Ms
 // A send writes into a fresh part of its peer's inbox, and the matching receive takes it from there.
 class MscclExpansion {
  public:
-  // Without wires the chunks take no time, which is enough to prove them.
-  MscclExpansion(const Wires* wires, const MscclProgram& program, Bytes size)
-      : wires_(wires), program_(program), unit_(static_cast<std::int64_t>(size.value) / program.chunks) {}
+  // Without hop costs the chunks take no time, which is enough to prove them.
+  MscclExpansion(const HopCosts* costs, const MscclProgram& program, Bytes size)
+      : costs_(costs), program_(program), unit_(static_cast<std::int64_t>(size.value) / program.chunks) {}
 
   Chunks expand() {
     for (const auto& block : program_.blocks) add_block(block);
@@ -96,11 +96,11 @@ class MscclExpansion {
 
   void add_block(const MscclProgram::Block& block) {
     std::optional<int> send, copy, add, last;
-    if (wires_ != nullptr) {
-      copy = chunks_.add(wires_->local(block.rank, wires_->costs.store_channel_rate), {block.rank, block.channel});
-      add = chunks_.add(wires_->local(block.rank, wires_->costs.reduce_channel_rate), {block.rank, block.channel});
+    if (costs_ != nullptr) {
+      copy = chunks_.add(costs_->local(block.rank, &CollectiveCosts::store_channel_rate), {block.rank, block.channel});
+      add = chunks_.add(costs_->local(block.rank, &CollectiveCosts::reduce_channel_rate), {block.rank, block.channel});
       if (block.send) send = chunks_.add(Route{}, {block.rank, block.channel, block.send});
-      if (send) wires_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
+      if (send) costs_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
     }
     for (std::size_t index = 0; index < block.steps.size(); ++index) {
       const MscclProgram::Step& step = block.steps[index];
@@ -116,7 +116,7 @@ class MscclExpansion {
       then({}, {}, {}, 0, false);
       if (step.after) dependencies_.emplace_back(*last, Key{block.rank, step.after->first, step.after->second});
       if (receives(step.type)) {
-        const Location inbox{block.rank, Buffer::inbox, std::exchange(inbox_, inbox_ + length)};
+        const Location inbox = chunks_.fresh_inbox(block.rank, length);
         connections_[{*block.receive, block.rank, block.channel}].receives.emplace_back(*last, inbox);
         if (step.type.starts_with("rr")) then({}, data, inbox, length, true);
         data = inbox;
@@ -133,10 +133,9 @@ class MscclExpansion {
     }
   }
 
-  const Wires* wires_;
+  const HopCosts* costs_;
   const MscclProgram& program_;
   std::int64_t unit_;
-  std::int64_t inbox_ = 0;
   Chunks chunks_;
   std::map<Key, Connection> connections_;
   std::map<Key, int> ends_;
@@ -182,8 +181,8 @@ bool takes(const MscclProgram& program, const Call& call, int ranks) {
          std::fmod(call.size / size_of(call.type), program.chunks) == 0;
 }
 
-Chunks expand(const Wires& wires, const MscclProgram& program, Bytes size) {
-  return MscclExpansion(&wires, program, size).expand();
+Chunks expand(const HopCosts& costs, const MscclProgram& program, Bytes size) {
+  return MscclExpansion(&costs, program, size).expand();
 }
 
 }  // namespace ringcast

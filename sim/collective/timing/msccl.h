@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/collective/algorithms/choice.h"
+#include "sim/collective/algorithms/call.h"
 #include "sim/collective/timing/chunks.h"
 
 namespace ringcast {
@@ -41,6 +41,6 @@ MscclProgram read_msccl(const std::string& path);
 // Whether the library would run the program for this call.
 bool takes(const MscclProgram& program, const Call& call, int ranks);
 
-Chunks expand(const Wires& wires, const MscclProgram& program, Bytes size);
+Chunks expand(const HopCosts& costs, const MscclProgram& program, Bytes size);
 
 }  // namespace ringcast

@@ -1,257 +1,168 @@
-// A pipeline at both details. Folded, it takes as long as its first chunk needs to reach the slowest hop, that hop
-// needs for all chunks, and the last chunk needs from there. Hops that share a link slow each other only while both
-// are at work, so those spans of time are estimated, and refined a few times.
-
+// A pipeline at both details. Folded, a flow takes as long as its first chunk needs to reach the slowest hop, that hop
+// needs for all chunks, and the last chunk needs from there.
 #include <cmath>
 #include <span>
 #include <utility>
 
 #include "sim/collective/timing/chunks.h"
+#include "sim/collective/timing/contention.h"
 #include "sim/collective/timing/stream.h"
 
 namespace ringcast {
 namespace {
 
 constexpr int kRefinements = 8;
+constexpr std::size_t kUsualLoadsOfAHop = 6;
 constexpr double kSettled = 0.002;  // a refinement that moves the time by less than this share is the last
 
-Bytes lane_size(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.lanes.total; }
+Bytes channel_share(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.channels.total; }
 
-Mover mover_of(const Phase& phase, const Pipeline& pipeline, const Pipeline::Flow& flow) {
-  return {phase.protocol, pipeline.forks ? Mover::Kind::two_way : Mover::Kind::one_way, flow.lanes.total};
+Primitive primitive_of(const Phase& phase, const Pipeline& pipeline, const Pipeline::Flow& flow) {
+  return {phase.protocol, pipeline.forks ? Primitive::Kind::two_way : Primitive::Kind::one_way, flow.channels.total};
 }
-
-// How long a hop takes for its first chunk, for all of them, and for its last. Times are in seconds.
-struct Service {
-  double first = 0;
-  double all = 0;
-  double last = 0;
-
-  bool operator==(const Service&) const = default;
-};
-
-// One hop of one flow.
-struct Stage {
-  double chunks = 1;
-  double latency = 0;
-  double slot_return = 0;
-  double alone = 0;  // for all its chunks, with its links to itself
-  Service busy;      // beside the others
-  double held = 0;   // how long the next hop takes to free a slot
-  double start = 0;
-  double end = 0;
-
-  bool operator==(const Stage&) const = default;
-  Service by_itself() const { return {alone / chunks, alone, alone / chunks}; }
-
-  // The share of its bytes that it has moved by then: the first and last chunks in their own spans, the rest evenly.
-  double done_by(double time) const {
-    const auto part = [&](double from, double to) {
-      return time <= from ? 0 : time >= to ? 1 : (time - from) / (to - from);
-    };
-    if (chunks == 1) return part(start, end);
-    const double second = start + busy.first;
-    const double final = end - busy.last;
-    return (part(start, second) + (chunks - 2) * part(second, final) + part(final, end)) / chunks;
-  }
-};
-
-// A stage's use of a link that may slow it.
-struct Sharer {
-  int link = 0;
-  int stage = 0;
-  double time = 0;
-};
-
-// Users of one link that are at work alike, as the flows of symmetric ranks are.
-struct Crowd {
-  const Sharer* first = nullptr;
-  double end = 0;  // of its stages, which tells most crowds apart
-  int count = 0;
-  std::optional<Service> served;
-};
 
 class PipelineFold {
  public:
-  PipelineFold(const Wires& wires, const Phase& phase, const Pipeline& pipeline)
-      : wires_(wires), phase_(phase), pipeline_(pipeline), loads_(wires) {}
+  PipelineFold(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline, LinkLoads& loads)
+      : costs_(costs), phase_(phase), pipeline_(pipeline), loads_(loads) {}
 
-  Stream fold() {
-    for_each_hop([&](const Route& route, const Pipeline::Flow& flow) {
-      const Bytes payload = lane_size(flow) * flow.lanes.count();
-      loads_.add(route, payload);
-      Duration alone = lane_size(flow) / route.channel_rate;
-      channel_time_ = std::max(channel_time_, alone);
-      for (const Load& load : route.loads) alone = std::max(alone, loads_.time_for(load, payload));
-      stages_.push_back(
-          {piece_count(lane_size(flow), phase_.chunk), route.latency.value, route.slot_return.value, alone.value});
-      stages_.back().busy = stages_.back().by_itself();
-    });
-    find_sharers();
-    double total = place_stages();
-    for (int round = 0; round < kRefinements && !sharers_.empty(); ++round) {
-      share_links(round == 0 ? 1 : 0.5);
-      const double before = std::exchange(total, place_stages());
-      if (round > 0 && std::abs(total - before) <= kSettled * total) break;
+  FoldedPhase fold() {
+    std::size_t hops = 0;
+    for (const Pipeline::Flow& flow : pipeline_.flows) hops += flow.hops.size();
+    stages_.reserve(hops);
+    waits_.reserve(hops);
+    uses_.reserve(hops * kUsualLoadsOfAHop);
+    for (const Pipeline::Flow& flow : pipeline_.flows) add_stages(flow);
+    first_use_.push_back(uses_.size());
+
+    std::vector<double> link_times(loads_.loads().size());
+    for (std::size_t link = 0; link < link_times.size(); ++link) link_times[link] = loads_.busy_at(link).value;
+    for (std::size_t flow = 0; flow < flows_.size(); ++flow) {
+      for (const StageUse& use : uses_of(flow))
+        flows_[flow].transfer = std::max(flows_[flow].transfer, seconds(link_times[use.link]));
     }
-    return loads_.stream(seconds(total), channel_time_);
+    const Contention contention(stages_, uses_, std::move(link_times));
+    Duration total = place_stages();
+    for (int round = 0; round < kRefinements && contention.slows_any(); ++round) {
+      contention.refine(stages_, round == 0 ? 1 : 0.5);
+      const Duration before = std::exchange(total, place_stages());
+      if (round > 0 && std::abs(total / before - 1) <= kSettled) break;
+    }
+
+    const std::vector<Load> links = loads_.loads();
+    return join_flows(flows_, loads_, [&](std::size_t flow) {
+      for (const StageUse& use : uses_of(flow)) {
+        loads_.add(links[use.link].link, use.time * costs_.hardware.capacity(links[use.link].link).value);
+      }
+    });
   }
 
  private:
-  template <class Visit>
-  void for_each_hop(const Visit& visit) const {
+  // In seconds, as a Stage's times are.
+  struct Waits {
+    double latency = 0;
+    double slot_return = 0;
+    double forwarding = 0;  // how long the next hop takes to free a slot
+  };
+
+  std::span<const StageUse> uses_of(std::size_t flow) const {
+    return {uses_.data() + first_use_[flow], uses_.data() + first_use_[flow + 1]};
+  }
+
+  void add_stages(const Pipeline::Flow& flow) {
+    const Bytes share = channel_share(flow), payload = share * flow.channels.count();
+    const double chunks = piece_count(share, phase_.chunk);
+    const Primitive primitive = primitive_of(phase_, pipeline_, flow);
+    first_use_.push_back(uses_.size());
+    Duration channel_time;
     Route route;
-    for (const Pipeline::Flow& flow : pipeline_.flows) {
-      for (const Hop& hop : flow.hops) {
-        wires_.route(hop, mover_of(phase_, pipeline_, flow), route);
-        visit(route, flow);
+    for (const Hop& hop : flow.hops) {
+      costs_.route(hop, primitive, route);
+      channel_time = std::max(channel_time, share / route.channel_rate);
+      Stage stage{chunks, (share / route.channel_rate).value};
+      for (const Load& load : route.loads) {
+        const int link = loads_.add(load.link, load.bytes * payload.value);
+        uses_.push_back(
+            {static_cast<int>(stages_.size()), link, (payload * load.bytes / loads_.capacity_at(link)).value});
+        stage.alone = std::max(stage.alone, uses_.back().time);
       }
+      stage.busy = stage.by_itself();
+      stages_.push_back(stage);
+      waits_.push_back({route.latency.value, route.slot_return.value});
     }
+    flows_.push_back({share, channel_time, channel_time});
   }
 
-  // Lists, link by link, the users of each link that could make one of them slower than it is alone.
-  void find_sharers() {
-    std::vector<int> counts(wires_.communicator.cluster.link_count() + 1);
-    std::vector<bool> matters(counts.size());
-    int stage = 0;
-    for_each_hop([&](const Route& route, const Pipeline::Flow& /*flow*/) {
-      for (const Load& load : route.loads) {
-        ++counts[load.link + 1];
-        if (loads_.busy(load.link).value > stages_[stage].alone * 1.001) matters[load.link] = true;
+  // Gives every stage its span and every flow its latency from the present estimates. Returns when the last chunk
+  // arrives.
+  Duration place_stages() {
+    struct Arrivals {
+      double first = 0, last = 0;  // when those chunks have arrived at a rank
+      double forwarding = 0;
+    };
+    std::vector<Arrivals> ranks;
+    Duration total;
+    std::size_t first = 0;
+    for (std::size_t flow = 0; flow < flows_.size(); ++flow) {
+      const std::vector<Hop>& hops = pipeline_.flows[flow].hops;
+      ranks.assign(costs_.communicator.size() + costs_.communicator.node_count(), {});
+      for (std::size_t i = hops.size(); i-- > 0;) {
+        waits_[first + i].forwarding = ranks[hops[i].to].forwarding;
+        ranks[hops[i].from].forwarding = stages_[first + i].busy.all / stages_[first + i].chunks;
       }
-      ++stage;
-    });
-    for (std::size_t link = 0; link + 1 < counts.size(); ++link) {
-      counts[link + 1] = counts[link] + (matters[link] ? counts[link + 1] : 0);
-    }
-    sharers_.resize(counts.back());
-    stage = 0;
-    for_each_hop([&](const Route& route, const Pipeline::Flow& flow) {
-      for (const Load& load : route.loads) {
-        if (!matters[load.link]) continue;
-        sharers_[counts[load.link]++] = {load.link, stage,
-                                         loads_.time_for(load, lane_size(flow) * flow.lanes.count()).value};
+      double end = 0;
+      for (const Hop& hop : hops) {
+        const auto [latency, slot_return, forwarding] = waits_[first];
+        Stage& stage = stages_[first++];
+        const Duration all = windowed(stage.chunks, seconds(stage.busy.all / stage.chunks),
+                                      seconds(latency + forwarding + slot_return), pipeline_.slots);
+        const Arrivals& from = ranks[hop.from];
+        Arrivals& to = ranks[hop.to];
+        stage.start = from.first;
+        stage.end = std::max(stage.start + all.value, from.last + stage.busy.last);
+        to.first = std::max(to.first, stage.start + stage.busy.first + latency);
+        to.last = std::max(to.last, stage.end + latency);
+        end = std::max(end, to.last);
       }
-      ++stage;
-    });
-  }
-
-  // Gives every stage its span from the present estimates, and returns when the last chunk arrives.
-  double place_stages() {
-    const std::size_t ranks = wires_.communicator.size() + wires_.communicator.nodes();
-    double total = 0;
-    Stage* stages = stages_.data();
-    for (const Pipeline::Flow& flow : pipeline_.flows) {
-      std::vector<double> forwarding(ranks);
-      for (std::size_t i = flow.hops.size(); i-- > 0;) {
-        stages[i].held = forwarding[flow.hops[i].to];
-        forwarding[flow.hops[i].from] = stages[i].busy.all / stages[i].chunks;
-      }
-      std::vector<double> first(ranks), last(ranks);  // when those chunks have arrived at a rank
-      for (const Hop& hop : flow.hops) {
-        Stage& stage = *stages++;
-        const Duration held = seconds(stage.latency + stage.held + stage.slot_return);
-        const double all = windowed(stage.chunks, seconds(stage.busy.all / stage.chunks), held, pipeline_.slots).value;
-        stage.start = first[hop.from];
-        stage.end = std::max(stage.start + all, last[hop.from] + stage.busy.last);
-        first[hop.to] = std::max(first[hop.to], stage.start + stage.busy.first + stage.latency);
-        last[hop.to] = std::max(last[hop.to], stage.end + stage.latency);
-        total = std::max(total, last[hop.to]);
-      }
+      flows_[flow].latency = std::max(Duration{}, seconds(end) - flows_[flow].transfer);
+      total = std::max(total, seconds(end));
     }
     return total;
   }
 
-  // Within any span, a link serves a stage's own bytes and that part of the others' which falls within the span.
-  Service serve(const Sharer& sharer, const std::vector<Crowd>& crowds) const {
-    const Stage& own = stages_[sharer.stage];
-    Service served{0, sharer.time, 0};
-    for (const Crowd& crowd : crowds) {
-      const Stage& other = stages_[crowd.first->stage];
-      const double time = crowd.first->time * (crowd.count - (crowd.first == &sharer ? 1 : 0));
-      if (time == 0 || other.end <= own.start || other.start >= own.end) continue;
-      const auto within = [&](double from, double to) { return time * (other.done_by(to) - other.done_by(from)); };
-      served.first += within(own.start, own.start + own.busy.first);
-      served.all += within(own.start, own.end);
-      served.last += within(own.end - own.busy.last, own.end);
-    }
-    // A chunk gets what the others leave of the link, and at least its equal share.
-    const auto chunk_time = [&](double others, double span) {
-      const double equal_share = loads_.busy(sharer.link).value / own.chunks;
-      return others < span ? std::min(equal_share, sharer.time / own.chunks / (1 - others / span)) : equal_share;
-    };
-    return {chunk_time(served.first, own.busy.first), served.all, chunk_time(served.last, own.busy.last)};
-  }
-
-  std::size_t join(const Sharer& user, std::vector<Crowd>& crowds) const {
-    const Stage& own = stages_[user.stage];
-    auto alike = std::find_if(crowds.begin(), crowds.end(), [&](const Crowd& crowd) {
-      return crowd.end == own.end && crowd.first->time == user.time && stages_[crowd.first->stage] == own;
-    });
-    if (alike == crowds.end()) alike = crowds.insert(alike, {&user, own.end});
-    ++alike->count;
-    return alike - crowds.begin();
-  }
-
-  void share_links(double step) {
-    std::vector<Crowd> crowds;
-    std::vector<std::size_t> crowd_of;
-    std::vector<Service> busy;
-    busy.reserve(stages_.size());
-    for (const Stage& stage : stages_) busy.push_back(stage.by_itself());
-    for (std::size_t begin = 0, end = 0; begin < sharers_.size(); begin = end) {
-      while (end < sharers_.size() && sharers_[end].link == sharers_[begin].link) ++end;
-      const std::span users(sharers_.data() + begin, end - begin);
-      crowds.clear();
-      crowd_of.clear();
-      for (const Sharer& sharer : users) {
-        if (loads_.busy(sharer.link).value <= stages_[sharer.stage].alone) continue;
-        for (std::size_t i = crowd_of.size(); i < users.size(); ++i) crowd_of.push_back(join(users[i], crowds));
-        Crowd& crowd = crowds[crowd_of[&sharer - users.data()]];
-        if (!crowd.served) crowd.served = serve(*crowd.first, crowds);
-        const Service served = *crowd.served;
-        Service& most = busy[sharer.stage];
-        most = {std::max(most.first, served.first), std::max(most.all, served.all), std::max(most.last, served.last)};
-      }
-    }
-    for (std::size_t i = 0; i < stages_.size(); ++i) {
-      Service& present = stages_[i].busy;
-      present = {std::lerp(present.first, busy[i].first, step), std::lerp(present.all, busy[i].all, step),
-                 std::lerp(present.last, busy[i].last, step)};
-    }
-  }
-
-  const Wires& wires_;
+  const HopCosts& costs_;
   const Phase& phase_;
   const Pipeline& pipeline_;
-  LinkLoads loads_;
-  Duration channel_time_;
-  std::vector<Stage> stages_;
-  std::vector<Sharer> sharers_;
+  LinkLoads& loads_;
+  std::vector<Flow> flows_;
+  std::vector<Stage> stages_;           // flow after flow
+  std::vector<Waits> waits_;            // by stage
+  std::vector<StageUse> uses_;          // with links by their places in `loads_`
+  std::vector<std::size_t> first_use_;  // by flow
 };
 
 }  // namespace
 
-Stream fold(const Wires& wires, const Phase& phase, const Pipeline& pipeline) {
-  return PipelineFold(wires, phase, pipeline).fold();
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline, LinkLoads& loads) {
+  return PipelineFold(costs, phase, pipeline, loads).fold();
 }
 
-void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Chunks& chunks) {
+void expand(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline, Chunks& chunks) {
   for (const Pipeline::Flow& flow : pipeline.flows) {
-    const auto count = static_cast<int>(piece_count(lane_size(flow), phase.chunk));
-    for (int lane = 0; lane < flow.lanes.count(); ++lane) {
-      const Span data = flow.data.piece(flow.lanes.channel(lane), flow.lanes.total);
+    const auto count = static_cast<int>(piece_count(channel_share(flow), phase.chunk));
+    for (int index = 0; index < flow.channels.count(); ++index) {
+      const Span data = flow.data.piece(flow.channels.channel(index), flow.channels.total);
       // For each rank: the first transfer of each hop into it, and whether a later hop has taken its chunks.
-      std::vector<std::vector<int>> inputs(wires.communicator.size() + wires.communicator.nodes());
+      std::vector<std::vector<int>> inputs(costs.communicator.size() + costs.communicator.node_count());
       std::vector<bool> forwarded(inputs.size());
       for (const Hop& hop : flow.hops) {
-        const int route = chunks.add(Route{}, {hop.from, flow.lanes.channel(lane), hop.to});
-        wires.route(hop, mover_of(phase, pipeline, flow), chunks.routes[route]);
+        const int route = chunks.add(Route{}, {hop.from, flow.channels.channel(index), hop.to});
+        costs.route(hop, primitive_of(phase, pipeline, flow), chunks.routes[route]);
         const int first = static_cast<int>(chunks.transfers.size());
         for (int chunk = 0; chunk < count; ++chunk) {
           const Span part = data.piece(chunk, count);
           const int added = chunks.add({route,
-                                        lane_size(flow) / count,
+                                        channel_share(flow) / count,
                                         {hop.from, hop.read, part.offset},
                                         {hop.to, hop.written, part.offset},
                                         part.length,
@@ -274,10 +185,10 @@ void expand(const Wires& wires, const Phase& phase, const Pipeline& pipeline, Ch
   }
 }
 
-double count_transfers(const Wires& /*wires*/, const Phase& phase, const Pipeline& pipeline) {
+double count_transfers(const HopCosts& /*costs*/, const Phase& phase, const Pipeline& pipeline) {
   double count = 0;
   for (const Pipeline::Flow& flow : pipeline.flows) {
-    count += piece_count(lane_size(flow), phase.chunk) * flow.hops.size() * flow.lanes.count();
+    count += piece_count(channel_share(flow), phase.chunk) * flow.hops.size() * flow.channels.count();
   }
   return count;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/collective/algorithms/choice.h"
+#include "sim/collective/algorithms/call.h"
 #include "sim/collective/timing/chunks.h"
 
 namespace ringcast {

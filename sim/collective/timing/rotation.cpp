@@ -15,9 +15,9 @@ struct Passes {
   double slices = 1;  // that one channel sends over one hop, in all
 };
 
-Passes passes_of(const Phase& phase, const Rotation& rotation, const Rotation::Circle& circle) {
-  const int ranks = static_cast<int>(circle.hops.size());
-  const Bytes block = bytes(circle.data.length) / ranks / circle.lanes.total;
+Passes passes_of(const Phase& phase, const Rotation& rotation, const Rotation::Ring& ring) {
+  const int ranks = static_cast<int>(ring.hops.size());
+  const Bytes block = bytes(ring.data.length) / ranks / ring.channels.total;
   const double count = piece_count(block, phase.chunk);
   const int steps = (ranks - 1) * (rotation.scatters && rotation.gathers ? 2 : 1);
   return {count, steps, block / count / rotation.slices, count * steps * rotation.slices};
@@ -28,12 +28,12 @@ bool stores_apart(const Phase& phase) { return phase.protocol == Protocol::simpl
 
 // While one channel stores, the others keep the link busy. So the stores of all passes but the last count as time of
 // the channel, and lower its rate; the last is a step of its own.
-void route_step(const Wires& wires, const Phase& phase, const Rotation::Circle& circle, const Passes& passes,
+void route_step(const HopCosts& costs, const Phase& phase, const Rotation::Ring& ring, const Passes& passes,
                 const Hop& hop, Route& route) {
-  wires.route(hop, {phase.protocol, Mover::Kind::one_way, circle.lanes.total}, route);
+  costs.route(hop, {phase.protocol, Primitive::Kind::one_way, ring.channels.total}, route);
   if (!stores_apart(phase)) return;
   const double stored = (passes.count - 1) / passes.count / passes.steps;  // for each byte sent
-  route.channel_rate = route.channel_rate / (1 + stored * (route.channel_rate / wires.costs.store_channel_rate));
+  route.channel_rate = route.channel_rate / (1 + stored * (route.channel_rate / costs.of(hop.from).store_channel_rate));
 }
 
 struct HopTime {
@@ -54,13 +54,18 @@ Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Ro
     return windowed(for_steps * rotation.slices, hops[at].slice, hops[at].latency + next.slice + hops[at].slot_return,
                     rotation.slots);
   };
-  // best[k]: the most that at most k hops before `at` add, and how many hops that is.
+  // best[k] is the lead of at most k hops into `at` that gains most over staying there.
+  struct Lead {
+    Duration time;
+    int hops = 0;
+  };
   const Duration step = stay(steps) / steps;
-  std::vector<std::pair<Duration, int>> best(steps);
-  Duration before;
+  const auto gain = [&](const Lead& lead) { return lead.time - step * lead.hops; };
+  std::vector<Lead> best(steps);
+  Lead candidate;
   for (int k = 1; k < steps; ++k) {
-    before += hops[(at + 2 * count - k) % count].forward();
-    best[k] = before - step * k > best[k - 1].first - step * best[k - 1].second ? std::pair(before, k) : best[k - 1];
+    candidate = {candidate.time + hops[(at + 2 * count - k) % count].forward(), k};
+    best[k] = gain(candidate) > gain(best[k - 1]) ? candidate : best[k - 1];
   }
   Duration longest, after = hops[at].latency;
   for (int k = 0; k < steps; ++k) {
@@ -74,7 +79,7 @@ Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Ro
   return longest;
 }
 
-Duration circle_time(const std::vector<HopTime>& hops, const Rotation& rotation, const Passes& passes, Duration store) {
+Duration ring_time(const std::vector<HopTime>& hops, const Rotation& rotation, const Passes& passes, Duration store) {
   const std::size_t count = hops.size();
   const auto period = [&](std::size_t i) {
     return std::max(hops[i].slice,
@@ -97,46 +102,52 @@ Duration circle_time(const std::vector<HopTime>& hops, const Rotation& rotation,
 
 }  // namespace
 
-Stream fold(const Wires& wires, const Phase& phase, const Rotation& rotation) {
-  LinkLoads loads(wires);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rotation, LinkLoads& loads) {
   Route route;
-  for (const Rotation::Circle& circle : rotation.circles) {
-    const Passes passes = passes_of(phase, rotation, circle);
-    for (const Hop& hop : circle.hops) {
-      route_step(wires, phase, circle, passes, hop, route);
-      loads.add(route, passes.slice * passes.slices * circle.lanes.count());
+  const auto add_ring = [&](std::size_t index) {
+    const Rotation::Ring& ring = rotation.rings[index];
+    const Passes passes = passes_of(phase, rotation, ring);
+    for (const Hop& hop : ring.hops) {
+      route_step(costs, phase, ring, passes, hop, route);
+      loads.add(route.loads, passes.slice.value * passes.slices * ring.channels.count());
     }
-  }
-  Duration total, channel_time;
+  };
+  for (std::size_t index = 0; index < rotation.rings.size(); ++index) add_ring(index);
+
+  std::vector<Flow> flows;
   std::vector<HopTime> times;
-  for (const Rotation::Circle& circle : rotation.circles) {
-    const Passes passes = passes_of(phase, rotation, circle);
+  for (const Rotation::Ring& ring : rotation.rings) {
+    const Passes passes = passes_of(phase, rotation, ring);
+    Flow& flow = flows.emplace_back(Flow{passes.slice * passes.slices});
+    Duration store;
     times.clear();
-    for (const Hop& hop : circle.hops) {
-      route_step(wires, phase, circle, passes, hop, route);
-      Duration slice = passes.slice / route.channel_rate;
-      channel_time = std::max(channel_time, slice * passes.slices);
-      for (const Load& load : route.loads) slice = std::max(slice, loads.busy(load.link) / passes.slices);
-      times.push_back({slice, route.latency, route.slot_return});
+    for (const Hop& hop : ring.hops) {
+      route_step(costs, phase, ring, passes, hop, route);
+      const Duration alone = flow.per_channel / route.channel_rate;
+      const Duration shared = std::max(alone, loads.busiest(route.loads));
+      flow.channel_time = std::max(flow.channel_time, alone);
+      flow.transfer = std::max(flow.transfer, shared);
+      times.push_back({shared / passes.slices, route.latency, route.slot_return});
+      if (stores_apart(phase)) store = std::max(store, passes.slice / costs.of(hop.from).store_channel_rate);
     }
-    const Duration store = stores_apart(phase) ? passes.slice / wires.costs.store_channel_rate : Duration{};
-    total = std::max(total, circle_time(times, rotation, passes, store));
+    flow.latency = std::max(Duration{}, ring_time(times, rotation, passes, store) - flow.transfer);
   }
-  return loads.stream(total, channel_time);
+  return join_flows(flows, loads, add_ring);
 }
 
-void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Chunks& chunks) {
-  for (const Rotation::Circle& circle : rotation.circles) {
-    const Passes passes = passes_of(phase, rotation, circle);
-    const int ranks = static_cast<int>(circle.hops.size());
+void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation, Chunks& chunks) {
+  for (const Rotation::Ring& ring : rotation.rings) {
+    const Passes passes = passes_of(phase, rotation, ring);
+    const int ranks = static_cast<int>(ring.hops.size());
     const int slices = rotation.slices;
     const auto pieces = static_cast<int>(passes.count) * slices;
-    for (int lane = 0; lane < circle.lanes.count(); ++lane) {
+    for (int index = 0; index < ring.channels.count(); ++index) {
       const int first_route = static_cast<int>(chunks.routes.size());
-      for (const Hop& hop : circle.hops) {
-        const int route = chunks.add(Route{}, {hop.from, circle.lanes.channel(lane), hop.to});
-        route_step(wires, phase, circle, passes, hop, chunks.routes[route]);
-        chunks.add(Route{.channel_rate = wires.costs.store_channel_rate}, {hop.from, circle.lanes.channel(lane)});
+      for (const Hop& hop : ring.hops) {
+        const int route = chunks.add(Route{}, {hop.from, ring.channels.channel(index), hop.to});
+        route_step(costs, phase, ring, passes, hop, chunks.routes[route]);
+        chunks.add(Route{.channel_rate = costs.of(hop.from).store_channel_rate},
+                   {hop.from, ring.channels.channel(index)});
       }
       // Transfers are numbered by pass, step, slice and rank. The step after the last send is the store.
       const int first = static_cast<int>(chunks.transfers.size());
@@ -144,13 +155,13 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
         return first + ((pass * (passes.steps + 1) + step) * slices + slice) * ranks + (rank + ranks) % ranks;
       };
       const auto add = [&](int pass, int step, int slice, int rank) {
-        const Hop& hop = circle.hops[rank];
+        const Hop& hop = ring.hops[rank];
         const bool sends = step < passes.steps;
         Transfer transfer{first_route + 2 * rank + (sends ? 0 : 1), passes.slice};
         if (sends) {
-          const int block = circle.blocks[(rank - step - (rotation.scatters ? 1 : 0) + 2 * ranks) % ranks];
-          const Span part = circle.data.piece(block, ranks)
-                                .piece(circle.lanes.channel(lane), circle.lanes.total)
+          const int block = ring.blocks[(rank - step - (rotation.scatters ? 1 : 0) + 2 * ranks) % ranks];
+          const Span part = ring.data.piece(block, ranks)
+                                .piece(ring.channels.channel(index), ring.channels.total)
                                 .piece(pass * slices + slice, pieces);
           transfer.source = {hop.from, Buffer::data, part.offset};
           transfer.target = {hop.to, Buffer::data, part.offset};
@@ -178,10 +189,10 @@ void expand(const Wires& wires, const Phase& phase, const Rotation& rotation, Ch
   }
 }
 
-double count_transfers(const Wires& /*wires*/, const Phase& phase, const Rotation& rotation) {
+double count_transfers(const HopCosts& /*costs*/, const Phase& phase, const Rotation& rotation) {
   double count = 0;
-  for (const Rotation::Circle& circle : rotation.circles) {
-    count += passes_of(phase, rotation, circle).slices * circle.hops.size() * circle.lanes.count();
+  for (const Rotation::Ring& ring : rotation.rings) {
+    count += passes_of(phase, rotation, ring).slices * ring.hops.size() * ring.channels.count();
   }
   return count;
 }

@@ -3,36 +3,82 @@
 #include <cmath>
 
 namespace ringcast {
+namespace {
 
-Stream fold(const Wires& wires, const Phase& phase) {
-  return std::visit([&](const auto& shape) { return fold(wires, phase, shape); }, phase.shape);
-}
+// Flows finish together if their amounts and times differ by less than the engine rounds their weights.
+constexpr double kAlike = 1.004;
 
-LinkLoads::LinkLoads(const Wires& wires)
-    : wires_(wires), bytes_(wires.communicator.cluster.link_count()), capacities_(bytes_.size()) {}
+bool are_within(double a, double b, double factor) { return a <= b * factor && b <= a * factor; }
 
-void LinkLoads::add(const Load& load, double times) {
-  if (capacities_[load.link] == 0) {
-    capacities_[load.link] = wires_.capacity(load.link).value;
-    links_.push_back(load.link);
+// The flows of each stream; nothing if there would be too many streams.
+std::optional<std::vector<std::vector<std::size_t>>> alike_flows(const std::vector<Flow>& flows, double factor) {
+  std::vector<std::vector<std::size_t>> sets;
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    const auto alike = std::find_if(sets.begin(), sets.end(), [&](const auto& set) {
+      return are_within(flows[set[0]].per_channel.value, flows[i].per_channel.value, factor) &&
+             are_within(flows[set[0]].transfer.value, flows[i].transfer.value, factor);
+    });
+    (alike == sets.end() ? sets.emplace_back() : *alike).push_back(i);
+    if (sets.size() > kMostStreams) return std::nullopt;
   }
-  bytes_[load.link] += load.bytes * times;
+  return sets;
 }
 
-void LinkLoads::add(const Route& route, Bytes payload) {
-  for (const Load& load : route.loads) add(load, payload.value);
-}
-
-Stream LinkLoads::stream(Duration total, Duration channel_time) const {
-  Stream stream{.channel_time = channel_time};
-  stream.loads.reserve(links_.size());
-  for (const int link : links_) {
-    stream.loads.push_back({link, bytes_[link]});
-    stream.link_time = std::max(stream.link_time, busy(link));
+Flow joined_flow(const std::vector<Flow>& flows, const std::vector<std::size_t>& members) {
+  Flow joined;
+  Duration end;
+  for (const std::size_t member : members) {
+    const Flow& flow = flows[member];
+    joined = {std::max(joined.per_channel, flow.per_channel), std::max(joined.channel_time, flow.channel_time),
+              std::max(joined.transfer, flow.transfer)};
+    end = std::max(end, flow.end());
   }
-  stream.transfer = std::max(stream.link_time, channel_time);
-  stream.latency = std::max(Duration{}, total - stream.transfer);
-  return stream;
+  joined.latency = end - joined.transfer;
+  return joined;
+}
+
+}  // namespace
+
+const Stream& FoldedPhase::last_in_step() const {
+  return *std::max_element(streams.begin(), streams.end(),
+                           [](const Stream& a, const Stream& b) { return a.end() < b.end(); });
+}
+
+Duration FoldedPhase::channel_time() const {
+  Duration longest;
+  for (const Stream& stream : streams) longest = std::max(longest, stream.channel_time);
+  return longest;
+}
+
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, LinkLoads& loads) {
+  loads.clear();
+  FoldedPhase folded = std::visit([&](const auto& shape) { return fold(costs, phase, shape, loads); }, phase.shape);
+  folded.name = phase.name;
+  return folded;
+}
+
+FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
+                       const std::function<void(std::size_t)>& add_flow) {
+  if (flows.empty()) return one_stream({}, {}, {}, loads);
+  auto sets = alike_flows(flows, kAlike);
+  for (double factor = kAlike; !sets;) sets = alike_flows(flows, factor *= factor);
+  FoldedPhase phase{.link_time = loads.busiest()};
+  for (const std::vector<std::size_t>& members : *sets) {
+    if (sets->size() > 1) {
+      loads.clear();
+      for (const std::size_t member : members) add_flow(member);
+    }
+    phase.streams.push_back({joined_flow(flows, members), loads.loads()});
+  }
+  return phase;
+}
+
+FoldedPhase one_stream(Bytes per_channel, Duration channel_time, Duration total, const LinkLoads& loads) {
+  FoldedPhase phase{.link_time = loads.busiest()};
+  const Duration transfer = std::max(phase.link_time, channel_time);
+  phase.streams.push_back(
+      {{per_channel, channel_time, transfer, std::max(Duration{}, total - transfer)}, loads.loads()});
+  return phase;
 }
 
 Duration windowed(double count, Duration each, Duration held, int slots) {

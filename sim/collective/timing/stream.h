@@ -1,54 +1,60 @@
-// A phase folded into one activity: a wait for the latency of its critical path, then a transfer that loads all of its
-// links at once. Its cost does not depend on the size of the message.
+// A phase folded into streams, whose cost does not depend on the size of the message. Each ring, tree or message is a
+// flow: a transfer that loads all its links at once, and a latency, which is the rest of its critical path. Flows that
+// finish together are one stream. docs/design.md derives each shape's fold.
 #pragma once
 
-#include "sim/collective/timing/wires.h"
+#include <functional>
+
+#include "sim/collective/timing/link_loads.h"
 
 namespace ringcast {
 
-struct Stream {
+struct Flow {
+  Bytes per_channel;      // a full link is shared equally among channels, so this decides the flow's part of it
+  Duration channel_time;  // of its busiest channel
+  Duration transfer;      // if all flows kept in step: the longer of that, and the whole load of its busiest link
   Duration latency;
-  Duration transfer;      // with nothing else running: the longer of the two below
-  Duration link_time;     // of the busiest link
-  Duration channel_time;  // of the busiest channel
+
+  Duration end() const { return transfer + latency; }
+};
+
+struct Stream : Flow {
   std::vector<Load> loads;
 };
 
-Stream fold(const Wires& wires, const Phase& phase);
+struct FoldedPhase {
+  std::string name;
+  std::vector<Stream> streams;
+  Duration link_time;  // of the busiest link
 
-// Adds up the loads of a phase's hops.
-class LinkLoads {
- public:
-  explicit LinkLoads(const Wires& wires);
-
-  void add(const Load& load, double times);
-  void add(const Route& route, Bytes payload);
-  // How long the link needs for all that was added.
-  Duration busy(int link) const { return seconds(bytes_[link] / capacities_[link]); }
-  Duration time_for(const Load& load, Bytes payload) const {
-    return seconds(load.bytes * payload.value / capacities_[load.link]);
-  }
-  const std::vector<int>& links() const { return links_; }
-
-  // The stream that takes `total`, or longer if its links or channels need it.
-  Stream stream(Duration total, Duration channel_time) const;
-
- private:
-  const Wires& wires_;
-  std::vector<double> bytes_, capacities_;
-  std::vector<int> links_;
+  // The stream that ends last if all keep in step. Where their channels carry equal amounts, sharing links fairly
+  // changes that time only if the stream's busiest link is not the phase's, and then shortens it.
+  const Stream& last_in_step() const;
+  Duration channel_time() const;
 };
+
+// `loads` is cleared, and used for the work.
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, LinkLoads& loads);
+
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rotation, LinkLoads& loads);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline, LinkLoads& loads);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exchange, LinkLoads& loads);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rounds& rounds, LinkLoads& loads);
+FoldedPhase fold(const HopCosts& costs, const Phase& phase, const LocalWork& work, LinkLoads& loads);
+
+// The cost of a replay grows with the square of the streams, so past this many the nearest alike are joined too.
+inline constexpr std::size_t kMostStreams = 128;
+
+// Joins the flows that finish together. `loads` holds those of all flows; `add_flow` adds those of one to it again.
+FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
+                       const std::function<void(std::size_t)>& add_flow);
+// For a phase whose parts all wait for each other. It takes `total`, or longer if its links or channels need it.
+FoldedPhase one_stream(Bytes per_channel, Duration channel_time, Duration total, const LinkLoads& loads);
 
 // When the last of `count` pieces has left, if each takes `each`, and a piece frees its one of `slots` slots `held`
 // after it left.
 Duration windowed(double count, Duration each, Duration held, int slots);
-
 // How many equal pieces of at most `most` make up `size`.
 double piece_count(Bytes size, Bytes most);
-
-Stream fold(const Wires& wires, const Phase& phase, const Rotation& rotation);
-Stream fold(const Wires& wires, const Phase& phase, const Pipeline& pipeline);
-Stream fold(const Wires& wires, const Phase& phase, const Exchange& exchange);
-Stream fold(const Wires& wires, const Phase& phase, const LocalWork& work);
 
 }  // namespace ringcast

@@ -44,15 +44,12 @@ Cause fit_cause(const Suspect& suspect, const std::vector<CollectiveResult>& res
 }
 
 void keep_one_ring(Communicator& communicator) {
-  for (auto* sets : {&communicator.rings, &communicator.chains}) {
-    for (RingSet& set : *sets) {
-      set.planned = set.planned / static_cast<double>(set.rings.size());
-      set.rings.resize(1);
-    }
+  for (auto& type : communicator.types) {
+    NodeType narrowed = *type;
+    for (RingSet* set : {&narrowed.rings, &narrowed.chains}) *set = {{set->rings[0]}, set->planned / set->size()};
+    type = std::make_shared<NodeType>(std::move(narrowed));
   }
-  communicator.planned = communicator.rings[0].planned;
-  communicator.ring_count = 1;
-  count_channels(communicator);
+  agree_on_channels(communicator);
 }
 
 int pairs_parted(const std::vector<Bandwidth>& rates) {

@@ -43,8 +43,8 @@ struct Suspect {
 using SuspectLadder = std::vector<Suspect>;
 
 // The faults that could slow this system. `largest` is its prediction at the largest size, with all links.
-std::vector<SuspectLadder> list_suspects(const Communicator& communicator, const CollectiveResult& largest,
-                                         bool launch_is_known);
+std::vector<SuspectLadder> list_suspects(const Cluster& cluster, const Communicator& communicator,
+                                         const CollectiveResult& largest, bool launch_is_known);
 
 struct Cause {
   Suspect suspect;

@@ -50,7 +50,7 @@ struct SuspectLink {
 SuspectLink suspect_link(const Cluster& cluster, const LinkUse& use) {
   if (use.kind == LinkKind::uplink) return {use.kind, split(use.name, " ")[0], "switch's uplink"};
   if (use.kind == LinkKind::nic) return {use.kind, split(use.name, " ")[0], "NIC"};
-  const int node = use.link / cluster.links_per_node(), local = use.link % cluster.links_per_node();
+  const int node = *cluster.links()[use.link].node, local = use.link - cluster.link(node, 0);
   const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", node) : "";
   const Machine& machine = cluster.machine(node);
   const Link& link = machine.links[local];
@@ -130,9 +130,8 @@ SuspectLadder fewer_channels(int channels) {
   return ladder;
 }
 
-SuspectLadder slower_gpu(const Communicator& communicator) {
-  const GpuId first = communicator.id(0);
-  const std::string prefix = communicator.cluster.nodes() > 1 ? fmt::format("node{}/", first.node) : "";
+SuspectLadder slower_gpu(const Cluster& cluster, GpuId first) {
+  const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", first.node) : "";
   SuspectLadder ladder;
   // Throttling does not take a busy GPU below about a third of its clock.
   for (int share = 96; share >= 32; share -= 2) {
@@ -160,26 +159,27 @@ std::string Suspect::options() const {
   return join(words, " ");
 }
 
-std::vector<SuspectLadder> list_suspects(const Communicator& communicator, const CollectiveResult& largest,
-                                         bool launch_is_known) {
+std::vector<SuspectLadder> list_suspects(const Cluster& cluster, const Communicator& communicator,
+                                         const CollectiveResult& largest, bool launch_is_known) {
   using enum CauseKind;
-  std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels), slower_gpu(communicator)};
-  for (const SuspectLink& link : representative_links(communicator.cluster, largest.links)) {
+  std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels.collective),
+                                     slower_gpu(cluster, communicator.ranks[0].id)};
+  for (const SuspectLink& link : representative_links(cluster, largest.links)) {
     add_link_suspects(link, ladders);
   }
-  const bool has_neighbours = communicator.hosts[0].ranks.size() > 1;
+  const bool has_neighbours = communicator.nodes[0].ranks.size() > 1;
   if (has_neighbours) {
     ladders.push_back({{.kind = p2p_off, .description = "P2P off", .env = {"NCCL_P2P_DISABLE=1"}}});
   }
   if (has_neighbours && !launch_is_known) {
     ladders.push_back({{.kind = launch, .description = "one process drives all GPUs", .launch = "single-process"}});
   }
-  if (communicator.nodes() > 1) {
+  if (communicator.node_count() > 1) {
     ladders.push_back({{.kind = gdr_off, .description = "GPUDirect RDMA off", .env = {"NCCL_NET_GDR_LEVEL=LOC"}}});
-    ladders.push_back(fewer_ports(communicator.cluster.machines[0]));
-  } else if (communicator.ring_count > 1) {
+    ladders.push_back(fewer_ports(cluster.machine(communicator.ranks[0].id.node)));
+  } else if (communicator.ring_period > 1) {
     ladders.push_back(
-        {{one_ring, fmt::format("the library uses one ring of the {} that fit", communicator.ring_count)}});
+        {{one_ring, fmt::format("the library uses one ring of the {} that fit", communicator.ring_period)}});
   }
   std::erase_if(ladders, [](const SuspectLadder& ladder) { return ladder.empty(); });
   return ladders;

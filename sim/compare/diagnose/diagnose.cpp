@@ -17,8 +17,6 @@ namespace {
 constexpr double kOneLinkLeast = 0.75, kOneLinkMost = 1.1;
 // Without a band, causes are still offered for a run that is this much slower than predicted.
 constexpr double kWorthExplaining = 1.25;
-// The default differs from the first in having MSCCL, and from the second in its channels on a few MI355X.
-constexpr std::array kOtherRcclBuilds{"rccl-2.28", "rccl-2.26"};
 
 // What runs of one system, collective and list of sizes share.
 struct Baseline {
@@ -110,7 +108,7 @@ void note_oddities(const Communicator& communicator, RunDiagnosis& run) {
 
 RunDiagnosis judge_run(const CollectiveRun& run, const Baseline& baseline, const CollectiveRequest& request,
                        std::optional<double> tolerance) {
-  const bool staged = baseline.communicator.staged || !baseline.communicator.gdr;
+  const bool staged = baseline.communicator.staged || !baseline.communicator.situation.gdr;
   std::vector<JudgedSize> sizes;
   sizes.reserve(run.points.size());
   for (const CollectiveResult& result : baseline.prediction.results) {
@@ -124,7 +122,8 @@ RunDiagnosis judge_run(const CollectiveRun& run, const Baseline& baseline, const
 
 std::optional<Bandwidth> one_link_rate(const RunDiagnosis& run, const Communicator& communicator) {
   const JudgedRange& top = run.judgement.ranges.back();
-  if (!top.slow || top.range != SizeRange::large || communicator.nodes() > 1 || !communicator.full_mesh) return {};
+  if (!top.slow || top.range != SizeRange::large || communicator.node_count() > 1 || !communicator.situation.full_mesh)
+    return {};
   const CollectiveResult& predicted = run.judgement.sizes.back().predicted;
   for (const LinkUse& use : predicted.links) {
     if (use.kind != LinkKind::xgmi && use.kind != LinkKind::nvlink) continue;
@@ -139,7 +138,7 @@ void use_link_rates(const LinkDiagnosis& table, const Communicator& communicator
   Suspect measured{.kind = CauseKind::slow_link, .seen = true};
   std::vector<std::string> names;
   for (const SlowLink& link : table.slow) {
-    if (!link.is_fabric || !communicator.full_mesh) continue;
+    if (!link.is_fabric || !communicator.situation.full_mesh) continue;
     names.push_back(link.name);
     measured.set.push_back(
         fmt::format("{}.bandwidth={:.0f}%", link.name, std::max(1.0, link.rate / link.normal * 100)));
@@ -174,9 +173,9 @@ void find_causes(const Diagnosis& diagnosis, bool same_node_as_table, Baseline& 
   CollectiveRequest largest = run.request;
   largest.sizes = {largest.sizes.back()};
   largest.all_links = true;
-  std::vector<SuspectLadder> ladders =
-      list_suspects(baseline.communicator, predict_collective(system, baseline.communicator, largest).results[0],
-                    !system.options.launch.empty());
+  std::vector<SuspectLadder> ladders = list_suspects(
+      system.cluster, baseline.communicator, predict_collective(system, baseline.communicator, largest).results[0],
+      !system.options.launch.empty());
   if (same_node_as_table) use_link_rates(diagnosis.links[0], baseline.communicator, ladders);
   if (system.options.topology != diagnosis.topology) {
     ladders.push_back({{.kind = CauseKind::topology,
@@ -203,7 +202,7 @@ Machine compare_dump(const DiagnoseRequest& request, SystemOptions& options, Dia
   for (const std::string& warning : of_reference) warn(diagnosis.warnings, "in the reference: {}", warning);
   diagnosis.shortfalls = shortfalls(machine, reference);
   const bool comparable =
-      reference.gpus[0].arch == machine.gpus[0].arch && reference.gpus.size() >= machine.gpus.size();
+      reference.gpus[0].ids.arch == machine.gpus[0].ids.arch && reference.gpus.size() >= machine.gpus.size();
   if (diagnosis.shortfalls.empty() || !comparable) return machine;
   options.topology = request.expect;
   return reference;
@@ -250,8 +249,8 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
     Baseline* baseline = baseline_for(run_options);
     RunDiagnosis judged = judge_run(run, *baseline, asked, tolerance);
     // Builds differ widely, so a log that names no version may match any.
-    const bool any_build = run_options.library.empty() && baseline->system->library.rccl;
-    for (const char* build : kOtherRcclBuilds) {
+    const bool any_build = run_options.library.empty();
+    for (const std::string& build : baseline->system->library.rules.other_builds) {
       if (!any_build || !judged.failed()) break;
       run_options.library = build;
       if (RunDiagnosis other = judge_run(run, *baseline_for(run_options), asked, tolerance); !other.failed()) {
@@ -273,8 +272,8 @@ Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measureme
     for (const std::size_t run : baseline.runs) peers.push_back(&diagnosis.runs[run]);
     compare_peers(peers);
     // TransferBench names no host, so its table speaks for a run only where all is of one node.
-    const bool one_node =
-        diagnosis.links.size() == 1 && hosts.size() <= 1 && peers.size() == 1 && baseline.communicator.nodes() == 1;
+    const bool one_node = diagnosis.links.size() == 1 && hosts.size() <= 1 && peers.size() == 1 &&
+                          baseline.communicator.node_count() == 1;
     for (RunDiagnosis* run : peers) {
       const bool doubtful =
           run->judgement.health == Health::undecided && run->judgement.ranges.back().ratio > kWorthExplaining;

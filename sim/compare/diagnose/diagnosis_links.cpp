@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "sim/collective/timing/wires.h"
 #include "sim/compare/diagnose/diagnosis_times.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
@@ -41,9 +40,9 @@ std::optional<int> rank_of_device(const Machine& machine, std::optional<int> dev
 std::optional<Bandwidth> predicted_rate(const System& system, const Path& path, Traffic traffic) {
   const bool is_own_link = path.type == PathType::fabric && path.links.size() == 1;
   if (path.links.empty() || (traffic == Traffic::all_pairs && !is_own_link)) return std::nullopt;
-  const CollectiveCosts& costs = system.collectives.costs;
-  Bandwidth rate = link_capacity(system.cluster, costs, path.links[0]);
-  for (const int link : path.links) rate = std::min(rate, link_capacity(system.cluster, costs, link));
+  const CollectiveCosts& costs = system.hardware().costs(0);
+  Bandwidth rate = system.hardware().capacity(path.links[0]);
+  for (const int link : path.links) rate = std::min(rate, system.hardware().capacity(link));
   const double back = path.type == PathType::fabric ? costs.fabric_reverse_share : costs.pcie_reverse_share;
   return traffic == Traffic::one_way ? rate : rate / (1 + back);
 }
@@ -63,7 +62,7 @@ TimedGroups group_rates(const System& system, const std::vector<std::vector<Path
     const Path& path = paths[gpu][from && to ? machine.gpus[*to].device : machine.cpu_of(own).value_or(own)];
     const std::string ends = !to     ? "GPU to host"
                              : !from ? "host to GPU"
-                                     : fmt::format("GPU to GPU ({})", name_of(path.type, machine.is_amd()));
+                                     : fmt::format("GPU to GPU ({})", name_of(path.type, machine.fabric));
     const auto predicted = predicted_rate(system, path, rate.traffic);
     const std::pair key{ends + ", " + traffic_names.at(static_cast<int>(rate.traffic)),
                         predicted.value_or(Bandwidth{}).value};

@@ -30,7 +30,7 @@ std::vector<Part> gpu_parts(const Machine& machine) {
   std::vector<Part> parts;
   for (const MachineGpu& gpu : machine.gpus) {
     Part& part = parts.emplace_back(part_of(machine, gpu.device, machine.devices[gpu.device].name));
-    part.arch = gpu.arch;
+    part.arch = gpu.ids.arch;
     part.gdr = gpu.gdr;
   }
   return parts;
@@ -152,7 +152,7 @@ void compare_fabric(const Machine& machine, const Machine& reference, std::vecto
     counterpart.resize(std::min(have.size(), want.size()));
     std::iota(counterpart.begin(), counterpart.end(), 0);
   }
-  const std::string_view noun = reference.is_amd() ? "xGMI link" : "NVLink";
+  const std::string_view noun = reference.fabric == LinkKind::xgmi ? "xGMI link" : "NVLink";
   std::vector<std::string> lacking;
   std::vector<int> totals(counterpart.size()), wanted_totals(counterpart.size());
   for (std::size_t gpu = 0; gpu < counterpart.size(); ++gpu) {

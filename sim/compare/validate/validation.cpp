@@ -49,7 +49,7 @@ class PointPredictor {
         system, *communicator_, {call.collective, {call.size}, call.dtype, call.root, call.in_place});
     for (const auto& warning : prediction.warnings) warn(validation_.warnings, "{}", warning);
     const CollectiveResult& result = prediction.results[0];
-    return {result.time, result.trust, result.limit};
+    return {result.time, result.trust, to_string(result.limit)};
   }
 
   PointPrediction operator()(const PeerCopyPoint& copy, SystemOptions options) {

@@ -66,7 +66,8 @@ class ValidationPlanner {
     if (!machine_.topology.empty()) system.topology = machine_.topology;
     if (!machine_.model.empty()) system.model = machine_.model;
     if (system.model.empty()) system.model = arch_;
-    if (system.model.empty() && !system.topology.empty()) system.model = gpus_of(system.topology).at(0).arch;
+    if (system.model.empty() && !system.topology.empty())
+      system.model = model_name_for(gpus_of(system.topology).at(0).ids);
     system.set.insert(system.set.end(), machine_.set.begin(), machine_.set.end());
     return system;
   }

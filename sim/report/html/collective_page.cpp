@@ -4,6 +4,7 @@
 
 #include "sim/core/text.h"
 #include "sim/report/html/topology_drawing.h"
+#include "sim/report/text/choice_text.h"
 #include "sim/report/text/collective_report.h"
 
 namespace ringcast {
@@ -54,7 +55,7 @@ Table results_table(const std::vector<CollectiveResult>& results) {
     table.push_back({to_string(result.size), to_string(result.time),
                      fmt::format("{:.2f} GB/s", result.algorithm_bandwidth().gb_per_s()),
                      fmt::format("{:.2f} GB/s", result.bus_bandwidth().gb_per_s()), to_string(result.choice),
-                     trust_label(result.trust), result.limit});
+                     trust_label(result.trust), to_string(result.limit)});
   }
   return table;
 }
@@ -90,7 +91,7 @@ void add_link_loads(const System& system, CollectiveRequest request, Page& page,
   page.heading(fmt::format("Predicted load of the links in {} of {}{}", name_of(request.collective),
                            to_string(result.size), name.empty() ? "" : ": " + name));
   page.paragraph(fmt::format("{} of bus bandwidth ({}), limited by {}.", to_string(result.bus_bandwidth()),
-                             trust_label(result.trust), result.limit));
+                             trust_label(result.trust), to_string(result.limit)));
   draw_cluster(system.cluster, result.links, page);
   if (!result.links.empty()) page.table(busiest_links_table(result));
 }
@@ -112,7 +113,7 @@ std::string collective_page(const System& system, const CollectiveRequest& reque
   const CollectiveResult& largest = largest_result(prediction.results);
   page.verdict(fmt::format("{} takes {}, at {} of bus bandwidth ({}). It is limited by {}.", to_string(largest.size),
                            to_string(largest.time), to_string(largest.bus_bandwidth()), trust_label(largest.trust),
-                           largest.limit),
+                           to_string(largest.limit)),
                largest.trust.basis == Basis::calibrated ? Tone::good : Tone::doubtful);
   std::set<std::string> doubts;
   for (const CollectiveResult& result : prediction.results) {
@@ -120,6 +121,7 @@ std::string collective_page(const System& system, const CollectiveRequest& reque
     doubts.insert(fmt::format("{}: {}", name_of(result.trust.basis), result.trust.reason));
   }
   page.list({doubts.begin(), doubts.end()});
+  page.list(flip_lines(prediction));
   add_collective_curves({{largest.trust.band ? "predicted, with its error band" : "predicted", prediction.results}},
                         page);
   page.chart(time_shares(prediction.results));
@@ -128,7 +130,7 @@ std::string collective_page(const System& system, const CollectiveRequest& reque
   page.heading("Every size");
   page.table(results_table(prediction.results));
   if (request.explain) {
-    for (const CollectiveResult& result : prediction.results) page.preformatted(explanation_text(result));
+    for (const CollectiveResult& result : prediction.results) page.preformatted(explanation_text(system, result));
   }
   add_warnings(prediction.warnings, page);
   return page.html();
@@ -143,7 +145,7 @@ std::string topology_page(const Machine& machine, const SystemOptions& options, 
   } catch (const InputError& error) {
     page.heading("Links");
     page.paragraph(fmt::format("No load is shown: {}.", error.what()));
-    draw_cluster(Cluster(machine, 1, {}), {}, page);
+    draw_cluster(Cluster(make_blueprint({machine}, {0}, {})), {}, page);
   }
   add_warnings(warnings, page);
   page.heading("Hives, PCIe tree and paths");

@@ -2,6 +2,7 @@
 
 #include "sim/report/html/collective_page.h"
 #include "sim/report/html/variants_page.h"
+#include "sim/report/text/result_text.h"
 #include "sim/report/text/scenario_report.h"
 
 namespace ringcast {
@@ -70,7 +71,7 @@ std::string run_page(const ScenarioRun& run) {
                              name_of(result.trust.basis), result.infeasible.empty() ? "" : "; it " + result.infeasible),
                  tone);
     add_step_charts(step, page);
-    page.preformatted(result.detail);
+    page.preformatted(explanation_text(result));
   }
   add_links_of_points(run, page);
   add_warnings(run_warnings(run), page);

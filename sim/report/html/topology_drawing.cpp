@@ -216,38 +216,43 @@ void draw_network(const Cluster& cluster, const std::vector<double>& loads, Page
     }
     y += kRow;
   };
-  const auto uplink_cell = [&](int network_switch) {
-    const int up = cluster.uplink(network_switch, true), down = cluster.uplink(network_switch, false);
+  const Router router(cluster);
+  const Network& network = cluster.blueprint().network;
+  // A node of a type with fewer ports has no cell in the last rows.
+  const auto port_cell = [&](int node, int port) {
+    const auto& ports = cluster.machine(node).ports;
+    if (port >= std::ssize(ports)) return GridCell{fmt::format("node{} has no nic{}", node, port)};
+    return GridCell{fmt::format("node{}/nic{}", node, port), LoadedNode{cluster, loads, node}.load(ports[port].link)};
+  };
+  const auto uplink_cell = [&](int node, int rail, int tier) {
+    const auto& ports = cluster.machine(node).ports;
+    if (ports.empty()) return port_cell(node, 0);
+    const int leaf = router.leaf_of(cluster.link(node, ports[rail * ports.size() / cluster.rails()].link));
+    const auto [up, down, above] = router.uplinks(leaf)[tier];
     return GridCell{cluster.link_name(loads[up] >= loads[down] ? up : down), std::max(loads[up], loads[down])};
   };
-  const Machine& machine = cluster.machines[0];
-  const int ports = static_cast<int>(machine.ports.size());
   add_row("within node", [&](int node) {
     int busiest = cluster.link(node, 0);
-    for (int link = busiest; link < cluster.link(node + 1, 0); ++link) {
-      if (cluster.kind(link) != LinkKind::nic && loads[link] > loads[busiest]) busiest = link;
+    for (int link = busiest; cluster.links()[link].node == node; ++link) {
+      if (cluster.links()[link].kind != LinkKind::nic && loads[link] > loads[busiest]) busiest = link;
     }
     return GridCell{cluster.link_name(busiest), loads[busiest]};
   });
   y += 6;
-  for (int port = 0; port < ports; ++port) {
-    add_row(fmt::format("nic{}", port), [&](int node) {
-      return GridCell{fmt::format("node{}/nic{}", node, port),
-                      LoadedNode{cluster, loads, node}.load(machine.ports[port].link)};
-    });
+  for (int port = 0; port < most_ports(cluster.blueprint().machines); ++port) {
+    add_row(fmt::format("nic{}", port), [&](int node) { return port_cell(node, port); });
   }
   y += 6;
-  const bool has_rails = cluster.network.kind == Network::Kind::rail;
-  for (int rail = 0; rail < (has_rails ? ports : 1) && cluster.network.kind != Network::Kind::non_blocking; ++rail) {
-    add_row(has_rails ? fmt::format("rail {} uplink", rail) : "leaf uplink",
-            [&](int node) { return uplink_cell(cluster.leaf_of(node, rail)); });
+  for (int rail = 0; rail < cluster.rails() && network.kind != Network::Kind::non_blocking; ++rail) {
+    add_row(network.kind == Network::Kind::rail ? fmt::format("rail {} uplink", rail) : "leaf uplink",
+            [&](int node) { return uplink_cell(node, rail, 0); });
   }
-  if (cluster.network.tiers > 2) add_row("pod uplink", [&](int node) { return uplink_cell(cluster.pod_of(node)); });
+  if (network.tiers > 2) add_row("pod uplink", [&](int node) { return uplink_cell(node, 0, 1); });
   const int labelled = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(56 / pitch))));
   for (int column = 0; column < columns; column += labelled) {
     svg.text({kLeft + column * pitch, 8}, fmt::format("node{}", column * together), Anchor::start, kSmallPrint);
   }
-  page.drawing(fmt::format("{}, {}{}", counted(cluster.nodes(), "node"), to_string(cluster.network),
+  page.drawing(fmt::format("{}, {}{}", counted(cluster.nodes(), "node"), to_string(network),
                            together > 1 ? fmt::format("; a column is the busiest of {}", together) : ""),
                svg, y);
 }
@@ -275,7 +280,7 @@ void draw_cluster(const Cluster& cluster, const std::vector<LinkUse>& uses, Page
   for (const LinkUse& use : uses) loads[use.link] = use.load;
   const auto busiest =
       std::find_if(uses.begin(), uses.end(), [](const LinkUse& use) { return use.kind != LinkKind::uplink; });
-  const LoadedNode node{cluster, loads, busiest == uses.end() ? 0 : busiest->link / cluster.links_per_node()};
+  const LoadedNode node{cluster, loads, busiest == uses.end() ? 0 : *cluster.links()[busiest->link].node};
   if (!uses.empty()) draw_load_key(page);
   if (cluster.nodes() > 1) draw_network(cluster, loads, page);
   const std::string of_node = cluster.nodes() > 1 ? fmt::format(" of node{}, the busiest", node.node) : "";
@@ -283,8 +288,10 @@ void draw_cluster(const Cluster& cluster, const std::vector<LinkUse>& uses, Page
   int number = 0;
   for (const std::vector<int>& hive : hives(node.machine(), all_gpus(node.machine()))) {
     if (hive.size() < 2) continue;
-    draw_hive(node, hive, fmt::format("{} hive {}{}", node.machine().is_amd() ? "xGMI" : "NVLink", number++, of_node),
-              page);
+    draw_hive(
+        node, hive,
+        fmt::format("{} hive {}{}", node.machine().fabric == LinkKind::xgmi ? "xGMI" : "NVLink", number++, of_node),
+        page);
   }
 }
 

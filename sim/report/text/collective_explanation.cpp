@@ -1,5 +1,6 @@
 // The text of --explain: the choice, where the time goes, the busiest links, the bound, and the other choices.
 #include "sim/core/text.h"
+#include "sim/report/text/choice_text.h"
 #include "sim/report/text/collective_report.h"
 
 namespace ringcast {
@@ -14,8 +15,7 @@ std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
 std::string alternatives_text(const CollectiveResult& result) {
   Table table{{"algorithm", "protocol", "channels", "time", "busbw", "change", "library's estimate"}};
   for (const auto& [choice, time] : result.alternatives) {
-    const bool chosen = choice.algorithm == result.choice.algorithm && choice.protocol == result.choice.protocol &&
-                        choice.channels == result.choice.channels;
+    const bool chosen = choice.runs_as(result.choice);
     table.push_back({std::string(name_of(choice.algorithm)), std::string(name_of(choice.protocol)),
                      std::to_string(choice.channels), to_string(time), bus_bandwidth_at(result, time),
                      fmt::format("{:+.0f}%", (time / result.time - 1) * 100),
@@ -43,13 +43,34 @@ Table busiest_links_table(const CollectiveResult& result) {
   return table;
 }
 
-std::string explanation_text(const CollectiveResult& result) {
+std::string bound_text(const System& system, const Bound& bound) {
+  const auto [kind, first] = bound.cut;
+  std::vector<std::string> names;
+  if (kind != Enclosure::Kind::node)
+    names.push_back(fmt::format("{}gpu{}", kind == Enclosure::Kind::hive ? "the hive of " : "", first.gpu));
+  if (system.cluster.nodes() > 1) names.push_back(fmt::format("node{}", first.node));
+  return fmt::format(
+      "{} can {} {}{}", to_string(bound.rate), bound.way == Bound::Way::in ? "enter" : "leave", join(names, " of "),
+      bound.way == Bound::Way::out_on_average ? fmt::format(", on average over {} like it", bound.cuts) : "");
+}
+
+std::vector<std::string> flip_lines(const CollectivePrediction& prediction) {
+  std::vector<std::string> lines;
+  for (const CollectiveResult& result : prediction.results) {
+    if (result.flip)
+      lines.push_back(
+          fmt::format("flip: {}: {}", to_string(result.moved), flip_text(*result.flip, result.time, &result.choice)));
+  }
+  return lines;
+}
+
+std::string explanation_text(const System& system, const CollectiveResult& result) {
   std::string text =
       fmt::format("{} of {} on {}: {}, bus bandwidth {}\n", name_of(result.collective), to_string(result.moved),
                   counted(result.ranks, "rank"), to_string(result.time), to_string(result.bus_bandwidth()));
   text += fmt::format("  choice    {} with {} on {}: {}\n", name_of(result.choice.algorithm),
                       name_of(result.choice.protocol), counted(result.choice.channels, "channel"),
-                      printable(result.choice.reason));
+                      printable(reason_text(result.choice, system.library.rules.title)));
   text += fmt::format("  time      launch {} + latency {} + transfer {}\n", to_string(result.launch),
                       to_string(result.latency), to_string(result.transfer));
   for (const PhaseTime& phase : result.phases) {
@@ -57,11 +78,11 @@ std::string explanation_text(const CollectiveResult& result) {
     text += fmt::format("{}{}: latency {} + transfer {}\n", kExplanationIndent, phase.name, to_string(phase.latency),
                         to_string(phase.transfer));
   }
-  text += fmt::format("  limit     {}\n", printable(result.limit));
+  text += fmt::format("  limit     {}\n", printable(to_string(result.limit)));
   if (!result.links.empty()) text += table_text(busiest_links_table(result), kExplanationIndent);
   if (result.bound && result.bound->time > Duration{}) {
     text += fmt::format("  bound     no algorithm beats {} ({}): at most {}\n", to_string(result.bound->time),
-                        bus_bandwidth_at(result, result.bound->time), result.bound->cut);
+                        bus_bandwidth_at(result, result.bound->time), bound_text(system, *result.bound));
   }
   if (!result.alternatives.empty()) text += alternatives_text(result);
   return text + fmt::format("  trust     {}: {}\n", trust_label(result.trust), result.trust.reason);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/core/text.h"
+#include "sim/report/text/choice_text.h"
 
 namespace ringcast {
 namespace {
@@ -52,15 +53,16 @@ std::string collective_table(const System& system, const CollectiveRequest& requ
       doubts.insert(fmt::format("# {}: {}\n", name_of(result.trust.basis), result.trust.reason));
   }
   text += fmt::format("# Avg bus bandwidth : {:.2f}\n", total / std::max<std::size_t>(1, prediction.results.size()));
+  for (const std::string& flip : flip_lines(prediction)) text += "# " + flip + "\n";
   for (const std::string& doubt : doubts) text += doubt;
   for (const CollectiveResult& result : prediction.results)
-    text += request.explain ? "\n" + explanation_text(result) : "";
+    text += request.explain ? "\n" + explanation_text(system, result) : "";
   return text;
 }
 
 std::string collective_csv(const CollectivePrediction& prediction) {
   Table table{{"collective", "bytes", "ranks", "time_us", "algbw_GBps", "busbw_GBps", "algorithm", "protocol",
-               "channels", "launch_us", "latency_us", "transfer_us", "limit", "trust", "band"}};
+               "channels", "launch_us", "latency_us", "transfer_us", "limit", "trust", "band", "held_time_us"}};
   const auto number = [](double value) { return fmt::format("{:.3f}", value); };
   for (const CollectiveResult& result : prediction.results) {
     table.push_back({std::string(name_of(result.collective)), fmt::format("{:.0f}", result.size.value),
@@ -68,8 +70,9 @@ std::string collective_csv(const CollectivePrediction& prediction) {
                      number(result.algorithm_bandwidth().gb_per_s()), number(result.bus_bandwidth().gb_per_s()),
                      std::string(name_of(result.choice.algorithm)), std::string(name_of(result.choice.protocol)),
                      std::to_string(result.choice.channels), number(result.launch.us()), number(result.latency.us()),
-                     number(result.transfer.us()), result.limit, std::string(name_of(result.trust.basis)),
-                     result.trust.band ? number(*result.trust.band) : ""});
+                     number(result.transfer.us()), to_string(result.limit), std::string(name_of(result.trust.basis)),
+                     result.trust.band ? number(*result.trust.band) : "",
+                     result.flip && result.flip->held_time ? number(result.flip->held_time->us()) : ""});
   }
   return table_csv(table);
 }
@@ -79,13 +82,24 @@ Json choice_json(const Choice& choice) {
       {"algorithm", name_of(choice.algorithm)}, {"protocol", name_of(choice.protocol)}, {"channels", choice.channels}};
 }
 
-Json explanation_json(const CollectiveResult& result) {
-  Json json{{"reason", result.choice.reason},
+Json flip_json(const Flip& flip, const CollectiveResult& result) {
+  Json against = choice_json(flip.other_choice.value_or(result.choice));
+  against["time_us"] = six_places(flip.other_time.us());
+  if (flip.smaller) against["bytes"] = std::llround(flip.smaller->value);
+  return {{"cause", flip.smaller ? "size" : "what_if"},
+          {"against", against},
+          {"held_time_us", flip.held_time ? Json(six_places(flip.held_time->us())) : Json()},
+          {"text", flip_text(flip, result.time, &result.choice)}};
+}
+
+Json explanation_json(const System& system, const CollectiveResult& result) {
+  Json json{{"reason", reason_text(result.choice, system.library.rules.title)},
             {"phases", Json::array()},
             {"links", Json::array()},
             {"alternatives", Json::array()}};
   if (result.choice.library_estimate) json["library_estimate_us"] = six_places(result.choice.library_estimate->us());
-  if (result.bound) json["bound"] = {{"time_us", six_places(result.bound->time.us())}, {"cut", result.bound->cut}};
+  if (result.bound)
+    json["bound"] = {{"time_us", six_places(result.bound->time.us())}, {"cut", bound_text(system, *result.bound)}};
   for (const PhaseTime& phase : result.phases) {
     json["phases"].push_back({{"name", phase.name},
                               {"latency_us", six_places(phase.latency.us())},
@@ -104,7 +118,7 @@ Json explanation_json(const CollectiveResult& result) {
   return json;
 }
 
-Json collective_json(const CollectiveResult& result) {
+Json collective_json(const System& system, const CollectiveResult& result) {
   Json json{{"collective", name_of(result.collective)},
             {"bytes", std::llround(result.size.value)},
             {"moved_bytes", std::llround(result.moved.value)},
@@ -116,9 +130,11 @@ Json collective_json(const CollectiveResult& result) {
   json.update({{"launch_us", six_places(result.launch.us())},
                {"latency_us", six_places(result.latency.us())},
                {"transfer_us", six_places(result.transfer.us())},
-               {"limit", result.limit}});
+               {"limit", to_string(result.limit)},
+               {"engine", name_of(result.engine)}});
   add_trust(result.trust, json);
-  if (!result.alternatives.empty()) json["explanation"] = explanation_json(result);
+  if (result.flip) json["flip"] = flip_json(*result.flip, result);
+  if (!result.alternatives.empty()) json["explanation"] = explanation_json(system, result);
   return json;
 }
 
@@ -144,12 +160,13 @@ std::string collective_report(const System& system, const CollectiveRequest& req
              {{"topology", system.options.topology},
               {"nodes", system.cluster.nodes()},
               {"ranks", system.ranks.size()},
-
+              {"host", system.node_types[0].host},
+              {"transport", system.node_types[0].transport},
               {"library", system.library.name()},
               {"launch", name_of(system.launch)}}},
             {"results", Json::array()},
             {"warnings", prediction.warnings}};
-  for (const CollectiveResult& result : prediction.results) json["results"].push_back(collective_json(result));
+  for (const CollectiveResult& result : prediction.results) json["results"].push_back(collective_json(system, result));
   return json_text(json);
 }
 

@@ -13,7 +13,11 @@ std::string collective_report(const System& system, const CollectiveRequest& req
 Table busiest_links_table(const CollectiveResult& result);
 
 // Why the result is what it is; its request must have had `explain`.
-std::string explanation_text(const CollectiveResult& result);
+std::string explanation_text(const System& system, const CollectiveResult& result);
+// "48 GB/s can enter the hive of gpu0"
+std::string bound_text(const System& system, const Bound& bound);
+// A line for each result that has a flip.
+std::vector<std::string> flip_lines(const CollectivePrediction& prediction);
 
 // "calibrated +-3%"
 std::string trust_label(const Trust& trust);

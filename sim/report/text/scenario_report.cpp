@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "sim/report/text/result_text.h"
+
 namespace ringcast {
 namespace {
 
@@ -18,11 +20,26 @@ Json fields_json(const Fields& fields) {
   return object;
 }
 
+void add_explanation(const Result& result, Json& json) {
+  json["explanation"] = explanation_text(result);
+  const auto* step = std::get_if<StepExplanation>(&result.explanation);
+  if (step == nullptr) return;
+  json["engine"] = name_of(step->step.engine);
+  json["critical_path"] = Json::array();
+  for (const WorkTotal& work : step->step.critical_path) {
+    json["critical_path"].push_back({{"name", work.name},
+                                     {"kind", name_of(work.kind)},
+                                     {"count", work.count},
+                                     {"time_us", tidy_json(work.time.us())}});
+  }
+}
+
 std::string scenario_json(const ScenarioRun& run, bool explain) {
   Json results = Json::array();
   for (const ResultRow& row : result_rows(run)) {
     results.push_back(fields_json(row.fields));
-    if (explain) results.back()["explanation"] = row.result->detail;
+    if (row.result->flip) results.back()["flip"] = flip_text(*row.result);
+    if (explain) add_explanation(*row.result, results.back());
   }
   Json ranking = Json::array();
   Json failures = Json::array();

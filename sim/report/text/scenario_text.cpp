@@ -3,6 +3,7 @@
 
 #include "sim/core/text.h"
 #include "sim/report/text/collective_report.h"
+#include "sim/report/text/result_text.h"
 #include "sim/report/text/scenario_report.h"
 
 namespace ringcast {
@@ -197,12 +198,27 @@ std::string doubts_text(const ScenarioRun& run) {
   return lines.empty() ? "" : "\n" + join(lines, "\n") + "\n";
 }
 
+std::string flips_text(const ScenarioRun& run) {
+  std::vector<std::string> lines;
+  for (const ResultRow& row : result_rows(run)) {
+    const std::string name = run.points.size() == 1 ? row.result->label : row_name(run.scenario, row);
+    if (row.result->flip)
+      lines.push_back(printable(fmt::format("flip: {}{}{}", name, name.empty() ? "" : ": ", flip_text(*row.result))));
+  }
+  if (const std::size_t count = lines.size(); count > kMostDoubts + 1) {
+    lines.resize(kMostDoubts);
+    lines.push_back(fmt::format("and {} more flips; see held_time_us in --format csv", count - kMostDoubts));
+  }
+  return lines.empty() ? "" : "\n" + join(lines, "\n") + "\n";
+}
+
 std::string details_text(const ScenarioRun& run, bool alone) {
   std::string text;
   for (const ResultRow& row : result_rows(run)) {
-    if (row.result->detail.empty()) continue;
+    const std::string explanation = explanation_text(*row.result);
+    if (explanation.empty()) continue;
     text += alone ? "\n" : "\n" + printable(row_name(run.scenario, row)) + "\n";
-    for (const std::string_view line : split_lines(row.result->detail)) {
+    for (const std::string_view line : split_lines(explanation)) {
       text += (alone || line.empty() ? "" : "  ") + printable(line) + "\n";
     }
   }
@@ -237,7 +253,7 @@ std::string scenario_text(const ScenarioRun& run, const ScenarioReportOptions& o
     if (groups.size() == 1) text += side_by_side_text(run, groups[0]);
     text += limits_text(run, groups);
   }
-  return text + (alone || options.explain ? details_text(run, alone) : "") + doubts_text(run);
+  return text + (alone || options.explain ? details_text(run, alone) : "") + flips_text(run) + doubts_text(run);
 }
 
 }  // namespace ringcast

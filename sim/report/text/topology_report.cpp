@@ -15,14 +15,14 @@ struct TopologyView {
   Transports transports;
 
   std::string gpu_name(std::size_t rank) const { return fmt::format("gpu{}", gpus[rank]); }
-  std::string type(const Leg& leg) const { return std::string(name_of(leg.path.type, machine.is_amd())); }
+  std::string type(const Leg& leg) const { return std::string(name_of(leg.path.type, machine.fabric)); }
 };
 
 std::string device_label(const Machine& machine, int device) {
   const Device& named = machine.devices[device];
   std::vector<std::string> parts{named.kind == DeviceKind::pci_switch ? "switch " + named.name : named.name};
   for (const MachineGpu& gpu : machine.gpus) {
-    if (gpu.device == device) parts.push_back(gpu.arch);
+    if (gpu.device == device) parts.push_back(gpu.ids.arch);
   }
   for (const Port& port : machine.ports) {
     if (port.device == device) parts.push_back(port.name + " " + link_label(machine.links[port.link]));
@@ -70,7 +70,7 @@ std::string topology_text(const TopologyView& view) {
   const Machine& machine = view.machine;
   std::string text =
       fmt::format("{}: {} x {}, {}\n\nHives\n", printable(machine.name), view.gpus.size(),
-                  printable(machine.gpus[view.gpus[0]].arch), counted(machine.ports.size(), "network port"));
+                  printable(machine.gpus[view.gpus[0]].ids.arch), counted(machine.ports.size(), "network port"));
   const auto groups = hives(machine, view.gpus);
   for (const auto& hive : groups) {
     std::vector<std::string> names;
@@ -104,7 +104,7 @@ Json topology_json(const TopologyView& view, const Warnings& warnings) {
     const MachineGpu& gpu = machine.gpus[view.gpus[from]];
     json["gpus"].push_back({{"rank", from},
                             {"name", view.gpu_name(from)},
-                            {"arch", gpu.arch},
+                            {"arch", gpu.ids.arch},
                             {"dev", gpu.dev},
                             {"bus_id", machine.devices[gpu.device].bus_id}});
     for (std::size_t to = 0; to < view.gpus.size(); ++to) {

@@ -1,52 +1,65 @@
 #include "sim/topology/fabric/cluster.h"
 
+#include <boost/iterator/counting_iterator.hpp>
+#include <boost/iterator/transform_iterator.hpp>
+
+#include "sim/topology/fabric/cluster_graph.h"
+
 namespace ringcast {
 
-Cluster::Cluster(Machine machine, int nodes, const Network& network)
-    : machine_of(nodes, 0), network(sized_for(network, static_cast<int>(machine.ports.size()))) {
-  machines.push_back(std::move(machine));
-}
-
-int Cluster::rails() const {
-  return network.kind == Network::Kind::rail ? std::max<int>(1, machines[0].ports.size()) : 1;
-}
-
-Tier Cluster::tier(int from_node, int from_port, int to_node, int to_port) const {
-  if (leaf_of(from_node, from_port) == leaf_of(to_node, to_port)) return Tier::leaf;
-  return from_node / *network.nodes_per_pod == to_node / *network.nodes_per_pod ? Tier::spine : Tier::core;
-}
-
-LinkKind Cluster::kind(int link) const {
-  return link >= uplink(0, true) ? LinkKind::uplink : machines[0].links[link % links_per_node()].kind;
-}
-
-Bandwidth Cluster::raw(int link) const {
-  if (link < uplink(0, true)) {
-    const Link& local = machine(link / links_per_node()).links[link % links_per_node()];
-    return local.down ? Bandwidth{} : local.raw * local.health;
+Cluster::Cluster(Blueprint blueprint) : blueprint_(std::move(blueprint)) {
+  const Fabric fabric = generate_fabric(blueprint_);
+  rails_ = fabric.rails;
+  std::size_t count = 2 * fabric.switches.size();
+  for (int node = 0; node < nodes(); ++node) {
+    first_switch_ += static_cast<int>(machine(node).devices.size());
+    count += machine(node).links.size();
   }
-  // Uplinks are sized for the ports of the common machine, and for as many nodes as a switch really holds.
-  const int network_switch = (link - uplink(0, true)) / 2;
-  const bool is_leaf = network_switch < leaves();
-  Bandwidth per_node;
-  for (std::size_t port = 0; port < machines[0].ports.size(); ++port) {
-    const Link& wire = machines[0].links[machines[0].ports[port].link];
-    if (!wire.down && (!is_leaf || leaf_of(0, port) == network_switch % rails())) per_node += wire.raw;
+  links_.reserve(count);
+  add_nodes(fabric);
+  for (const NetworkSwitch& each : fabric.switches) {
+    const int vertex = first_switch_ + switch_count();
+    switch_names_.push_back(each.name);
+    if (!each.above) continue;
+    links_.push_back({vertex, first_switch_ + *each.above, LinkKind::uplink, {}, each.uplink});
+    links_.push_back({first_switch_ + *each.above, vertex, LinkKind::uplink, {}, each.uplink});
   }
-  const int held = std::min(nodes(), is_leaf ? *network.nodes_per_leaf : *network.nodes_per_pod);
-  const auto fault = uplink_health.find(network_switch);
-  return per_node * held * (fault == uplink_health.end() ? 1 : fault->second) /
-         (network.oversubscription * (is_leaf ? 1 : network.core_oversubscription));
+  const auto ends = [](const ClusterLink& link) { return std::pair(link.from, link.to); };
+  graph_ = std::make_shared<ClusterGraph>(
+      boost::edges_are_unsorted_multi_pass, boost::make_transform_iterator(links_.cbegin(), ends),
+      boost::make_transform_iterator(links_.cend(), ends), boost::counting_iterator(0), first_switch_ + switch_count());
+}
+
+// A machine's "network" stands for the leaf of each port, and its GPU switch for that of its scale-up domain.
+void Cluster::add_nodes(const Fabric& fabric) {
+  int first_vertex = 0, domain_switch = 0;
+  auto leaf = fabric.leaf_of.begin();
+  for (int node = 0; node < nodes(); ++node) {
+    const Machine& own = machine(node);
+    const int own_switch = own.find_device(DeviceKind::nvswitch).value_or(static_cast<int>(own.devices.size()));
+    if (node % blueprint_.scale_up == 0) domain_switch = first_vertex + own_switch;
+    const auto vertex = [&](int device) { return device == own_switch ? domain_switch : first_vertex + device; };
+    first_link_.push_back(link_count());
+    for (const Link& each : own.links) {
+      links_.push_back(
+          {vertex(each.from), vertex(each.to), each.kind, node, each.down ? Bandwidth{} : each.raw * each.health});
+    }
+    for (const Port& port : own.ports) {
+      links_[link(node, port.link)].to = links_[link(node, *own.links[port.link].reverse)].from =
+          first_switch_ + *leaf++;
+    }
+    first_vertex += static_cast<int>(own.devices.size());
+  }
 }
 
 std::string Cluster::link_name(int link) const {
-  if (const int beyond = link - uplink(0, true); beyond >= 0) {
-    const bool is_leaf = beyond / 2 < leaves();
-    return fmt::format("{}{} {}", is_leaf ? "leaf" : "pod", beyond / 2 - (is_leaf ? 0 : leaves()),
-                       beyond % 2 == 0 ? "up" : "down");
+  const ClusterLink& named = links_[link];
+  if (!named.node) {
+    return fmt::format("{} {}", switch_names_[std::min(named.from, named.to) - first_switch_],
+                       named.from < named.to ? "up" : "down");
   }
-  const std::string name = machines[0].link_name(link % links_per_node());
-  return nodes() == 1 ? name : fmt::format("node{}/{}", link / links_per_node(), name);
+  const std::string name = machine(*named.node).link_name(link - first_link_[*named.node]);
+  return nodes() == 1 ? name : fmt::format("node{}/{}", *named.node, name);
 }
 
 }  // namespace ringcast

@@ -1,50 +1,67 @@
-// Copies of one machine on a network. Every link of the cluster has one number: first each node's links, then the two
-// directions of each leaf's uplink, then each pod's.
+// The whole cluster as one graph: the devices of every node, the GPU switches that nodes share, and the network's
+// switches. Links are numbered node after node, each node's as in its machine, and then come the network's.
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
+#include <memory>
 
-#include "sim/topology/fabric/network.h"
-#include "sim/topology/host/machine.h"
+#include "sim/topology/fabric/blueprint.h"
 
 namespace ringcast {
 
-// How far up the network a transfer between two nodes must go.
-enum class Tier { leaf, spine, core };
+// One GPU of a cluster.
+struct GpuId {
+  int node = 0;
+  int gpu = 0;
 
-struct Cluster {
-  Cluster(Machine machine, int nodes, const Network& network);
+  auto operator<=>(const GpuId&) const = default;
+};
 
-  // Nodes that what-ifs have not set apart share one Machine. All have the same devices and link numbers.
-  std::vector<Machine> machines;
-  std::vector<int> machine_of;  // by node
-  Network network;
-  std::map<int, double> uplink_health;  // by switch: leaves, then pods
+// The GPU of each rank.
+using Placement = std::vector<GpuId>;
 
-  int nodes() const { return static_cast<int>(machine_of.size()); }
-  const Machine& machine(int node) const { return machines[machine_of[node]]; }
-  int links_per_node() const { return static_cast<int>(machines[0].links.size()); }
-  int link(int node, int local) const { return node * links_per_node() + local; }
-  int link_count() const { return uplink(leaves() + pods(), true); }
+struct ClusterLink {
+  int from = 0;  // vertices
+  int to = 0;
+  LinkKind kind = LinkKind::pcie;
+  std::optional<int> node;  // none for an uplink
+  Bandwidth rate;           // the datasheet's, less any fault
+};
 
-  int leaves() const { return ((nodes() - 1) / *network.nodes_per_leaf + 1) * rails(); }
-  int pods() const { return (nodes() - 1) / *network.nodes_per_pod + 1; }
-  // The number of the leaf, or of the pod, as a switch.
-  int leaf_of(int node, int port) const { return node / *network.nodes_per_leaf * rails() + port % rails(); }
-  int pod_of(int node) const { return leaves() + node / *network.nodes_per_pod; }
-  int uplink(int network_switch, bool up) const { return link(nodes(), 2 * network_switch + (up ? 0 : 1)); }
-  Tier tier(int from_node, int from_port, int to_node, int to_port) const;
+struct ClusterGraph;
 
-  LinkKind kind(int link) const;
-  // The datasheet rate, less any fault.
-  Bandwidth raw(int link) const;
+class Cluster {
+ public:
+  explicit Cluster(Blueprint blueprint);
+
+  const Blueprint& blueprint() const { return blueprint_; }
+  const ClusterGraph& graph() const { return *graph_; }
+  const std::vector<ClusterLink>& links() const { return links_; }
+
+  int nodes() const { return blueprint_.nodes(); }
+  const Machine& machine(int node) const { return blueprint_.machine(node); }
+  const MachineGpu& gpu(GpuId id) const { return machine(id.node).gpus[id.gpu]; }
+  // The cluster's number for a link of a node's machine.
+  int link(int node, int local) const { return first_link_[node] + local; }
+  int link_count() const { return static_cast<int>(links_.size()); }
+  int rails() const { return rails_; }
+
+  // The network's switches are the last vertices.
+  int first_switch() const { return first_switch_; }
+  int switch_count() const { return static_cast<int>(switch_names_.size()); }
+
   // "node5/nic0 out", "leaf3 up"; without the node in a cluster of one.
   std::string link_name(int link) const;
 
  private:
-  int rails() const;
+  void add_nodes(const Fabric& fabric);
+
+  Blueprint blueprint_;
+  std::vector<ClusterLink> links_;
+  std::vector<int> first_link_;  // by node
+  std::vector<std::string> switch_names_;
+  int first_switch_ = 0;
+  int rails_ = 1;
+  std::shared_ptr<const ClusterGraph> graph_;
 };
 
 }  // namespace ringcast

@@ -1,208 +1,94 @@
 #include "sim/topology/fabric/edit.h"
 
-#include <array>
-#include <set>
-
 #include "sim/core/text.h"
-#include "sim/topology/host/faults.h"
+#include "sim/topology/host/machine_edit.h"
 
 namespace ringcast {
 namespace {
 
-// The number in a name such as gpu3.
-std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count) {
-  const auto number = name.starts_with(prefix) ? to_integer(name.substr(prefix.size())) : std::nullopt;
-  if (number && (*number < 0 || *number >= static_cast<std::int64_t>(count))) {
-    fail("there is no {}: this system has {}", name, counted(count, prefix));
-  }
-  return number;
-}
-
-// What a what-if's target names on one machine.
-struct Target {
-  std::vector<int> gpus;
-  std::vector<int> links;  // what `bandwidth` and `state` act on
-  std::vector<int> slots;  // what `pcie_width` and `pcie_speed` act on
-  bool is_class = false;
-};
-
-int device_named(const Machine& machine, const std::string& name) {
-  if (const auto gpu = number_in(name, "gpu", machine.gpus.size())) return machine.gpus[*gpu].device;
-  if (const auto port = number_in(name, "nic", machine.ports.size())) return machine.ports[*port].device;
-  for (std::size_t device = 0; device < machine.devices.size(); ++device) {
-    const Device& each = machine.devices[device];
-    if (each.name == name || each.bus_id == name || each.bus_id == "0000:" + name) return static_cast<int>(device);
-  }
-  fail("unknown target '{}'{}", name,
-       suggestion(name, {"gpu", "xgmi", "nvlink", "pcie", "nic", "cpu", "gpu0", "nic0", "gpu0-gpu1", "a bus id"}));
-}
-
-void add_device(const Machine& machine, int device, Target& target) {
-  const Device& named = machine.devices[device];
-  if (named.uplink && machine.links[*named.uplink].gigatransfers > 0) target.slots.push_back(*named.uplink);
-  if (named.kind == DeviceKind::pci_switch) target.links = target.slots;
-  for (std::size_t gpu = 0; gpu < machine.gpus.size(); ++gpu) {
-    if (machine.gpus[gpu].device == device) target.gpus.push_back(gpu);
-  }
-  for (const Port& port : machine.ports) {
-    if (port.device == device) target.links.push_back(port.link);
-  }
-}
-
-Target find_target(const Machine& machine, const std::string& name) {
-  constexpr std::array classes{"gpu", "xgmi", "nvlink", "c2c", "pcie", "cpu", "nic"};
-  Target target{.is_class = std::count(classes.begin(), classes.end(), name) > 0};
-  if (name == "gpu") {
-    for (const MachineGpu& gpu : machine.gpus) add_device(machine, gpu.device, target);
-  } else if (name == "nic") {
-    for (const Port& port : machine.ports) add_device(machine, port.device, target);
-  } else if (const auto ends = split(name, "-"); target.is_class || ends.size() == 2) {
-    const std::set<int> devices =
-        target.is_class ? std::set<int>{} : std::set{device_named(machine, ends[0]), device_named(machine, ends[1])};
-    for (std::size_t i = 0; i < machine.links.size(); ++i) {
-      const Link& link = machine.links[i];
-      if (target.is_class ? name_of(link.kind) != name : devices != std::set{link.from, link.to}) continue;
-      if (link.kind != LinkKind::memory) target.links.push_back(i);
-      if (link.gigatransfers > 0) target.slots.push_back(i);
-    }
-  } else {
-    add_device(machine, device_named(machine, name), target);
-    if (const auto port = number_in(name, "nic", machine.ports.size())) target.links = {machine.ports[*port].link};
-  }
-  if (target.gpus.empty() && target.links.empty()) fail("this machine has no {} link", name);
-  return target;
-}
-
-std::set<int> both_directions(const Machine& machine, const std::vector<int>& links) {
-  std::set<int> all(links.begin(), links.end());
-  for (const int link : links) all.insert(machine.links[link].reverse.value_or(link));
-  return all;
-}
-
-void change_rate(Link& link, Bandwidth rate, bool may_be_fault) {
-  if (may_be_fault && rate < link.raw) {
-    link.health = rate / link.raw;
-  } else {
-    link.planned = link.planned * (rate / link.raw);
-    link.raw = rate;
-    link.health = 1;
-  }
-}
-
-// A rate given for the class xgmi or nvlink is that of one link; parallel links multiply it.
-void set_bandwidth(const WhatIf& what_if, Link& link, bool is_class, bool may_be_fault) {
-  const int parallel = is_class && link.is_fabric() ? link.width : 1;
-  change_rate(link, what_if.applied_to(link.raw * link.health / parallel) * parallel, may_be_fault);
-}
-
-void set_slot(const WhatIf& what_if, Link& link, bool may_be_fault) {
-  Link changed = link;
-  if (what_if.property.ends_with("width")) {
-    const double width = what_if.applied_to(link.width);
-    if (!std::set<double>{1, 2, 4, 8, 16, 32}.contains(width)) fail("a PCIe link has 1, 2, 4, 8, 16 or 32 lanes");
-    set_pcie(changed, link.gigatransfers, static_cast<int>(width));
-  } else if (what_if.property.ends_with("generation")) {
-    constexpr std::array speeds{2.5, 5.0, 8.0, 16.0, 32.0, 64.0, 128.0};
-    set_pcie(changed, speeds.at(parse_integer(what_if.value, "the generation", 1, speeds.size()) - 1), link.width);
-  } else {
-    set_pcie(changed, what_if.applied_to(link.gigatransfers, "GT/s"), link.width);
-  }
-  link.width = changed.width;
-  link.gigatransfers = changed.gigatransfers;
-  change_rate(link, changed.raw, may_be_fault);
-}
-
-// Keeps that many of the working ports, evenly spread.
-void set_port_count(const WhatIf& what_if, Machine& machine) {
-  std::vector<int> working;
-  for (const Port& port : machine.ports) {
-    if (!machine.links[port.link].down) working.push_back(port.link);
-  }
-  const double wanted = what_if.applied_to(static_cast<double>(working.size()));
-  const auto count = static_cast<std::size_t>(wanted);
-  if (count != wanted || count > working.size()) fail("the count must be a whole number from 1 to {}", working.size());
-  for (const int link : both_directions(machine, working)) machine.links[link].down = true;
-  for (std::size_t i = 0; i < count; ++i) {
-    for (const int link : both_directions(machine, {working[i * working.size() / count]})) {
-      machine.links[link].down = false;
-    }
-  }
-}
-
-void set_gpu(const WhatIf& what_if, Machine& machine, MachineGpu& gpu) {
-  const double clock = gpu.hardware.clock_hz;
-  apply(what_if, gpu.hardware);
-  gpu.speed *= gpu.hardware.clock_hz / clock;
-  machine.links[gpu.memory].raw = gpu.hardware.hbm_bandwidth;
-}
-
-void edit_machine(const WhatIf& what_if, Machine& machine) {
-  const Target target = find_target(machine, what_if.target);
-  const bool may_be_fault = !target.is_class || what_if.node;
-  const std::string property = what_if.target == "pcie" && !what_if.property.starts_with("pcie_") &&
-                                       what_if.property != "bandwidth" && what_if.property != "state"
-                                   ? "pcie_" + what_if.property
-                                   : what_if.property;
-  if (property == "pcie_width" || property == "pcie_speed" || property == "pcie_generation") {
-    if (target.slots.empty()) fail("{} has no PCIe link", what_if.target);
-    for (const int link : both_directions(machine, target.slots)) set_slot(what_if, machine.links[link], may_be_fault);
-  } else if (!target.gpus.empty()) {
-    if (property == "state") fail("a GPU cannot be down; leave it out with --gpus or --ranks");
-    for (const int gpu : target.gpus) set_gpu(what_if, machine, machine.gpus[gpu]);
-  } else if (property == "bandwidth") {
-    for (const int link : both_directions(machine, target.links)) {
-      set_bandwidth(what_if, machine.links[link], target.is_class, may_be_fault);
-    }
-  } else if (property == "state") {
-    constexpr std::array<std::string_view, 2> states{"up", "down"};
-    const bool down = choose(what_if.value, "state", states) == 1;
-    for (const int link : both_directions(machine, target.links)) machine.links[link].down = down;
-    require_connected(machine);
-  } else if (property == "count" && what_if.target == "nic") {
-    set_port_count(what_if, machine);
-  } else {
-    fail("unknown property '{}'{}", what_if.property,
-         suggestion(what_if.property, {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count"}));
-  }
-}
-
-bool edit_uplink(const WhatIf& what_if, Cluster& cluster) {
-  auto network_switch = number_in(what_if.target, "leaf", cluster.leaves());
-  const auto pod = number_in(what_if.target, "pod", cluster.pods());
-  if (pod) network_switch = cluster.leaves() + *pod;
-  if (!network_switch) return false;
-  if (cluster.network.kind == Network::Kind::non_blocking) fail("a non-blocking network has no uplinks; use --network");
+bool edit_uplink(const WhatIf& what_if, Blueprint& blueprint) {
+  const std::string_view tier = what_if.target.starts_with("pod") ? "pod" : "leaf";
+  if (!what_if.target.starts_with(tier)) return false;
+  std::vector<NetworkSwitch> switches = generate_fabric(blueprint).switches;
+  std::erase_if(switches, [&](const NetworkSwitch& each) { return !each.name.starts_with(tier); });
+  const auto number = number_in(what_if.target, tier, switches.size());
+  if (!number) return false;
+  if (blueprint.network.kind == Network::Kind::non_blocking)
+    fail("a non-blocking network has no uplinks; use --network");
   if (what_if.property != "bandwidth") fail("an uplink has only the property 'bandwidth'");
-  const Bandwidth present = cluster.raw(cluster.uplink(*network_switch, true));
-  cluster.uplink_health.try_emplace(*network_switch, 1).first->second *= what_if.applied_to(present) / present;
+  const NetworkSwitch& named = switches[*number];
+  blueprint.uplink_health.try_emplace(named.name, 1).first->second *= what_if.applied_to(named.uplink) / named.uplink;
   return true;
 }
 
-void edit_cluster(const WhatIf& what_if, Cluster& cluster) {
-  if (edit_uplink(what_if, cluster)) return;
-  if (!what_if.node) {
-    for (Machine& machine : cluster.machines) edit_machine(what_if, machine);
-    return;
+// Where node types differ, it is enough that some have the target.
+void edit_every_node(const WhatIf& what_if, Blueprint& blueprint) {
+  std::size_t lacking = 0;
+  for (Machine& machine : blueprint.machines) {
+    try {
+      edit_machine(what_if, machine);
+    } catch (const MissingTarget&) {
+      if (++lacking == blueprint.machines.size()) throw;
+    }
   }
-  if (*what_if.node >= cluster.nodes())
-    fail("there is no node{} in {}", *what_if.node, counted(cluster.nodes(), "node"));
-  int& machine = cluster.machine_of[*what_if.node];
-  if (machine == 0) {
-    machine = static_cast<int>(cluster.machines.size());
-    cluster.machines.push_back(cluster.machines[0]);
+}
+
+void edit_one_node(const WhatIf& what_if, int node, Blueprint& blueprint) {
+  if (node >= blueprint.nodes()) fail("there is no node{} in {}", node, counted(blueprint.nodes(), "node"));
+  int& machine = blueprint.machine_of[node];
+  if (blueprint.machines[machine].type == machine) {
+    blueprint.machines.push_back(blueprint.machines[machine]);
+    machine = static_cast<int>(blueprint.machines.size()) - 1;
   }
-  edit_machine(what_if, cluster.machines[machine]);
+  edit_machine(what_if, blueprint.machines[machine]);
 }
 
 }  // namespace
 
-void apply(const WhatIf& what_if, Cluster& cluster) {
+void apply(const WhatIf& what_if, Blueprint& blueprint) {
   try {
-    edit_cluster(what_if, cluster);
+    if (edit_uplink(what_if, blueprint)) return;
+    what_if.node ? edit_one_node(what_if, *what_if.node, blueprint) : edit_every_node(what_if, blueprint);
   } catch (const InputError& error) {
     if (std::string_view(error.what()).starts_with(what_if.text)) throw;
     fail_at({what_if.text}, "{}", error.what());
   }
+}
+
+HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after) {
+  HardwareChange change;
+  const auto compare = [&](double was, double is) {
+    change.loses |= is < was;
+    change.gains |= is > was;
+  };
+  for (const Machine& is : after.machines) {
+    const Machine& was = before.machines[is.type];
+    change.library_sees |= !plans_alike(was, is);
+    for (std::size_t i = 0; i < is.links.size(); ++i) {
+      const Link& link = is.links[i];
+      compare(was.links[i].raw.value, link.down ? 0 : link.raw.value * link.health);
+      change.cuts_links |= link.down;
+    }
+    for (std::size_t i = 0; i < is.gpus.size(); ++i) {
+      const Gpu &old_gpu = was.gpus[i].hardware, &new_gpu = is.gpus[i].hardware;
+      compare(old_gpu.sustained_clock_hz, new_gpu.sustained_clock_hz);
+      compare(old_gpu.compute_units, new_gpu.compute_units);
+      for (const auto cache : {&Gpu::l2, &Gpu::last_level}) {
+        compare((old_gpu.*cache).size.value, (new_gpu.*cache).size.value);
+        compare((old_gpu.*cache).bandwidth.value, (new_gpu.*cache).bandwidth.value);
+      }
+      change.library_sees |= old_gpu.compute_units != new_gpu.compute_units;
+    }
+  }
+  for (const auto& [name, health] : after.uplink_health) compare(1, health);
+  return change;
+}
+
+Blueprint repaired(Blueprint blueprint) {
+  for (Machine& machine : blueprint.machines) {
+    for (Link& link : machine.links) link.down = false;
+  }
+  return blueprint;
 }
 
 }  // namespace ringcast

@@ -1,12 +1,24 @@
-// What-ifs on a cluster. Slowing one device or link, or one node, is a fault: the library does not see it and keeps its
-// rings. Any other change is new hardware, and the library plans anew.
+// What-ifs on a cluster: on every node, on one, or on the uplinks of a switch.
 #pragma once
 
 #include "sim/core/what_if.h"
-#include "sim/topology/fabric/cluster.h"
+#include "sim/topology/fabric/blueprint.h"
 
 namespace ringcast {
 
-void apply(const WhatIf& what_if, Cluster& cluster);
+void apply(const WhatIf& what_if, Blueprint& blueprint);
+
+// Which ways a blueprint differs from the one that it was edited from.
+struct HardwareChange {
+  bool loses = false;         // some part is slower, smaller or down
+  bool gains = false;         // some part is faster or larger
+  bool library_sees = false;  // so it may plan otherwise
+  bool cuts_links = false;
+};
+
+HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after);
+
+// With every link that is down put back.
+Blueprint repaired(Blueprint blueprint);
 
 }  // namespace ringcast

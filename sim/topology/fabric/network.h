@@ -1,5 +1,4 @@
-// The switches between nodes. Ports plug into leaves; a spine joins the leaves of a pod, and a core joins the pods.
-// All the uplinks of one leaf or pod count as one link, as if routing spread traffic over them perfectly.
+// The kinds of network that are generated, and their settings.
 #pragma once
 
 #include <optional>

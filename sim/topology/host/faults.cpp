@@ -67,16 +67,14 @@ void find_uneven_fabric(const Machine& machine, Warnings& warnings) {
   }
 }
 
-// These architectures come almost only on boards with links between them.
 void find_missing_fabric(const Machine& machine, Warnings& warnings) {
-  const std::set<std::string> linked{"sm80", "sm90", "sm100", "gfx90a", "gfx942", "gfx950"};
   const auto is_fabric = [](const Link& link) { return link.is_fabric(); };
-  if (machine.gpus.size() < 2 || !linked.contains(machine.gpus[0].arch) ||
-      std::any_of(machine.links.begin(), machine.links.end(), is_fabric))
-    return;
+  if (machine.gpus.size() < 2 || std::any_of(machine.links.begin(), machine.links.end(), is_fabric)) return;
+  const std::string model = model_name_for(machine.gpus[0].ids);
+  if (!is_shipped_model(model) || !read_gpu(load_model_file(model)).is_linked) return;
   warn(warnings,
        "no GPU lists an {}; unless these are PCIe cards, this is a vendor's skeleton and not the library's dump",
-       machine.is_amd() ? "xGMI link" : "NVLink");
+       machine.fabric == LinkKind::xgmi ? "xGMI link" : "NVLink");
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "sim/topology/host/machine.h"
 
 #include <array>
-#include <boost/pending/disjoint_sets.hpp>
 #include <map>
 #include <numeric>
 
@@ -61,13 +60,50 @@ void set_pcie(Link& link, double gigatransfers, int width) {
   link.planned = link.raw * 0.75;
 }
 
-void equip(Machine& machine, const Gpu& gpu, Bandwidth fabric_link) {
+void set_unlisted_rates(Machine& machine, Bandwidth Link::*rate, const UnlistedRates& rates) {
   for (Link& link : machine.links) {
-    if (link.is_fabric()) link.raw = fabric_link * link.width;
+    if (link.is_fabric()) link.*rate = rates.fabric * link.width;
+    if (link.kind == LinkKind::cpu) link.*rate = rates.socket;
   }
+}
+
+void set_gpu_hardware(Machine& machine, const Gpu& gpu) {
   for (MachineGpu& each : machine.gpus) {
     each.hardware = gpu;
     machine.links[each.memory].raw = gpu.hbm_bandwidth;
+  }
+}
+
+bool plans_alike(const Machine& a, const Machine& b) {
+  return std::equal(a.links.begin(), a.links.end(), b.links.begin(),
+                    [](const Link& x, const Link& y) { return x.down == y.down && x.planned == y.planned; });
+}
+
+void join_into_domain(Machine& domain, const Machine& node) {
+  const int first_link = static_cast<int>(domain.links.size());
+  std::vector<int> number_of;
+  for (Device device : node.devices) {
+    const bool is_shared = device.kind == DeviceKind::nvswitch || device.kind == DeviceKind::network;
+    const auto shared = is_shared ? domain.find_device(device.kind) : std::nullopt;
+    number_of.push_back(shared.value_or(domain.devices.size()));
+    if (device.uplink) *device.uplink += first_link;
+    if (!shared) domain.devices.push_back(std::move(device));
+  }
+  for (Link link : node.links) {
+    link.from = number_of[link.from];
+    link.to = number_of[link.to];
+    if (link.reverse) *link.reverse += first_link;
+    domain.links.push_back(link);
+  }
+  for (MachineGpu gpu : node.gpus) {
+    gpu.device = number_of[gpu.device];
+    gpu.memory += first_link;
+    domain.gpus.push_back(std::move(gpu));
+  }
+  for (Port port : node.ports) {
+    port.device = number_of[port.device];
+    port.link += first_link;
+    domain.ports.push_back(std::move(port));
   }
 }
 
@@ -75,14 +111,17 @@ std::vector<std::vector<int>> hives(const Machine& machine, const std::vector<in
   std::vector<bool> joins(machine.devices.size());
   for (const int gpu : gpus) joins[machine.gpus[gpu].device] = true;
   if (const auto nvswitch = machine.find_device(DeviceKind::nvswitch)) joins[*nvswitch] = true;
-  boost::disjoint_sets_with_storage<> sets(machine.devices.size());
+  std::vector<std::size_t> hive_of(machine.devices.size());
+  std::iota(hive_of.begin(), hive_of.end(), 0);
   for (const Link& link : machine.links) {
-    if (link.is_fabric() && !link.down && joins[link.from] && joins[link.to]) sets.union_set(link.from, link.to);
+    const std::size_t from = hive_of[link.from], to = hive_of[link.to];
+    if (from != to && link.is_fabric() && !link.down && joins[link.from] && joins[link.to])
+      std::replace(hive_of.begin(), hive_of.end(), from, to);
   }
   std::map<std::size_t, std::size_t> position;
   std::vector<std::vector<int>> groups;
   for (const int gpu : gpus) {
-    const auto [entry, added] = position.emplace(sets.find_set(machine.gpus[gpu].device), groups.size());
+    const auto [entry, added] = position.emplace(hive_of[machine.gpus[gpu].device], groups.size());
     if (added) groups.emplace_back();
     groups[entry->second].push_back(gpu);
   }

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "sim/core/cpu.h"
 #include "sim/core/error.h"
 #include "sim/core/units.h"
 #include "sim/device/gpu.h"
+#include "sim/device/products.h"
 
 namespace ringcast {
 
@@ -43,7 +45,7 @@ struct Link {
 struct MachineGpu {
   int device = 0;
   int dev = 0;  // the runtime's device number, which graph dumps use
-  std::string arch;
+  GpuIds ids;
   bool gdr = false;
   int memory = 0;    // its link of kind `memory`
   Gpu hardware;      // set by equip()
@@ -53,21 +55,24 @@ struct MachineGpu {
 struct Port {
   int device = 0;  // its card
   int dev = 0;
-  std::string name;  // the system's, such as mlx5_0; what-ifs call the n-th port nicN
+  std::string name;    // the system's, such as mlx5_0; what-ifs call the n-th port nicN
+  std::string vendor;  // the PCI id of its card's; may be empty
   bool gdr = false;
   int link = 0;  // from the card to the network
 };
 
 struct Machine {
   std::string name;
-  std::string cpu_vendor;  // amd, intel or other
+  int type = 0;                      // which of a cluster's topologies it was read from
+  std::string library;               // rccl or nccl: the one whose dump it is
+  LinkKind fabric = LinkKind::xgmi;  // what that library calls the links between GPUs
+  CpuId cpu;
   bool partitioned = false;
   std::vector<Device> devices;
   std::vector<Link> links;
   std::vector<MachineGpu> gpus;  // in rank order
   std::vector<Port> ports;
 
-  bool is_amd() const { return gpus.at(0).arch.starts_with("gfx"); }
   std::optional<int> find_device(DeviceKind kind) const;
   // "gpu0->gpu1", "nic3 out", "gpu2 memory"
   std::string link_name(int link) const;
@@ -86,8 +91,19 @@ std::string_view name_of(LinkKind kind);
 // Sets a PCIe link's rates from its lanes and transfer rate.
 void set_pcie(Link& link, double gigatransfers, int width);
 
-// Gives the machine what its XML lacks: each GPU's hardware, and the raw rate of one xGMI link or NVLink.
-void equip(Machine& machine, const Gpu& gpu, Bandwidth fabric_link);
+// The rates that a dump does not give: of one xGMI link or NVLink, and between two CPUs.
+struct UnlistedRates {
+  Bandwidth fabric, socket;
+};
+// Sets `rate`, which is Link::raw or Link::planned, on those links.
+void set_unlisted_rates(Machine& machine, Bandwidth Link::*rate, const UnlistedRates& rates);
+void set_gpu_hardware(Machine& machine, const Gpu& gpu);
+
+// Whether the library would plan alike for two edits of one machine: they differ at most by what it does not see.
+bool plans_alike(const Machine& a, const Machine& b);
+
+// Adds a node to those that share a GPU switch. Its devices, links, GPUs and ports come after theirs.
+void join_into_domain(Machine& domain, const Machine& node);
 
 // Those of `gpus` that xGMI or NVLink joins, directly or not, in groups.
 std::vector<std::vector<int>> hives(const Machine& machine, const std::vector<int>& gpus);

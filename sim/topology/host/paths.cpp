@@ -64,9 +64,9 @@ Path joined(Path first, const Path& second) {
   return first;
 }
 
-std::string_view name_of(PathType type, bool amd) {
-  constexpr std::array names{"LOC", "NVL", "NVB", "C2C", "PIX", "PXB", "P2C", "PXN", "PHB", "SYS", "DIS"};
-  return amd && type == PathType::fabric ? "XGMI" : names.at(static_cast<std::size_t>(type));
+std::string_view name_of(PathType type, LinkKind fabric) {
+  return fabric == LinkKind::xgmi && type == PathType::fabric ? "XGMI"
+                                                              : kPathTypeNames.at(static_cast<std::size_t>(type));
 }
 
 Bandwidth largest_flow(const Machine& machine, const std::vector<Bandwidth>& capacities,

@@ -1,6 +1,7 @@
 // Searches of the link graph: the paths that the libraries take, and the most that a set of links can carry.
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace ringcast {
 
 // Best first, as RCCL and NCCL rank them. `fabric` is XGMI or NVL.
 enum class PathType { local, fabric, nvb, c2c, pix, pxb, p2c, pxn, phb, sys, none };
+inline constexpr std::array<std::string_view, 11> kPathTypeNames{"LOC", "NVL", "NVB", "C2C", "PIX", "PXB",
+                                                                 "P2C", "PXN", "PHB", "SYS", "DIS"};
 
 struct Path {
   PathType type = PathType::none;
@@ -24,7 +27,7 @@ std::vector<Path> paths_from(const Machine& machine, int device);
 Path joined(Path first, const Path& second);
 
 // In the library's words, such as XGMI or PXB.
-std::string_view name_of(PathType type, bool amd);
+std::string_view name_of(PathType type, LinkKind fabric);
 
 // The largest flow from `sources` to `sinks`, which are devices, when link i carries at most `capacities[i]`.
 Bandwidth largest_flow(const Machine& machine, const std::vector<Bandwidth>& capacities,

@@ -20,18 +20,13 @@ constexpr std::int64_t kFastestPortMbits = 3'200'000;
 constexpr Bandwidth kUnlimited = gb_per_s(5000);
 constexpr const char* kHowToDump = "run any RCCL or NCCL job on the machine with NCCL_TOPO_DUMP_FILE=topo.xml";
 
-// The libraries' planning rates for one xGMI link or NVLink, and between two CPUs.
-Bandwidth planned_fabric(const std::string& arch) {
-  if (arch.starts_with("gfx")) return gb_per_s(arch == "gfx90a" ? 36 : arch == "gfx942" || arch == "gfx950" ? 48 : 24);
-  const auto sm = to_integer(arch.substr(2)).value_or(0);
-  return gb_per_s(sm >= 100 ? 40.1 : sm >= 90 ? 20.6 : sm == 86 ? 12 : sm >= 70 ? 20 : 18);
-}
-
-Bandwidth planned_between_cpus(pugi::xml_node cpu) {
-  if (xml_word(cpu, "vendor") == "authenticamd") return gb_per_s(16);
-  if (xml_word(cpu, "arch").starts_with("ppc")) return gb_per_s(32);
-  const int model = xml_word(cpu, "vendor") == "genuineintel" ? cpu.attribute("modelid").as_int() : 0;
-  return gb_per_s(model >= 207 ? 40 : model >= 143 ? 22 : model >= 85 ? 10 : 6);
+CpuId read_cpu_id(pugi::xml_node cpu) {
+  const std::string vendor = xml_word(cpu, "vendor");
+  return {vendor == "authenticamd"                   ? CpuVendor::amd
+          : vendor == "genuineintel"                 ? CpuVendor::intel
+          : xml_word(cpu, "arch").starts_with("ppc") ? CpuVendor::power
+                                                     : CpuVendor::other,
+          cpu.attribute("familyid").as_int(), cpu.attribute("modelid").as_int()};
 }
 
 // A Broadcom switch reports itself as a parent and its children, but is one crossbar.
@@ -48,7 +43,8 @@ std::string without_function(const std::string& bus_id) { return bus_id.substr(0
 
 class MachineReader {
  public:
-  MachineReader(const XmlFile& xml, Warnings& warnings) : xml_(xml), warnings_(warnings) {}
+  MachineReader(const XmlFile& xml, Wiring wiring, Warnings& warnings)
+      : xml_(xml), wiring_(wiring), warnings_(warnings) {}
 
   Machine read() {
     for (const auto child : xml_.root().children()) {
@@ -111,11 +107,9 @@ class MachineReader {
       fail_at(xml_.place(cpu), "a second host starts here; give one host's <cpu> elements, and --nodes");
     }
     const int device = add_device(DeviceKind::cpu, fmt::format("cpu{}", std::max(0, cpu.attribute("numaid").as_int())));
-    const Bandwidth rate = planned_between_cpus(cpu);
-    for (const Found& other : cpus_) connect({device, other.device, LinkKind::cpu, rate, rate});
+    for (const Found& other : cpus_) connect({device, other.device, LinkKind::cpu});
     cpus_.push_back({cpu, device});
-    const std::string vendor = xml_word(cpu, "vendor");
-    machine_.cpu_vendor = vendor == "authenticamd" ? "amd" : vendor == "genuineintel" ? "intel" : "other";
+    machine_.cpu = read_cpu_id(cpu);
     for (const auto pci : cpu.children("pci")) read_pci(pci, device);
     for (const auto nic : cpu.children("nic")) {
       const int card = add_device(DeviceKind::nic, "");
@@ -166,11 +160,13 @@ class MachineReader {
     }
   }
 
-  std::string read_arch(pugi::xml_node gpu) const {
+  // RCCL names the architecture in `gcn`, and counts compute units in `sm`. NCCL has its compute capability there.
+  GpuIds read_gpu_ids(pugi::xml_node gpu) const {
+    const std::string device = xml_word(gpu.parent(), "device");
     std::string gcn = xml_word(gpu, "gcn");
     gcn = gcn.substr(0, gcn.find(':'));
-    if (gcn.empty()) return fmt::format("sm{}", xml_.integer(gpu, "sm", 1, 9999));
-    return gcn == "910" ? "gfx90a" : gcn.starts_with("gfx") ? gcn : "gfx" + gcn;
+    if (gcn.empty()) return {fmt::format("sm{}", xml_.integer(gpu, "sm", 1, 9999)), device};
+    return {gcn == "910" ? "gfx90a" : gcn.starts_with("gfx") ? gcn : "gfx" + gcn, device, gpu.attribute("sm").as_int()};
   }
 
   void add_gpus() {
@@ -190,11 +186,14 @@ class MachineReader {
       device.name = fmt::format("gpu{}", gpus_.size());
       if (!device.bus_id.empty() && !slots.insert(without_function(device.bus_id)).second) machine_.partitioned = true;
       const int dev = xml_.find_integer(gpu.node, "dev", 0, 1 << 16).value_or(gpus_.size());
-      machine_.gpus.push_back({gpu.device, dev, read_arch(gpu.node), gpu.node.attribute("gdr").as_bool(),
+      machine_.gpus.push_back({gpu.device, dev, read_gpu_ids(gpu.node), gpu.node.attribute("gdr").as_bool(),
                                static_cast<int>(machine_.links.size())});
       machine_.links.push_back({gpu.device, gpu.device, LinkKind::memory, kUnlimited, kUnlimited});
       gpus_.push_back(gpu);
     }
+    const bool by_rccl = !gpus_.empty() && !xml_word(gpus_[0].node, "gcn").empty();
+    machine_.library = by_rccl ? "rccl" : "nccl";
+    machine_.fabric = by_rccl ? LinkKind::xgmi : LinkKind::nvlink;
     if (unknown_speeds_ > 0) {
       warn(warnings_, "{} without a known link_speed; counted as 8 GT/s, as the library does",
            counted(unknown_speeds_, "PCIe link"));
@@ -228,7 +227,7 @@ class MachineReader {
       std::string& name = machine_.devices[net.device].name;
       if (!name.starts_with("nic")) name = fmt::format("nic{}", machine_.ports.size());
       machine_.ports.push_back({net.device, dev(net), net.node.attribute("name").value(),
-                                net.node.attribute("gdr").as_bool(),
+                                xml_word(net.node.parent().parent(), "vendor"), net.node.attribute("gdr").as_bool(),
                                 connect({net.device, network, LinkKind::nic, rate, rate})});
     }
   }
@@ -255,13 +254,13 @@ class MachineReader {
       if (element != "xgmi" && element != "nvlink" && element != "c2c") continue;
       const int count = xml_.integer(entry, "count", 0, 1024);
       const LinkKind kind = element == "xgmi" ? LinkKind::xgmi : element == "c2c" ? LinkKind::c2c : LinkKind::nvlink;
-      const Bandwidth each = kind == LinkKind::c2c ? gb_per_s(xml_.integer(entry, "bw", 1, 1 << 24) / 1000.0)
-                                                   : planned_fabric(machine_.gpus[gpu].arch);
+      const Bandwidth each =
+          kind == LinkKind::c2c ? gb_per_s(xml_.integer(entry, "bw", 1, 1 << 24) / 1000.0) : Bandwidth{};
       const std::string target_class = xml_word(entry, "tclass");
       std::optional<int> target = device_at(xml_word(entry, "target"));
       if (kind == LinkKind::c2c || target_class == "0x068001") {
         target = machine_.cpu_of(device);
-      } else if (target_class == "0x068000") {
+      } else if (target_class == "0x068000" || wiring_ == Wiring::switched) {
         target = machine_.find_device(DeviceKind::nvswitch);
         if (!target) target = add_device(DeviceKind::nvswitch, "nvswitch");
       } else if (target && machine_.devices[*target].kind != DeviceKind::gpu) {
@@ -280,6 +279,7 @@ class MachineReader {
   }
 
   const XmlFile& xml_;
+  Wiring wiring_;
   Warnings& warnings_;
   Machine machine_;
   std::vector<Found> cpus_, gpus_, nets_;
@@ -296,12 +296,12 @@ std::filesystem::path topology_path(const std::string& topology) {
   if (!is_shipped("topologies", topology)) {
     fail("no topology or file '{}'{}", topology, suggestion(topology, shipped_names("topologies")));
   }
-  return data_folder("topologies") / (lower(topology) + ".xml");
+  return data_path("topologies") / (lower(topology) + ".xml");
 }
 
 }  // namespace
 
-Machine read_machine(const std::string& topology, Warnings& warnings) {
+Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring) {
   const XmlFile xml(topology_path(topology), "system");
   const std::string_view root = xml.root().name();
   if (root == "graphs") {
@@ -311,7 +311,7 @@ Machine read_machine(const std::string& topology, Warnings& warnings) {
   if (root != "system") fail_at({topology}, "starts with <{}>, not <system>; for a topology, {}", root, kHowToDump);
 
   Warnings found;
-  Machine machine = MachineReader(xml, found).read();
+  Machine machine = MachineReader(xml, wiring, found).read();
   machine.name = topology;
   if (machine.gpus.empty()) {
     const bool has_slots = !xml.root().select_node("//pci[not(*)] | //gpu").node().empty();

@@ -7,7 +7,11 @@
 
 namespace ringcast {
 
-// `topology` is a file, or a name in topologies/. What looks wrong in it is added to `warnings`.
-Machine read_machine(const std::string& topology, Warnings& warnings);
+// With `switched`, every xGMI link or NVLink that the dump lists leads to one switch, as in a scale-up domain.
+enum class Wiring { as_dumped, switched };
+
+// The rates that a dump does not give are left at zero. `topology` is a file, or a name in topologies/. What looks
+// wrong in it is added to `warnings`.
+Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring = Wiring::as_dumped);
 
 }  // namespace ringcast

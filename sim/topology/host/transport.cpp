@@ -11,15 +11,6 @@ namespace {
 // A port this much slower than the fastest is for management, and the library leaves it out.
 constexpr double kManagementPortRatio = 8;
 
-PathType p2p_limit(const Machine& machine, std::size_t gpus, const TransportRules& rules) {
-  if (!rules.p2p) return PathType::local;
-  if (!machine.is_amd()) {
-    return rules.p2p_level.value_or(machine.cpu_vendor == "amd" && gpus <= 2 ? PathType::sys : PathType::pxb);
-  }
-  // On other CPUs than AMD's, RCCL's own rule replaces NCCL_P2P_LEVEL.
-  return machine.cpu_vendor == "amd" ? rules.p2p_level.value_or(PathType::sys) : PathType::pxb;
-}
-
 std::int64_t bus_number(const Machine& machine, int device) {
   return to_integer(join(split(machine.devices[device].bus_id, ":."), ""), 16).value_or(0);
 }
@@ -27,16 +18,19 @@ std::int64_t bus_number(const Machine& machine, int device) {
 // A Hyper-V guest shows no switches, and puts each device in a PCI domain of its own.
 bool hides_its_switches(const Machine& machine) {
   const auto in_own_domain = [&](const MachineGpu& gpu) {
-    return (gpu.arch == "gfx942" || gpu.arch == "gfx950") && !machine.devices[gpu.device].bus_id.starts_with("0000");
+    return !machine.devices[gpu.device].bus_id.starts_with("0000");
   };
-  return machine.cpu_vendor == "intel" && !machine.find_device(DeviceKind::pci_switch) &&
+  return !machine.find_device(DeviceKind::pci_switch) &&
          std::all_of(machine.gpus.begin(), machine.gpus.end(), in_own_domain);
 }
 
 class TransportFinder {
  public:
   TransportFinder(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules)
-      : machine_(machine), gpus_(gpus), rules_(rules), paired_by_bus_id_(hides_its_switches(machine)) {}
+      : machine_(machine),
+        gpus_(gpus),
+        rules_(rules),
+        paired_by_bus_id_(rules.pairs_nics_by_bus_id && hides_its_switches(machine)) {}
 
   Transports find() {
     const std::size_t count = gpus_.size();
@@ -106,10 +100,9 @@ class TransportFinder {
     }
   }
 
-  // NCCL, but not RCCL, lets a third GPU forward NVLink traffic.
   Path best_path(std::size_t from, std::size_t to) {
     const Path& direct = path(device(from), device(to));
-    for (std::size_t step = 1; step < gpus_.size() && direct.type > PathType::nvb && !machine_.is_amd(); ++step) {
+    for (std::size_t step = 1; step < gpus_.size() && direct.type > PathType::nvb && rules_.nvb; ++step) {
       const int via = device((from + step) % gpus_.size());
       Path relayed = joined(path(device(from), via), path(via, device(to)));
       if (relayed.type == PathType::fabric) return {PathType::nvb, relayed.links, relayed.planned};
@@ -119,11 +112,13 @@ class TransportFinder {
 
   Leg peer_leg(std::size_t from, std::size_t to) {
     Leg leg{best_path(from, to)};
-    if (leg.path.type > p2p_limit(machine_, gpus_.size(), rules_)) {
+    if (leg.path.type > rules_.p2p_level) {
       leg = staged_at_cpu_of(device(to), device(from), device(to));
     }
-    if (leg.staged && !rules_.shm) {
-      if (found_.nearest[from].empty() || found_.nearest[to].empty()) {
+    // The nodes of a scale-up domain share no memory.
+    const bool has_nics = !found_.nearest[from].empty() && !found_.nearest[to].empty();
+    if (leg.staged && (!rules_.shm || (leg.path.type == PathType::none && has_nics))) {
+      if (!has_nics) {
         fail("NCCL_SHM_DISABLE leaves gpu{} no way to gpu{}: P2P is off and there is no NIC", gpus_[from], gpus_[to]);
       }
       const Leg& out = found_.send[from][found_.nearest[from][0]];
@@ -137,6 +132,7 @@ class TransportFinder {
   // PXN: sending to a distant NIC goes over the fabric to the GPU beside it.
   void add_relays(std::size_t gpu) {
     for (std::size_t port = 0; port < machine_.ports.size(); ++port) {
+      if (found_.send[gpu][port].path.type == PathType::none) continue;
       for (std::size_t via = 0; via < gpus_.size() && found_.send[gpu][port].path.type > PathType::pxn; ++via) {
         const Leg& onward = found_.send[via][port];
         if (found_.peer[gpu][via].path.type != PathType::fabric || onward.path.type > PathType::p2c) continue;

@@ -9,11 +9,14 @@
 namespace ringcast {
 
 struct TransportRules {
-  std::optional<PathType> p2p_level;  // the worst path that is used directly; by default the vendor's rule
-  bool p2p = true;
-  bool shm = true;
+  PathType p2p_level = PathType::sys;  // the worst path that is used directly
   PathType gdr_level = PathType::pxb;
+  bool shm = true;
   bool pxn = false;
+  bool nvb = false;                   // a third GPU may forward between two that have no link
+  bool pairs_nics_by_bus_id = false;  // in a guest that shows no PCIe switches
+
+  auto operator<=>(const TransportRules&) const = default;
 };
 
 struct Leg {

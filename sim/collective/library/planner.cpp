@@ -1,0 +1,106 @@
+#include "sim/collective/library/planner.h"
+
+#include <numeric>
+
+namespace ringcast {
+namespace {
+
+void describe_paths(NodeType& type) {
+  for (const LocalRing& ring : type.rings.rings) {
+    const std::size_t count = ring.order.size();
+    for (std::size_t i = ring.ports ? 1 : 0; i < count; ++i) {
+      const Leg& leg = type.transports.peer[ring.order[(i + count - 1) % count]][ring.order[i]];
+      type.worst_path = std::max(type.worst_path, leg.path.type);
+      type.staged |= leg.staged;
+    }
+    if (ring.ports) {
+      type.gdr &= !type.transports.receive[ring.order.front()][ring.ports->in].staged &&
+                  !type.transports.send[ring.order.back()][ring.ports->out].staged;
+    }
+  }
+  type.nvswitch = type.size() > 1;
+  for (const auto& legs : type.transports.peer) {
+    for (const Leg& leg : legs) {
+      if (leg.path.type == PathType::local) continue;
+      type.full_mesh &= leg.path.type == PathType::fabric && leg.path.links.size() == 1;
+      type.nvswitch &= leg.path.type == PathType::fabric && leg.path.links.size() == 2;
+    }
+  }
+}
+
+NodeType plan_node(NodeType type, const TransportRules& rules, bool through_network, const std::string& graph_file) {
+  type.transports = find_transports(*type.machine, type.gpus, rules);
+  for (int local = 0; local < type.size() && through_network; ++local) {
+    if (!type.transports.nearest[local].empty()) continue;
+    fail("{}: gpu{} reaches no working NIC, so it cannot join other nodes", type.machine->name, type.gpus[local]);
+  }
+  if (graph_file.empty()) {
+    std::vector<int> members(type.gpus.size());
+    std::iota(members.begin(), members.end(), 0);
+    type.rings = type.chains = search_rings(type, members, through_network);
+  } else {
+    read_graph_dump(graph_file, through_network, type);
+  }
+  describe_paths(type);
+  return type;
+}
+
+}  // namespace
+
+// Gives each node's GPUs, as its domain's machine numbers them.
+std::vector<std::vector<int>> Planner::place_ranks(const Placement& placement, Communicator& communicator) const {
+  std::map<int, int> node_of_domain;
+  communicator.ranks.reserve(placement.size());
+  for (const GpuId id : placement) {
+    const int domain = domains_.of(id.node);
+    const auto [node, added] = node_of_domain.try_emplace(domain, communicator.nodes.size());
+    if (added) communicator.nodes.push_back({0, domains_.kind(domain), cluster_.link(domains_.first_node(domain), 0)});
+    communicator.nodes[node->second].ranks.push_back(communicator.size());
+    communicator.ranks.push_back({id, node->second, 0, domains_.first_port(id.node)});
+    communicator.compute_units = std::min(communicator.compute_units, cluster_.gpu(id).hardware.compute_units);
+  }
+  std::vector<std::vector<int>> gpus;
+  for (Communicator::Node& node : communicator.nodes) {
+    std::sort(node.ranks.begin(), node.ranks.end(), [&](int a, int b) { return placement[a] < placement[b]; });
+    std::vector<int>& own = gpus.emplace_back();
+    for (const int rank : node.ranks) {
+      const int gpu = domains_.gpu_in_domain(placement[rank]);
+      if (!own.empty() && own.back() == gpu)
+        fail("gpu{} of node{} is in the group twice", placement[rank].gpu, placement[rank].node);
+      communicator.ranks[rank].local = static_cast<int>(own.size());
+      own.push_back(gpu);
+    }
+  }
+  return gpus;
+}
+
+std::shared_ptr<const NodeType> Planner::node_type(int kind, const std::vector<int>& gpus,
+                                                   const Communicator& communicator) {
+  const Machine& machine = domains_.machine(kind);
+  const bool through_network = communicator.node_count() > 1;
+  const TransportRules rules = library_.transport_rules({.nodes = communicator.node_count(),
+                                                         .ranks = communicator.size(),
+                                                         .local_ranks = static_cast<int>(gpus.size()),
+                                                         .cpu = machine.cpu});
+  auto& type = types_[{kind, gpus, rules, through_network}];
+  if (!type)
+    type =
+        std::make_shared<NodeType>(plan_node({&machine, gpus}, rules, through_network, library_.variables.graph_file));
+  return type;
+}
+
+Communicator Planner::communicator(const Placement& placement, const std::optional<ChannelCounts>& most) {
+  Communicator communicator{.library = library_, .compute_units = INT32_MAX};
+  const std::vector<std::vector<int>> gpus = place_ranks(placement, communicator);
+  auto& types = communicator.types;
+  for (int node = 0; node < communicator.node_count(); ++node) {
+    const auto type = node_type(domains_.planned_as(communicator.nodes[node].kind), gpus[node], communicator);
+    const auto known = std::find(types.begin(), types.end(), type);
+    communicator.nodes[node].type = static_cast<int>(known - types.begin());
+    if (known == types.end()) types.push_back(type);
+  }
+  agree_on_channels(communicator, most);
+  return communicator;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,123 @@
+#include "sim/collective/library/variables.h"
+
+#include <functional>
+#include <map>
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+constexpr int kMostChannels = 256;
+
+// "Ring,Tree", "^Tree" or "Ring;allreduce:Tree". Names in `unmodelled` are the library's, and are passed over.
+template <std::size_t Count>
+void parse_allowed(const std::string& value, std::array<Allowed, kCollectiveNames.size()>& allowed,
+                   const std::array<std::string_view, Count>& modelled, std::vector<std::string_view> unmodelled,
+                   std::string_view what, Warnings& warnings) {
+  std::vector<std::string_view> names(modelled.begin(), modelled.end());
+  names.insert(names.end(), unmodelled.begin(), unmodelled.end());
+  for (const std::string& clause : split(value, ";")) {
+    const auto colon = clause.find(':');
+    const std::string_view list = trim(std::string_view(clause).substr(colon == std::string::npos ? 0 : colon + 1));
+    const bool excludes = list.starts_with('^');
+    unsigned listed = 0;
+    for (const std::string& name : split(list.substr(excludes ? 1 : 0), ",")) {
+      const std::size_t index = choose(name, what, names);
+      if (index >= Count && !excludes) warn(warnings, "the {} {} is not modelled", what, name);
+      listed |= 1U << index;
+    }
+    const Allowed parsed{true, excludes ? listed : ~listed, excludes ? 0 : listed};
+    if (colon == std::string::npos) {
+      allowed.fill(parsed);
+    } else {
+      allowed.at(static_cast<std::size_t>(parse_collective(clause.substr(0, colon)))) = parsed;
+    }
+  }
+}
+
+PathType parse_level(const std::string& value) {
+  using enum PathType;
+  constexpr std::array by_number{local, pix, pxb, phb, sys};
+  if (to_integer(value)) return by_number.at(std::min<std::size_t>(parse_integer(value, "the level", 0, 99), 4));
+  if (upper(value) == "XGMI") return fabric;
+  return static_cast<PathType>(choose(value, "level", std::span(kPathTypeNames).first(static_cast<std::size_t>(none))));
+}
+
+Bytes parse_buffer(const std::string& value) {
+  const Bytes size = parse_size(value);
+  if (size < kib(1) || size > gib(1)) fail("the size must be from 1K to 1G");
+  return size;
+}
+
+bool set_variable(Variables& variables, const std::string& name, const std::string& value, Warnings& warnings) {
+  const auto on = [&] { return parse_integer(value, "the value", 0, 2) != 0; };
+  const auto channels = [&] { return static_cast<int>(parse_integer(value, "the count", 1, kMostChannels)); };
+  const auto leave_out = [&](std::string_view message) {
+    warn(warnings, "{}", message);
+    variables.unmodelled = true;
+  };
+  const std::map<std::string, std::function<void()>> setters{
+      {"NCCL_ALGO",
+       [&] {
+         parse_allowed(value, variables.algorithms, kAlgorithmNames,
+                       {"pat", "collnet", "collnet_direct", "collnet_chain"}, "algorithm", warnings);
+       }},
+      {"NCCL_PROTO", [&] { parse_allowed(value, variables.protocols, kProtocolNames, {}, "protocol", warnings); }},
+      {"RCCL_OVERRIDE_ALGO",
+       [&] { variables.override_algorithm = static_cast<Algorithm>(choose(value, "algorithm", kAlgorithmNames)); }},
+      {"RCCL_OVERRIDE_PROTO",
+       [&] { variables.override_protocol = static_cast<Protocol>(choose(value, "protocol", kProtocolNames)); }},
+      {"NCCL_MIN_NCHANNELS", [&] { variables.min_channels = channels(); }},
+      {"NCCL_MAX_NCHANNELS", [&] { variables.max_channels = channels(); }},
+      {"NCCL_BUFFSIZE", [&] { variables.buffer = parse_buffer(value); }},
+      {"NCCL_P2P_NET_CHUNKSIZE", [&] { variables.p2p_network_chunk = parse_buffer(value); }},
+      {"NCCL_P2P_DISABLE", [&] { variables.p2p = !on(); }},
+      {"NCCL_P2P_LEVEL", [&] { variables.p2p_level = parse_level(value); }},
+      {"NCCL_SHM_DISABLE", [&] { variables.shm = !on(); }},
+      {"NCCL_NET_GDR_LEVEL", [&] { variables.gdr_level = parse_level(value); }},
+      {"NCCL_PXN_DISABLE", [&] { variables.pxn = !on(); }},
+      {"NCCL_CROSS_NIC", [&] { variables.cross_nic = on(); }},
+      {"NCCL_NVLS_ENABLE", [&] { variables.nvls = on(); }},
+      {"NCCL_GRAPH_FILE", [&] { variables.graph_file = value; }},
+      {"NCCL_TUNER_CONFIG_FILE", [&] { variables.tuner = read_tuner_csv(value, warnings); }},
+      {"RCCL_MSCCL_ENABLE", [&] { variables.msccl = on(); }},
+      {"RCCL_MSCCL_FORCE_ENABLE", [&] { variables.force_msccl = on(); }},
+      {"RCCL_MSCCLPP_ENABLE", [&] { variables.mscclpp = on(); }},
+      {"RCCL_MSCCLPP_THRESHOLD", [&] { variables.mscclpp_threshold = parse_size(value); }},
+      {"RCCL_DIRECT_ALLGATHER_DISABLE", [&] { variables.direct_all_gather = !on(); }},
+      {"RCCL_MODEL_MATCHING_DISABLE", [&] { variables.model_matching = !on(); }},
+      {"NCCL_TOPO_FILE", [&] { leave_out("NCCL_TOPO_FILE is ignored; give that file as the topology"); }},
+      {"HSA_NO_SCRATCH_RECLAIM",
+       [&] {
+         if (!on()) leave_out("predictions assume HSA_NO_SCRATCH_RECLAIM=1; before ROCm 6.4, MI300 needs it");
+       }},
+  };
+  const auto setter = setters.find(name);
+  if (setter == setters.end()) return false;
+  setter->second();
+  return true;
+}
+
+}  // namespace
+
+Variables read_variables(const std::vector<std::string>& assignments, const LibraryRules& rules, Warnings& warnings) {
+  const JsonView patterns(*rules.variables, rules.title);
+  Variables variables;
+  for (const std::string& assignment : assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == std::string::npos || equals == 0) fail("the variable '{}' must be written NAME=VALUE", assignment);
+    const std::string name = upper(trim(assignment.substr(0, equals)));
+    const std::string value(trim(assignment.substr(equals + 1)));
+    if (patterns.lists("harmless", name + "=" + value)) continue;
+    if (patterns.lists("foreign", name)) {
+      warn(warnings, "{} has no effect on {}", name, rules.title);
+    } else if (!at_place({assignment}, [&] { return set_variable(variables, name, value, warnings); })) {
+      warn(warnings, "{} is not modelled, so it changes nothing here", name);
+      variables.unmodelled = true;
+    }
+  }
+  return variables;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,75 @@
+// What the user's NCCL_ and RCCL_ variables ask of the library.
+#pragma once
+
+#include "sim/collective/library/rules.h"
+#include "sim/topology/host/transport.h"
+
+namespace ringcast {
+
+// What NCCL_ALGO or NCCL_PROTO allows for one collective.
+struct Allowed {
+  bool restricted = false;
+  unsigned excluded = 0;  // a bit for each enumerator
+  unsigned named = 0;     // those asked for by name
+
+  template <class Enum>
+  bool has(Enum value) const {
+    return (excluded >> static_cast<unsigned>(value) & 1U) == 0;
+  }
+  template <class Enum>
+  bool names(Enum value) const {
+    return (named >> static_cast<unsigned>(value) & 1U) != 0;
+  }
+  bool operator==(const Allowed&) const = default;
+};
+
+struct TunerRule {
+  Place place;
+  Collective collective = Collective::all_reduce;
+  Bytes smallest, largest;
+  std::optional<Algorithm> algorithm;  // nothing for one that is not modelled
+  Protocol protocol = Protocol::simple;
+  std::optional<int> channels, nodes, ranks;
+
+  bool operator==(const TunerRule&) const = default;
+};
+
+// Equal to Variables{} if the library runs as it does by default.
+struct Variables {
+  std::array<Allowed, kCollectiveNames.size()> algorithms, protocols;
+  std::optional<Algorithm> override_algorithm;
+  std::optional<Protocol> override_protocol;
+  std::optional<int> min_channels, max_channels;
+  Bytes buffer = mib(4);
+  std::optional<Bytes> p2p_network_chunk;
+  std::optional<PathType> p2p_level;
+  PathType gdr_level = PathType::pxb;
+  bool p2p = true;
+  bool shm = true;
+  std::optional<bool> pxn, msccl, mscclpp;
+  std::optional<Bytes> mscclpp_threshold;
+  bool force_msccl = false;
+  bool direct_all_gather = true;
+  bool model_matching = true;
+  bool nvls = true;
+  bool cross_nic = true;
+  std::string graph_file;
+  std::vector<TunerRule> tuner;
+  bool unmodelled = false;  // one of them may change the times, in a way that is not modelled
+
+  const Allowed& allowed_algorithms(Collective collective) const {
+    return algorithms.at(static_cast<std::size_t>(collective));
+  }
+  const Allowed& allowed_protocols(Collective collective) const {
+    return protocols.at(static_cast<std::size_t>(collective));
+  }
+  bool operator==(const Variables&) const = default;
+};
+
+// Each of `assignments` is NAME=VALUE.
+Variables read_variables(const std::vector<std::string>& assignments, const LibraryRules& rules, Warnings& warnings);
+
+// The rules of a tuner plugin's CSV file, in order.
+std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warnings);
+
+}  // namespace ringcast

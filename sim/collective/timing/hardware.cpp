@@ -1,0 +1,13 @@
+#include "sim/collective/timing/hardware.h"
+
+namespace ringcast {
+
+Bandwidth Hardware::capacity(int link) const {
+  const ClusterLink& each = cluster.links()[link];
+  const CollectiveCosts& own = each.node ? costs(*each.node) : costs_by_type[0];
+  if (each.kind == LinkKind::xgmi || each.kind == LinkKind::nvlink) return each.rate * own.fabric_efficiency;
+  if (each.kind == LinkKind::nic || each.kind == LinkKind::uplink) return each.rate * own.nic_efficiency;
+  return each.rate * (each.kind == LinkKind::pcie ? own.pcie_efficiency : 1);
+}
+
+}  // namespace ringcast

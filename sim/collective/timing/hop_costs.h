@@ -1,0 +1,71 @@
+// What a hop costs: the links that it loads, the most that one channel moves over it, and its latency.
+#pragma once
+
+#include "sim/collective/algorithms/schedule.h"
+#include "sim/collective/library/communicator.h"
+#include "sim/collective/timing/hardware.h"
+
+namespace ringcast {
+
+// A link of the cluster, and the bytes put on it: in a Route for each byte of payload, and in a Stream in all.
+struct Load {
+  int link = 0;
+  double bytes = 0;
+};
+
+struct Route {
+  std::vector<Load> loads;
+  std::size_t sender_loads = 0;  // the loads before this one are on the sender's side of the network
+  Bandwidth channel_rate;
+  Duration latency;
+  Duration slot_return;  // until the sender learns that a slot of the receiver is free
+};
+
+// The part of the library's kernel that moves the data.
+struct Primitive {
+  // A tree's blocks may split their threads between two directions. Sends and receives have a kernel of their own.
+  enum class Kind { one_way, two_way, p2p };
+  Protocol protocol = Protocol::simple;
+  Kind kind = Kind::one_way;
+  int channels = 1;  // at work in the collective
+};
+
+// The communicator may have been planned for another edit of the hardware's cluster, if none of its links is down
+// there.
+class HopCosts {
+ public:
+  HopCosts(const Communicator& communicator, const Hardware& hardware);
+
+  // Overwrites `route`, whose storage is kept for the next call.
+  void route(const Hop& hop, const Primitive& primitive, Route& route) const;
+  // One channel at work within a rank's own memory, at one of the model's rates.
+  Route local(int rank, Bandwidth CollectiveCosts::*rate) const;
+
+  const CollectiveCosts& of(int rank) const { return *ranks_[rank].costs; }
+  // The leaf that the first port of the rank's own host plugs into.
+  int first_leaf(int rank) const { return leaf_of(rank, communicator.ranks[rank].first_port); }
+
+  const Communicator& communicator;
+  const Hardware hardware;
+
+ private:
+  struct Rank {
+    const CollectiveCosts* costs = nullptr;
+    const NodeType* type = nullptr;
+    int first_link = 0;
+    int memory = 0;
+    int ports = 0;  // of its own host
+    double speed = 1;
+  };
+
+  int leaf_of(int rank, int port) const;
+  void add_path(int rank, const std::vector<int>& links, const Primitive& primitive, double bytes, Route& route) const;
+  void add_peer_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
+  void add_network_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
+  void add_switch_hop(const Hop& hop, Route& route) const;
+
+  std::vector<Rank> ranks_;
+  ByProtocol<double> wire_bytes_;  // for each byte of payload; the rest are flags
+};
+
+}  // namespace ringcast

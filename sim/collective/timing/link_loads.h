@@ -1,0 +1,46 @@
+// Adds up the bytes on each link. It is as large as the cluster, but clearing it costs only what was used, so one
+// serves many folds.
+#pragma once
+
+#include "sim/collective/timing/hop_costs.h"
+
+namespace ringcast {
+
+class LinkLoads {
+ public:
+  explicit LinkLoads(const Hardware& hardware) : hardware_(hardware), place_of_(hardware.cluster.link_count()) {}
+
+  // Returns the link's place in loads().
+  int add(int link, double bytes) {
+    if (!is_listed(link)) list(link);
+    loads_[place_of_[link]].bytes += bytes;
+    return place_of_[link];
+  }
+  void add(std::span<const Load> loads, double times) {
+    for (const Load& load : loads) add(load.link, load.bytes * times);
+  }
+  void clear();
+
+  // In the order first used.
+  const std::vector<Load>& loads() const { return loads_; }
+  Bandwidth capacity_at(int place) const { return capacities_[place]; }
+  // How long a link needs for all that was added.
+  Duration busy_at(int place) const { return bytes(loads_[place].bytes) / capacities_[place]; }
+  Duration busy(int link) const { return is_listed(link) ? busy_at(place_of_[link]) : Duration{}; }
+  // Of the busiest among some links, or among all.
+  Duration busiest(std::span<const Load> among) const;
+  Duration busiest() const { return busiest(loads_); }
+
+ private:
+  bool is_listed(int link) const {
+    return place_of_[link] < std::ssize(loads_) && loads_[place_of_[link]].link == link;
+  }
+  void list(int link);
+
+  Hardware hardware_;
+  std::vector<int> place_of_;  // by link; it means nothing unless the link stands there
+  std::vector<Load> loads_;
+  std::vector<Bandwidth> capacities_;
+};
+
+}  // namespace ringcast

@@ -1,0 +1,17 @@
+// A host, by the generation of its CPUs: facts/hosts/.
+#pragma once
+
+#include "sim/core/cpu.h"
+#include "sim/device/collective_model.h"
+
+namespace ringcast {
+
+struct HostModel {
+  std::string name;
+  CostValues values;  // of every parameter whose home is the host
+};
+
+// The one whose "match" fits the CPU, or else the default.
+HostModel host_model_for(const CpuId& cpu);
+
+}  // namespace ringcast

@@ -1,0 +1,59 @@
+#include "sim/device/products.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "sim/core/data_folder.h"
+#include "sim/core/files.h"
+#include "sim/core/json.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+std::set<std::filesystem::path> products_of(const std::string& arch) {
+  std::set<std::filesystem::path> files;
+  std::error_code none;
+  for (const auto& entry : std::filesystem::directory_iterator(data_path("models") / arch / "products", none)) {
+    if (entry.path().extension() == ".json") files.insert(entry.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> find_product(const std::string& name) {
+  for (const std::string& arch : shipped_names("models")) {
+    for (const auto& file : products_of(arch)) {
+      if (file.stem() == lower(name)) return file;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> shipped_model_names() {
+  std::vector<std::string> names = shipped_names("models");
+  for (std::size_t arch = 0, count = names.size(); arch < count; ++arch) {
+    for (const auto& file : products_of(names[arch])) names.push_back(file.stem().string());
+  }
+  return names;
+}
+
+bool is_shipped_model(const std::string& name) { return is_shipped("models", name) || find_product(name); }
+
+std::string model_name_for(const GpuIds& gpu) {
+  if (gpu.device.empty() || !is_shipped("models", gpu.arch)) return gpu.arch;
+  for (const auto& file : products_of(gpu.arch)) {
+    const Json product = parse_json(read_text(file, mib(1)), file.string());
+    const auto match = JsonView(product, file.string()).find("match");
+    if (!match) continue;
+    match->allow_only({"devices", "compute_units"});
+    const auto units = match->find("compute_units");
+    if (match->lists("devices", gpu.device) && (!units || units->integer_range().holds(gpu.compute_units))) {
+      return file.stem().string();
+    }
+  }
+  return gpu.arch;
+}
+
+}  // namespace ringcast

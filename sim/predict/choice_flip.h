@@ -1,0 +1,29 @@
+// The library chooses by its own estimate, so better hardware or a smaller message can get a worse choice. Where that
+// turns an answer the wrong way, the answer says so, and gives the time with the choice held.
+#pragma once
+
+#include "sim/predict/system.h"
+
+namespace ringcast {
+
+struct Flip {
+  std::optional<Bytes>
+      smaller;          // the size that the answer is held against; without one, the system before its what-ifs
+  Duration other_time;  // there
+  std::optional<Choice> other_choice;  // there, of a single call
+  std::optional<Duration> held_time;   // here, as the library chose there; nothing if that cannot run here
+};
+
+// The system without its what-ifs, if they are all losses or all gains and the library sees one of them.
+std::unique_ptr<System> system_before_what_ifs(const System& system);
+bool points_the_wrong_way(const System& system, Duration before, Duration after);
+// Whether a larger size is faster, or slower by far more than it is larger.
+bool points_the_wrong_way(Bytes smaller, Duration before, Bytes larger, Duration after);
+
+// The communicator of `before`, unless it would use links that are down in `after`.
+inline const Communicator& held_communicator(const System& system, const Communicator& before,
+                                             const Communicator& after) {
+  return system.what_ifs.cuts_links ? after : before;
+}
+
+}  // namespace ringcast

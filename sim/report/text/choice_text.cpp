@@ -1,0 +1,55 @@
+#include "sim/report/text/choice_text.h"
+
+#include "sim/core/text.h"
+
+namespace ringcast {
+
+std::string to_string(const Choice& choice) {
+  return fmt::format("{}, {}, {}", name_of(choice.algorithm), name_of(choice.protocol),
+                     counted(choice.channels, "channel"));
+}
+
+std::string reason_text(const Choice& choice, const std::string& library) {
+  switch (choice.reason) {
+    case Reason::estimate:
+      return library + "'s own estimate is lowest for it";
+    case Reason::restricted_estimate:
+      return library + "'s own estimate is lowest for it among those that NCCL_ALGO and NCCL_PROTO allow";
+    case Reason::size_table:
+      return library + "'s own estimate picks the algorithm, and its table of sizes the protocol";
+    case Reason::named_by_variable:
+      return "NCCL_ALGO asks for it";
+    case Reason::overridden:
+      return "RCCL_OVERRIDE_ALGO or RCCL_OVERRIDE_PROTO asks for it";
+    case Reason::tuner:
+      return "the tuner rule at " + choice.source;
+    case Reason::sends:
+      return "it is a group of sends and receives";
+    case Reason::direct_all_gather:
+      return library + " sends a small all-gather straight to every peer";
+    case Reason::msccl:
+      return fmt::format("{}'s built-in MSCCL program takes this size on such a mesh", library);
+    case Reason::mscclpp:
+      return "MSCCL++ takes small messages under graph capture";
+    case Reason::msccl_file:
+      return fmt::format("the MSCCL program {} takes it", choice.source);
+    case Reason::one_rank:
+      break;
+  }
+  return "one rank only copies its buffer";
+}
+
+std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
+  const std::string other = flip.smaller ? "at " + to_string(*flip.smaller) : "without the what-ifs";
+  std::string cause = "the library plans its collectives otherwise";
+  if (choice != nullptr && flip.other_choice) {
+    cause = choice->runs_as(*flip.other_choice) ? "the library lays its rings otherwise"
+                                                : fmt::format("the library changes from ({}) to ({})",
+                                                              to_string(*flip.other_choice), to_string(*choice));
+  }
+  return fmt::format(
+      "{} against {} {}, as {}; {}", to_string(time), to_string(flip.other_time), other, cause,
+      flip.held_time ? "with its choice held, " + to_string(*flip.held_time) : "its earlier choice cannot run here");
+}
+
+}  // namespace ringcast

@@ -1,0 +1,172 @@
+#include "sim/topology/host/machine_edit.h"
+
+#include <array>
+#include <set>
+
+#include "sim/core/text.h"
+#include "sim/topology/host/faults.h"
+
+namespace ringcast {
+namespace {
+
+// What a what-if's target names on one machine.
+struct Target {
+  std::vector<int> gpus;
+  std::vector<int> links;  // what `bandwidth` and `state` act on
+  std::vector<int> slots;  // what `pcie_width` and `pcie_speed` act on
+  bool is_class = false;
+};
+
+int device_named(const Machine& machine, const std::string& name) {
+  if (const auto gpu = number_in(name, "gpu", machine.gpus.size())) return machine.gpus[*gpu].device;
+  if (const auto port = number_in(name, "nic", machine.ports.size())) return machine.ports[*port].device;
+  for (std::size_t device = 0; device < machine.devices.size(); ++device) {
+    const Device& each = machine.devices[device];
+    if (each.name == name || each.bus_id == name || each.bus_id == "0000:" + name) return static_cast<int>(device);
+  }
+  throw MissingTarget(fmt::format(
+      "unknown target '{}'{}", name,
+      suggestion(name, {"gpu", "xgmi", "nvlink", "pcie", "nic", "cpu", "gpu0", "nic0", "gpu0-gpu1", "a bus id"})));
+}
+
+void add_device(const Machine& machine, int device, Target& target) {
+  const Device& named = machine.devices[device];
+  if (named.uplink && machine.links[*named.uplink].gigatransfers > 0) target.slots.push_back(*named.uplink);
+  if (named.kind == DeviceKind::pci_switch) target.links = target.slots;
+  for (std::size_t gpu = 0; gpu < machine.gpus.size(); ++gpu) {
+    if (machine.gpus[gpu].device == device) target.gpus.push_back(gpu);
+  }
+  for (const Port& port : machine.ports) {
+    if (port.device == device) target.links.push_back(port.link);
+  }
+}
+
+Target find_target(const Machine& machine, const std::string& name) {
+  constexpr std::array classes{"gpu", "xgmi", "nvlink", "c2c", "pcie", "cpu", "nic"};
+  Target target{.is_class = std::count(classes.begin(), classes.end(), name) > 0};
+  if (name == "gpu") {
+    for (const MachineGpu& gpu : machine.gpus) add_device(machine, gpu.device, target);
+  } else if (name == "nic") {
+    for (const Port& port : machine.ports) add_device(machine, port.device, target);
+  } else if (const auto ends = split(name, "-"); target.is_class || ends.size() == 2) {
+    const std::set<int> devices =
+        target.is_class ? std::set<int>{} : std::set{device_named(machine, ends[0]), device_named(machine, ends[1])};
+    for (std::size_t i = 0; i < machine.links.size(); ++i) {
+      const Link& link = machine.links[i];
+      if (target.is_class ? name_of(link.kind) != name : devices != std::set{link.from, link.to}) continue;
+      if (link.kind != LinkKind::memory) target.links.push_back(i);
+      if (link.gigatransfers > 0) target.slots.push_back(i);
+    }
+  } else {
+    add_device(machine, device_named(machine, name), target);
+    if (const auto port = number_in(name, "nic", machine.ports.size())) target.links = {machine.ports[*port].link};
+  }
+  if (target.gpus.empty() && target.links.empty())
+    throw MissingTarget(fmt::format("this machine has no {} link", name));
+  return target;
+}
+
+std::set<int> both_directions(const Machine& machine, const std::vector<int>& links) {
+  std::set<int> all(links.begin(), links.end());
+  for (const int link : links) all.insert(machine.links[link].reverse.value_or(link));
+  return all;
+}
+
+void change_rate(Link& link, Bandwidth rate, bool may_be_fault) {
+  if (may_be_fault && rate < link.raw) {
+    link.health = rate / link.raw;
+  } else {
+    if (!link.is_fabric() && link.kind != LinkKind::cpu) link.planned = link.planned * (rate / link.raw);
+    link.raw = rate;
+    link.health = 1;
+  }
+}
+
+// A rate given for the class xgmi or nvlink is that of one link; parallel links multiply it.
+void set_bandwidth(const WhatIf& what_if, Link& link, bool is_class, bool may_be_fault) {
+  const int parallel = is_class && link.is_fabric() ? link.width : 1;
+  change_rate(link, what_if.applied_to(link.raw * link.health / parallel) * parallel, may_be_fault);
+}
+
+void set_slot(const WhatIf& what_if, Link& link, bool may_be_fault) {
+  Link changed = link;
+  if (what_if.property.ends_with("width")) {
+    const double width = what_if.applied_to(link.width);
+    if (!std::set<double>{1, 2, 4, 8, 16, 32}.contains(width)) fail("a PCIe link has 1, 2, 4, 8, 16 or 32 lanes");
+    set_pcie(changed, link.gigatransfers, static_cast<int>(width));
+  } else if (what_if.property.ends_with("generation")) {
+    constexpr std::array speeds{2.5, 5.0, 8.0, 16.0, 32.0, 64.0, 128.0};
+    set_pcie(changed, speeds.at(parse_integer(what_if.value, "the generation", 1, speeds.size()) - 1), link.width);
+  } else {
+    set_pcie(changed, what_if.applied_to(link.gigatransfers, "GT/s"), link.width);
+  }
+  link.width = changed.width;
+  link.gigatransfers = changed.gigatransfers;
+  change_rate(link, changed.raw, may_be_fault);
+}
+
+// Keeps that many of the working ports, evenly spread.
+void set_port_count(const WhatIf& what_if, Machine& machine) {
+  std::vector<int> working;
+  for (const Port& port : machine.ports) {
+    if (!machine.links[port.link].down) working.push_back(port.link);
+  }
+  const double wanted = what_if.applied_to(static_cast<double>(working.size()));
+  const auto count = static_cast<std::size_t>(wanted);
+  if (count != wanted || count > working.size()) fail("the count must be a whole number from 1 to {}", working.size());
+  for (const int link : both_directions(machine, working)) machine.links[link].down = true;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const int link : both_directions(machine, {working[i * working.size() / count]})) {
+      machine.links[link].down = false;
+    }
+  }
+}
+
+void set_gpu(const WhatIf& what_if, Machine& machine, MachineGpu& gpu) {
+  const double clock = gpu.hardware.clock_hz;
+  apply(what_if, gpu.hardware);
+  gpu.speed *= gpu.hardware.clock_hz / clock;
+  machine.links[gpu.memory].raw = gpu.hardware.hbm_bandwidth;
+}
+
+}  // namespace
+
+std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count) {
+  const auto number = name.starts_with(prefix) ? to_integer(name.substr(prefix.size())) : std::nullopt;
+  if (number && (*number < 0 || *number >= static_cast<std::int64_t>(count))) {
+    throw MissingTarget(fmt::format("there is no {}: this system has {}", name, counted(count, prefix)));
+  }
+  return number;
+}
+
+void edit_machine(const WhatIf& what_if, Machine& machine) {
+  const Target target = find_target(machine, what_if.target);
+  const bool may_be_fault = !target.is_class || what_if.node;
+  const std::string property = what_if.target == "pcie" && !what_if.property.starts_with("pcie_") &&
+                                       what_if.property != "bandwidth" && what_if.property != "state"
+                                   ? "pcie_" + what_if.property
+                                   : what_if.property;
+  if (property == "pcie_width" || property == "pcie_speed" || property == "pcie_generation") {
+    if (target.slots.empty()) fail("{} has no PCIe link", what_if.target);
+    for (const int link : both_directions(machine, target.slots)) set_slot(what_if, machine.links[link], may_be_fault);
+  } else if (!target.gpus.empty()) {
+    if (property == "state") fail("a GPU cannot be down; leave it out with --gpus or --ranks");
+    for (const int gpu : target.gpus) set_gpu(what_if, machine, machine.gpus[gpu]);
+  } else if (property == "bandwidth") {
+    for (const int link : both_directions(machine, target.links)) {
+      set_bandwidth(what_if, machine.links[link], target.is_class, may_be_fault);
+    }
+  } else if (property == "state") {
+    constexpr std::array<std::string_view, 2> states{"up", "down"};
+    const bool down = choose(what_if.value, "state", states) == 1;
+    for (const int link : both_directions(machine, target.links)) machine.links[link].down = down;
+    require_connected(machine);
+  } else if (property == "count" && what_if.target == "nic") {
+    set_port_count(what_if, machine);
+  } else {
+    fail("unknown property '{}'{}", what_if.property,
+         suggestion(what_if.property, {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count"}));
+  }
+}
+
+}  // namespace ringcast
