@@ -4,38 +4,10 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "sim/core/text.h"
 
 namespace ringcast {
-
-// An ordered object finds a key by looking at each, so reading one takes time in the square of this.
-constexpr std::size_t kMostJsonKeys = 20'000;
-
-Json parse_json(std::string_view text, const std::string& file) {
-  std::vector<std::set<std::string>> open_objects;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > kDeepestJson) fail_at({file}, "is nested deeper than the limit of {}", kDeepestJson);
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
-      fail_at({file}, "the key '{}' appears twice in one object", value.get<std::string>());
-    }
-    if (event == Json::parse_event_t::key && open_objects.back().size() > kMostJsonKeys) {
-      fail_at({file}, "has an object with more than the limit of {} keys", kMostJsonKeys);
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, check, true, true);
-  } catch (const Json::parse_error& error) {
-    const std::string_view message = error.what();
-    fail_at({file, line_at(text, error.byte - 1)}, "not valid JSON: {}", message.substr(message.find(": ") + 2, 200));
-  } catch (const Json::out_of_range&) {
-    fail_at({file}, "holds a number that is too large");
-  }
-}
 
 std::string json_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 

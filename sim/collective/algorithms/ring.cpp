@@ -5,14 +5,14 @@
 namespace ringcast {
 namespace {
 
-// Ring `index` of every node, joined. Every second node runs it backwards, so that hops between nodes stay on a rail.
+// Ring `index` of every node, joined.
 std::vector<Hop> ring_hops(const Communicator& communicator, int index) {
   std::vector<Hop> hops;
   hops.reserve(communicator.size());
   std::vector<Ports> ports;
   for (const Communicator::Node& node : communicator.nodes) {
     LocalRing ring = communicator.type_of(node).rings.of_channel(index);
-    if (ring.ports && ring.ports->in != ring.ports->out && ports.size() % 2 == 1) {
+    if (ring.alternates && ports.size() % 2 == 1) {
       std::reverse(ring.order.begin(), ring.order.end());
       std::swap(ring.ports->in, ring.ports->out);
     }

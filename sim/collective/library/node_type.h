@@ -15,6 +15,7 @@ struct Ports {
 struct LocalRing {
   std::vector<int> order;      // of local ranks
   std::optional<Ports> ports;  // with several nodes, where the ring enters and leaves this one
+  bool alternates = false;     // every second node runs it backwards
 };
 
 // Rings that each carry the same share; one may appear more than once.

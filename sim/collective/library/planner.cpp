@@ -28,6 +28,18 @@ void describe_paths(NodeType& type) {
   }
 }
 
+// A ring that leaves by another port than it entered stays on its rails only if every second node runs it backwards.
+// The others then turn with it, or they would meet it on some link. One that leaves by PXN cannot, since PXN only
+// sends.
+void mark_alternating(NodeType& type) {
+  const auto changes_port = [](const LocalRing& ring) { return ring.ports && ring.ports->in != ring.ports->out; };
+  if (std::none_of(type.rings.rings.begin(), type.rings.rings.end(), changes_port)) return;
+  for (LocalRing& ring : type.rings.rings) {
+    ring.alternates =
+        changes_port(ring) || type.transports.send[ring.order.back()][ring.ports->out].path.type != PathType::pxn;
+  }
+}
+
 NodeType plan_node(NodeType type, const TransportRules& rules, bool through_network, const std::string& graph_file) {
   type.transports = find_transports(*type.machine, type.gpus, rules);
   for (int local = 0; local < type.size() && through_network; ++local) {
@@ -41,6 +53,7 @@ NodeType plan_node(NodeType type, const TransportRules& rules, bool through_netw
   } else {
     read_graph_dump(graph_file, through_network, type);
   }
+  mark_alternating(type);
   describe_paths(type);
   return type;
 }

@@ -26,7 +26,8 @@ class RingPacker {
       : links_(type.machine->links), ways_(type.transports), members_(members), limits_(limits) {}
 
   std::vector<LocalRing> pack(Bandwidth rate, std::size_t wanted) {
-    rate_ = rate;
+    room_.clear();
+    for (const Link& link : links_) room_.push_back(static_cast<int>(std::min(link.planned / rate + kSlack, 1e6)));
     used_.assign(links_.size(), 0);
     std::vector<LocalRing> rings, best;
     for (int failures = 0; failures < kPatience && best.size() < wanted;) {
@@ -119,13 +120,15 @@ class RingPacker {
     int port = 0;
   };
 
+  bool fits(const Leg& leg, PathType limit) const {
+    return leg.path.type <= limit &&
+           std::ranges::all_of(leg.path.links, [&](int link) { return used_[link] < room_[link]; });
+  }
+
   void offer(std::vector<Option>& options, const Leg& leg, PathType limit, int gpu, int port) {
-    if (leg.path.type > limit) return;
+    if (!fits(leg, limit)) return;
     int users = 0;
-    for (const int link : leg.path.links) {
-      if (used_[link] + 1 > links_[link].planned / rate_ + kSlack) return;
-      users += used_[link];
-    }
+    for (const int link : leg.path.links) users += used_[link];
     options.push_back(
         {{leg.path.type, -leg.path.planned.value, leg.path.links.size(), users, random_()}, &leg, gpu, port});
   }
@@ -137,8 +140,7 @@ class RingPacker {
   bool walk() {
     steps_ = kStepsPerGpu * static_cast<int>(members_.size());
     if (!limits_.nic) {
-      ring_ = {{members_[random_() % members_.size()]}};
-      return extend();
+      return complete({{members_[random_() % members_.size()]}});
     }
     std::vector<Option> entries;
     for (const int gpu : members_) {
@@ -149,22 +151,40 @@ class RingPacker {
     if (entries.empty()) return false;
     sort(entries);
     const Option& entry = entries[random_() % 2 == 0 ? 0 : random_() % entries.size()];
-    ring_ = {{entry.gpu}, Ports{entry.port}};
     take(*entry.leg, 1);
-    if (extend()) return true;
+    if (complete({{entry.gpu}, Ports{entry.port}})) return true;
     take(*entry.leg, -1);
     return false;
+  }
+
+  // Calls `visit` with each leg that could end the ring at `last`, and its port.
+  template <class Visit>
+  void for_each_exit(int last, const Visit& visit) const {
+    if (!ring_.ports) return visit(ways_.peer[last][ring_.order.front()], limits_.peer, 0);
+    for (int port = 0; port < std::ssize(ways_.send[last]); ++port) {
+      // Every second node runs a ring backwards unless it leaves where it entered, and PXN cannot receive.
+      const Leg& leg = ways_.send[last][port];
+      if (leg.path.type != PathType::pxn || port == ring_.ports->in) visit(leg, *limits_.nic, port);
+    }
+  }
+
+  bool complete(LocalRing begun) {
+    ring_ = std::move(begun);
+    visited_.assign(ways_.peer.size(), 0);
+    visited_[ring_.order[0]] = 1;
+    exits_.clear();
+    for (const int gpu : members_) {
+      bool can_end = false;
+      for_each_exit(gpu, [&](const Leg& leg, PathType limit, int) { can_end = can_end || fits(leg, limit); });
+      if (can_end) exits_.push_back(gpu);
+    }
+    return extend();
   }
 
   bool close() {
     const int last = ring_.order.back();
     std::vector<Option> exits;
-    if (!ring_.ports) offer(exits, ways_.peer[last][ring_.order.front()], limits_.peer, last, 0);
-    for (int port = 0; ring_.ports && port < static_cast<int>(ways_.send[last].size()); ++port) {
-      // Every second node runs a ring backwards unless it leaves where it entered, and PXN cannot receive.
-      const Leg& leg = ways_.send[last][port];
-      if (leg.path.type != PathType::pxn || port == ring_.ports->in) offer(exits, leg, *limits_.nic, last, port);
-    }
+    for_each_exit(last, [&](const Leg& leg, PathType limit, int port) { offer(exits, leg, limit, last, port); });
     if (exits.empty()) return false;
     sort(exits);
     if (ring_.ports) ring_.ports->out = exits[0].port;
@@ -173,19 +193,28 @@ class RingPacker {
   }
 
   bool extend() {
-    if (ring_.order.size() == members_.size()) return close();
+    const std::size_t left = members_.size() - ring_.order.size();
+    if (left == 0) return close();
+    // The last GPU that could end the ring is kept for the end.
+    const auto is_free = [&](int gpu) { return visited_[gpu] == 0; };
+    const auto exit = std::find_if(exits_.begin(), exits_.end(), is_free);
+    if (exit == exits_.end()) return false;
+    const bool keeps_exit = left > 1 && std::none_of(exit + 1, exits_.end(), is_free);
     std::vector<Option> options;
+    options.reserve(left);
     for (const int gpu : members_) {
-      if (std::count(ring_.order.begin(), ring_.order.end(), gpu) > 0) continue;
-      offer(options, ways_.peer[ring_.order.back()][gpu], limits_.peer, gpu, 0);
+      if (is_free(gpu) && !(keeps_exit && gpu == *exit))
+        offer(options, ways_.peer[ring_.order.back()][gpu], limits_.peer, gpu, 0);
     }
     sort(options);
     for (const Option& option : options) {
       if (--steps_ < 0) return false;
       ring_.order.push_back(option.gpu);
+      visited_[option.gpu] = 1;
       take(*option.leg, 1);
       if (extend()) return true;
       take(*option.leg, -1);
+      visited_[option.gpu] = 0;
       ring_.order.pop_back();
     }
     return false;
@@ -196,8 +225,9 @@ class RingPacker {
   const std::vector<int>& members_;
   Limits limits_;
   std::minstd_rand random_;
-  Bandwidth rate_;
-  std::vector<int> used_;
+  std::vector<int> room_, used_;  // by link: the rings that fit, and those that are on it
+  std::vector<char> visited_;     // by local rank
+  std::vector<int> exits_;        // the GPUs at which the ring could end
   LocalRing ring_;
   int steps_ = 0;
 };

@@ -10,6 +10,9 @@
 namespace ringcast {
 namespace {
 
+// A link that has less than this share of the work of a stage's busiest does not set that stage's pace.
+constexpr double kFarLessBusy = 0.25;
+
 using Fingerprint = std::uint64_t;
 
 Fingerprint mixed(Fingerprint seed, double value) {
@@ -85,9 +88,12 @@ Contention::Contention(std::span<const Stage> stages, std::span<const StageUse> 
     : link_times_(std::move(link_times)) {
   std::vector<std::size_t> next(link_times_.size() + 1);
   std::vector<char> matters(link_times_.size());
+  std::vector<double> busiest(stages.size());
+  for (const StageUse& use : uses) busiest[use.stage] = std::max(busiest[use.stage], link_times_[use.link]);
   for (const StageUse& use : uses) {
     ++next[use.link + 1];
-    if (link_times_[use.link] > stages[use.stage].alone * 1.001) matters[use.link] = 1;
+    if (link_times_[use.link] > std::max(stages[use.stage].alone * 1.001, busiest[use.stage] * kFarLessBusy))
+      matters[use.link] = 1;
   }
   for (std::size_t link = 0; link < matters.size(); ++link)
     next[link + 1] = next[link] + (matters[link] != 0 ? next[link + 1] : 0);

@@ -43,7 +43,7 @@ std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
   const std::string other = flip.smaller ? "at " + to_string(*flip.smaller) : "without the what-ifs";
   std::string cause = "the library plans its collectives otherwise";
   if (choice != nullptr && flip.other_choice) {
-    cause = choice->runs_as(*flip.other_choice) ? "the library lays its rings otherwise"
+    cause = choice->runs_as(*flip.other_choice) ? "the library takes other routes"
                                                 : fmt::format("the library changes from ({}) to ({})",
                                                               to_string(*flip.other_choice), to_string(*choice));
   }
