@@ -1,4 +1,4 @@
-// Planning and replay of a 1 GiB collective on MI300X nodes, from 8 to 16,384 ranks. A replay runs in a child process,
+// Planning and replay of a 1 GiB collective on MI300X nodes, from 8 to 16,384 ranks. SimGrid runs in the helper,
 // so these report wall time.
 #include "sim/predict/collectives.h"
 
@@ -12,13 +12,16 @@ SystemOptions mi300x_nodes(const benchmark::State& state) {
 }
 
 void set_up_communicator(benchmark::State& state) {
-  const System system(mi300x_nodes(state));
-  while (state.KeepRunning()) benchmark::DoNotOptimize(system.communicator().channels);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(System(mi300x_nodes(state)).communicator().channels);
 }
 
 void search_between_hives(benchmark::State& state) {
-  const System system({.topology = "gigaio-16"});
-  while (state.KeepRunning()) benchmark::DoNotOptimize(system.communicator().channels);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(System({.topology = "gigaio-16"}).communicator().channels);
+}
+
+void sweep_31_sizes(benchmark::State& state) {
+  const CollectiveRequest request{.sizes = parse_sizes({.smallest = "8", .largest = "8G"})};
+  while (state.KeepRunning()) benchmark::DoNotOptimize(predict_collective(System({.topology = "mi300x-8"}), request));
 }
 
 void predict(benchmark::State& state, Collective collective, const char* algorithm, bool faulty, Detail detail) {
@@ -40,6 +43,7 @@ void all_scales(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK(set_up_communicator)->Apply(all_scales);
 BENCHMARK(search_between_hives)->Unit(benchmark::kMillisecond);
+BENCHMARK(sweep_31_sizes)->Unit(benchmark::kMillisecond)->UseRealTime();
 BENCHMARK_CAPTURE(predict, ring, Collective::all_reduce, "Ring", false, Detail::stream)->Apply(all_scales);
 BENCHMARK_CAPTURE(predict, tree, Collective::all_reduce, "Tree", false, Detail::stream)->Apply(all_scales);
 BENCHMARK_CAPTURE(predict, alltoall, Collective::alltoall, "Ring", false, Detail::stream)->Apply(all_scales);

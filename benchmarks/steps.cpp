@@ -1,6 +1,8 @@
-// Whole steps: a 70B model on 1,024 GPUs, and a long profiler trace. A replay runs in a child process, so these report
-// wall time.
+// Whole steps: a 70B model on 1,024 GPUs, long lists of collectives, and a long profiler trace. SimGrid runs in the
+// helper, so these report wall time.
 #include <benchmark/benchmark.h>
+
+#include <nlohmann/json.hpp>
 
 #include "sim/measure/traces/pytorch_trace.h"
 #include "sim/predict/step.h"
@@ -27,6 +29,17 @@ void train_70b_on_1024(benchmark::State& state, int tp, int pp, Transformer::Sha
                                       .sequence_parallel = tp > 1},
                                      1024, warnings);
   while (state.KeepRunning()) benchmark::DoNotOptimize(predict_transformer(system, model));
+}
+
+// Each has a size of its own.
+void all_reduces(benchmark::State& state, int calls, int streams) {
+  Json ops = Json::array();
+  for (int call = 0; call < calls; ++call) {
+    ops.push_back({{"stream", std::to_string(call % streams)},
+                   {"collective", {{"kind", "all_reduce"}, {"size", 4096 * (call + 1)}}}});
+  }
+  const System system({.topology = "mi300x-8"});
+  while (state.KeepRunning()) benchmark::DoNotOptimize(predict_ops(system, {ops, "ops"}));
 }
 
 // Kernels and their launches, until the text is that long.
@@ -58,6 +71,8 @@ BENCHMARK_CAPTURE(train_70b_on_1024, fsdp, 1, 1, Transformer::Sharding::fsdp)
 BENCHMARK_CAPTURE(train_70b_on_1024, tensor_fsdp, 8, 1, Transformer::Sharding::fsdp)
     ->Unit(benchmark::kMillisecond)
     ->UseRealTime();
+BENCHMARK_CAPTURE(all_reduces, in_turn, 60'000, 1)->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK_CAPTURE(all_reduces, at_once, 2000, 2000)->Unit(benchmark::kMillisecond)->UseRealTime();
 BENCHMARK(load_trace)->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -79,7 +79,7 @@ Calibration calibrate(const CalibrationRequest& request) {
   CalibrationInput input{.request = request};
   for (const auto& text : request.set) input.what_ifs.push_back(parse_what_if(text));
   input.measurements = read_measurements(request.files);
-  input.base = with_measured_gpu(load_model_file(base_model_name(request, input.measurements)), input.what_ifs);
+  input.base = with_measured_gpu(whole(load_model_file(base_model_name(request, input.measurements))), input.what_ifs);
 
   Calibration result{.base = input.base.name,
                      .output = request.output,

@@ -29,16 +29,16 @@ class GemmFitter {
  public:
   GemmFitter(const std::vector<KernelTiming>& rows, const KernelModel& model) : gpu_(model.gpu) {
     targets.group_noun = "(n, k) families";
-    std::map<std::array<int, 4>, int> crowd;
+    std::map<std::array<int, 4>, int> rows_in_octave;
     for (const auto& row : rows) {
       const Gemm& gemm = gemms_.emplace_back(std::get<Gemm>(row.kernel));
       targets.times.push_back(row.time);
       targets.groups.push_back(fmt::format("{} {}", gemm.n, gemm.k));
-      ++crowd[octaves_of(gemm)];
+      ++rows_in_octave[octaves_of(gemm)];
     }
-    // Tables sweep some ranges densely. A crowded octave counts for little more than a sparse one.
+    // Tables sweep some ranges densely. A dense octave counts for little more than a sparse one.
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      weights_.push_back(std::pow(crowd[octaves_of(gemms_[row])], -0.85));
+      weights_.push_back(std::pow(rows_in_octave[octaves_of(gemms_[row])], -0.85));
     }
     const std::set families(targets.groups.begin(), targets.groups.end());
     learns_correction_ = rows.size() >= kRowsForCorrection && families.size() >= kFamiliesForCorrection;

@@ -125,10 +125,12 @@ CostValues read_cost_fact(const JsonView& fact, CostHome home) {
 
 CollectiveModel read_collective_model(const ModelFile& model) {
   const JsonView section = model.root()["collectives"];
-  section.allow_only(
-      {"library", "tuning", "former_tuning", "transport", "like", "note", "parameters", "calibration", "sources"});
+  section.allow_only({"library", "tuning", "former_tuning", "transport", "fitted_without", "like", "note", "parameters",
+                      "calibration", "sources"});
   CollectiveModel result{section["library"].text(), section["tuning"].text(), default_fact("transport")};
   read_costs(section, result, true);
+  for (const JsonView& algorithm : section.items_under("fitted_without"))
+    result.fitted_without.push_back(algorithm.text());
   if (const auto calibration = section.find("calibration")) {
     result.small_band = (*calibration)["small_band"].number();
     result.large_band = (*calibration)["large_band"].number();

@@ -86,11 +86,12 @@ struct CalibratedSeries {
 inline constexpr Bytes kLargeMessage = mib(4);
 
 struct CollectiveModel {
-  std::string library;                   // the default, such as rccl-2.27
-  std::string tuning;                    // the family of planning constants that the library uses for this GPU
-  std::string transport;                 // assumed where the dump does not say
-  CostValues values;                     // all of the GPU's, and any corrections to the host's and the network's
-  std::vector<CalibratedSeries> series;  // empty in a datasheet model
+  std::string library;                      // the default, such as rccl-2.27
+  std::string tuning;                       // the family of planning constants that the library uses for this GPU
+  std::string transport;                    // assumed where the dump does not say
+  CostValues values;                        // all of the GPU's, and any corrections to the host's and the network's
+  std::vector<CalibratedSeries> series;     // empty in a datasheet model
+  std::vector<std::string> fitted_without;  // algorithms that its fit did not know, and that it therefore never runs
   double small_band = 0, large_band = 0;
 };
 

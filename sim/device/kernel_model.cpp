@@ -168,7 +168,8 @@ void write_fit(const Fit<Parameters>& fit, std::string_view source, Json& stored
 
 }  // namespace
 
-KernelModel read_kernel_model(const ModelFile& file) {
+KernelModel read_kernel_model(const ModelFile& given) {
+  const ModelFile file = whole(given);
   KernelModel model{.gpu = read_gpu(file)};
   const auto section = file.root().find("kernels");
   if (!section) return model;

@@ -65,10 +65,17 @@ void append_model_text(const Json& value, const std::string& indent, std::string
   text += (flat ? "" : "\n" + indent) + (value.is_object() ? "}" : "]");
 }
 
-ModelFile read_model_parts(const std::filesystem::path& path, const std::string& name) {
+ModelFile read_model_parts(const std::filesystem::path& path, const std::string& name, bool is_shipped) {
+  ModelFile model{name};
   ModelTexts texts;
-  for (const auto& part : model_parts(path, name)) texts[part.string()] = read_text(part, mib(16));
-  ModelFile model{name, parse_model_texts(std::move(texts))};
+  for (const auto& part : model_parts(path, name)) {
+    if (is_shipped && part.filename() == "kernels.json") {
+      model.deferred = part.string();
+    } else {
+      texts[part.string()] = read_text(part, mib(16));
+    }
+  }
+  model.document = parse_model_texts(std::move(texts));
   if (!model.root().find("arch")) fail_at({name}, "is not a GPU model: it has no 'arch'");
   return model;
 }
@@ -81,9 +88,10 @@ ModelFile read_product(const std::filesystem::path& file, const std::string& nam
   root.allow_only({"version", "note", "match", "gpu", "collectives", "steps"});
   if (root.find("gpu")) product["gpu"]["inherits_fits"] = true;
   for (const char* own : {"version", "note", "match"}) product.erase(own);
-  auto document = std::make_shared<Json>(*read_model_parts(file.parent_path().parent_path(), name).document);
+  const ModelFile base = read_model_parts(file.parent_path().parent_path(), name, true);
+  auto document = std::make_shared<Json>(*base.document);
   document->merge_patch(product);
-  return {name, document};
+  return {name, document, base.deferred};
 }
 
 }  // namespace
@@ -94,11 +102,23 @@ ModelFile load_model_file(const std::string& name) {
   const std::filesystem::path folder = data_path("models");
   const std::string key = folder.string() + "/" + name;
   if (shipped.contains(key)) return shipped[key];
-  if (is_shipped("models", name)) return shipped[key] = read_model_parts(folder / lower(name), name);
+  if (is_shipped("models", name)) return shipped[key] = read_model_parts(folder / lower(name), name, true);
   // A file or folder of a product's name comes first: it may be older than the product.
   std::error_code ignored;
   const auto product = std::filesystem::exists(name, ignored) ? std::nullopt : find_product(name);
-  return product ? shipped[key] = read_product(*product, name) : read_model_parts(name, name);
+  return product ? shipped[key] = read_product(*product, name) : read_model_parts(name, name, false);
+}
+
+ModelFile whole(const ModelFile& model) {
+  if (model.deferred.empty()) return model;
+  thread_local std::map<std::shared_ptr<const Json>, std::shared_ptr<const Json>> known;
+  auto& document = known[model.document];
+  if (!document) {
+    auto merged = std::make_shared<Json>(*model.document);
+    merged->update(*parse_model_texts({{model.deferred, read_text(model.deferred, mib(16))}}));
+    document = merged;
+  }
+  return {model.name, document};
 }
 
 double model_number(const JsonView& entry, std::string_view unit) {

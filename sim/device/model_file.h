@@ -14,6 +14,8 @@ inline constexpr int kModelVersion = 2;
 struct ModelFile {
   std::string name;  // as the user gave it
   std::shared_ptr<const Json> document;
+  // A shipped model's kernels are most of its text, and no collective needs them. They wait in this file for whole().
+  std::string deferred;
 
   JsonView root() const { return {*document, name}; }
   std::string arch() const { return root()["arch"].text(); }
@@ -21,6 +23,9 @@ struct ModelFile {
 
 // `name` is a shipped architecture or product, or the path of a model file or folder.
 ModelFile load_model_file(const std::string& name);
+
+// With every section in its document.
+ModelFile whole(const ModelFile& model);
 
 // The value of the hardware number `entry`, which must be in `unit` and not negative.
 double model_number(const JsonView& entry, std::string_view unit);

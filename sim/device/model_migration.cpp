@@ -29,6 +29,19 @@ void keep_whole_hops(Json& parameters) {
   }
 }
 
+// Version 1 had no PAT, so it explained the runs that may have used it by rings. Only rings give those runs back.
+void keep_rings(Json& collectives, const JsonView& section) {
+  const auto calibration = section.find("calibration");
+  if (!calibration) return;
+  const std::vector<JsonView> series = calibration->items_under("series");
+  const bool may_be_pat = std::any_of(series.begin(), series.end(), [](const JsonView& each) {
+    const std::string collective = each["collective"].text();
+    return (collective == "all_gather" || collective == "reduce_scatter") && each["nodes"].number() > 1 &&
+           each["gpus"].number() == 1;
+  });
+  if (may_be_pat) collectives["fitted_without"] = {"pat"};
+}
+
 }  // namespace
 
 void migrate_model(Json& part, const std::string& file) {
@@ -39,6 +52,7 @@ void migrate_model(Json& part, const std::string& file) {
   if (part.contains("gpu") && part["gpu"].is_object())
     part["gpu"].emplace("vendor", arch.starts_with("gfx") ? "AMD" : "NVIDIA");
   if (!part.contains("collectives")) return;
+  keep_rings(part["collectives"], root["collectives"]);
   refine_tuning(part["collectives"], arch);
   if (part["collectives"].contains("parameters")) keep_whole_hops(part["collectives"]["parameters"]);
 }

@@ -7,11 +7,12 @@
 namespace ringcast {
 
 struct Flip {
-  std::optional<Bytes>
-      smaller;          // the size that the answer is held against; without one, the system before its what-ifs
-  Duration other_time;  // there
+  // The size that the answer is held against; without one, it is held against the system before its what-ifs.
+  std::optional<Bytes> smaller;
+  Duration other_time;                 // there
   std::optional<Choice> other_choice;  // there, of a single call
   std::optional<Duration> held_time;   // here, as the library chose there; nothing if that cannot run here
+  bool rerouted = false;               // links are down, so the routes could not be held
 };
 
 // The system without its what-ifs, if they are all losses or all gains and the library sees one of them.

@@ -61,7 +61,7 @@ std::string incomparable(const NodeModel& model, const Communicator& communicato
 
 // What sets the call apart from the fitted runs; empty if nothing does.
 std::string difference_from_fit(const System& system, const CollectiveModel& model, const Communicator& communicator,
-                                const Call& call, const Choice& choice) {
+                                const Call& call) {
   const int gpus = communicator.situation.local_ranks;
   std::vector<CalibratedSeries> near = model.series;
   std::string gap;
@@ -80,7 +80,6 @@ std::string difference_from_fit(const System& system, const CollectiveModel& mod
   narrow("this size",
          [&](Series series) { return call.size >= series.smallest * 0.99 && call.size <= series.largest * 4; });
   if (!gap.empty()) return gap;
-  if (!spec_of(choice.algorithm).measured) return "no measurement of this algorithm was fitted";
   if (system.node_types.size() > 1) return "no cluster of several node types was measured";
   const bool changed =
       !system.options.set.empty() || system.library.variables != Variables{} || !system.options.transport.empty() ||
@@ -99,11 +98,13 @@ Trust trust_by_model(const System& system, const NodeModel& node, const Communic
   }
   if (const std::string gap = incomparable(node, communicator, call); !gap.empty())
     return {Basis::extrapolated, {}, gap};
+  if (!spec_of(plan.choice.algorithm).measured)
+    return {Basis::extrapolated, {}, "no measurement of this algorithm was fitted"};
   const double band =
       call.size < kLargeMessage
           ? std::max(model.small_band, kSmallSizeSpread)
           : std::max(model.large_band, communicator.node_count() > 1 ? kClusterSpread : kLargeSizeSpread);
-  const std::string gap = difference_from_fit(system, model, communicator, call, plan.choice);
+  const std::string gap = difference_from_fit(system, model, communicator, call);
   if (gap.empty()) return {Basis::calibrated, band, "fitted on measurements of such a system"};
   if (is_bound_by_channels(plan))
     return {Basis::extrapolated, {}, gap + "; its channels set the time, and their count and rate are uncertain there"};

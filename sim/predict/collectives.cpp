@@ -161,7 +161,11 @@ void find_what_if_flips(const System& system, const Communicator& communicator, 
     if (!time || !points_the_wrong_way(system, *time, result.time)) continue;
     // With the same choice, the difference is in routes that the lost links took with them.
     const bool can_hold = !system.what_ifs.cuts_links || !choice.runs_as(result.choice);
-    result.flip = {{}, *time, choice, can_hold ? held.time_with(call, choice, request.detail) : std::nullopt};
+    result.flip = {{},
+                   *time,
+                   choice,
+                   can_hold ? held.time_with(call, choice, request.detail) : std::nullopt,
+                   system.what_ifs.cuts_links};
   }
 }
 
@@ -189,8 +193,8 @@ CollectivePrediction predict_collective(const System& system, const CollectiveRe
   find_size_flips(system, communicator, request, prediction.results);
   try {
     find_what_if_flips(system, communicator, request, prediction.results);
-  } catch (
-      const InputError&) {  // NOLINT(bugprone-empty-catch): the call runs only with the what-ifs, so nothing compares
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    // The call runs only with the what-ifs, so there is nothing to hold it against.
   }
   return prediction;
 }

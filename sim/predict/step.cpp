@@ -62,7 +62,9 @@ std::optional<Flip> find_flip(const System& system, const Step& step, const std:
   const Duration time_before = time_on(*before, nullptr);
   if (!points_the_wrong_way(system, time_before, time)) return std::nullopt;
   const Duration held = time_on(system, before.get());
-  return held == time ? std::nullopt : std::optional(Flip{.other_time = time_before, .held_time = held});
+  return held == time ? std::nullopt
+                      : std::optional(
+                            Flip{.other_time = time_before, .held_time = held, .rerouted = system.what_ifs.cuts_links});
 } catch (const InputError&) {
   return std::nullopt;  // the step runs only with the what-ifs, so nothing compares
 }
@@ -111,12 +113,17 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   return result;
 }
 
-// The same GPU of every unchanged node is alike.
+// The same GPU of every unchanged node is placed alike.
 StepResult predict_ops(const System& system, const JsonView& workload) {
-  std::vector<int> kinds;
-  kinds.reserve(system.ranks.size());
-  for (const auto [node, gpu] : system.ranks)
-    kinds.push_back(system.cluster.blueprint().machine_of[node] * kMostGpusPerNode + gpu);
+  RankKinds kinds;
+  std::vector<const Gpu*> distinct;
+  for (const GpuId id : system.ranks) {
+    const Gpu& gpu = system.cluster.gpu(id).hardware;
+    const auto same = std::ranges::find_if(distinct, [&](const Gpu* other) { return other == &gpu || *other == gpu; });
+    kinds.by_hardware.push_back(static_cast<int>(same - distinct.begin()));
+    if (same == distinct.end()) distinct.push_back(&gpu);
+    kinds.by_place.push_back(system.cluster.blueprint().machine_of[id.node] * kMostGpusPerNode + id.gpu);
+  }
   return predict_step(system, read_ops(workload, kinds));
 }
 

@@ -7,6 +7,27 @@
 namespace ringcast {
 namespace {
 
+// A step with more different calls than this takes each further one from a known call of nearly its size, if the
+// library chooses the same for both. Those differ by less than the engine rounds its weights.
+constexpr std::size_t kMostExactCalls = 1024;
+constexpr double kNearlyTheSize = 1.004;
+
+CallPrice scaled(CallPrice price, double factor) {
+  price.alone.transfer = price.alone.transfer * factor;
+  for (auto& phase : price.phases) {
+    for (Flow& flow : phase)
+      flow = {flow.per_channel * factor, flow.channel_time * factor, flow.transfer * factor, flow.latency};
+  }
+  return price;
+}
+
+Call call_of(const Communication& work, const Communicator& communicator, Launch launch) {
+  return {work.collective, moved_size(work.collective, work.size, work.type, communicator.size()),
+          work.type,       work.root,
+          false,           launch,
+          work.uneven,     work.pairs};
+}
+
 bool are_alike_nodes(const Communicator& a, const Communicator& b) {
   return a.node_count() == 1 && b.node_count() == 1 && a.types == b.types && a.nodes[0].kind == b.nodes[0].kind &&
          a.nodes[0].ranks == b.nodes[0].ranks;
@@ -82,10 +103,7 @@ CallPrice CallPrices::price(const Communication& work, const PlannedGroups& grou
   std::size_t phase_count = 0;
   for (const AlikeGroups& kind : groups) {
     const Communicator& communicator = kind.costs.communicator;
-    const Call call{work.collective, moved_size(work.collective, work.size, work.type, communicator.size()),
-                    work.type,       work.root,
-                    false,           system_.launch,
-                    work.uneven,     work.pairs};
+    const Call call = call_of(work, communicator, system_.launch);
     Choice choice = choose_as_library(kind.before ? *kind.before : communicator, call);
     if (kind.before && !can_run(communicator, call, choice.algorithm, choice.protocol))
       choice = choose_as_library(communicator, call);
@@ -125,14 +143,35 @@ CallPrice CallPrices::price(const Communication& work, const PlannedGroups& grou
   return price;
 }
 
+// One that differs from `call` at most by its size, and in that by up to `factor`.
+const CallPrices::Priced* CallPrices::find(Communication call, const PlannedGroups& groups, double factor) const {
+  const auto end = known_.upper_bound(call.size.value * factor);
+  for (auto known = known_.lower_bound(call.size.value / factor); known != end; ++known) {
+    call.size = known->second.call.size;
+    if (known->second.groups == &groups && known->second.call == call) return &known->second;
+  }
+  return nullptr;
+}
+
+bool CallPrices::runs_alike(const Communication& a, const Communication& b, const PlannedGroups& groups) const {
+  return std::all_of(groups.begin(), groups.end(), [&](const AlikeGroups& kind) {
+    const Communicator& chooser = kind.before ? *kind.before : kind.communicator;
+    return choose_as_library(chooser, call_of(a, chooser, system_.launch))
+        .runs_as(choose_as_library(chooser, call_of(b, chooser, system_.launch)));
+  });
+}
+
 const CallPrice& CallPrices::of(const Communication& call, const Grouping& groups) {
   if (!system_.programs.empty())
     warn(warnings_, "MSCCL programs are not replayed within a step; the library's own algorithms run");
   const PlannedGroups& kinds = planned(groups);
   Communication anywhere = call;
   anywhere.grouping = 0;
-  for (auto [known, end] = known_.equal_range(call.size.value); known != end; ++known) {
-    if (known->second.groups == &kinds && known->second.call == anywhere) return known->second.price;
+  if (const Priced* known = find(anywhere, kinds, 1)) return known->price;
+  if (known_.size() >= kMostExactCalls && detail_ == Detail::stream && call.uneven.empty()) {
+    const Priced* near = find(anywhere, kinds, kNearlyTheSize);
+    if (near != nullptr && call.size > Bytes{} && runs_alike(near->call, call, kinds))
+      return scaled_.emplace_back(scaled(near->price, call.size / near->call.size));
   }
   return known_.emplace(call.size.value, Priced{anywhere, &kinds, price(call, kinds)})->second.price;
 }

@@ -54,6 +54,8 @@ class CallPrices {
   };
 
   const PlannedGroups& planned(const Grouping& groups);
+  const Priced* find(Communication call, const PlannedGroups& groups, double factor) const;
+  bool runs_alike(const Communication& a, const Communication& b, const PlannedGroups& groups) const;
   CallPrice price(const Communication& work, const PlannedGroups& groups);
   FoldedPhase side_by_side(Plans& plans, std::size_t phase);
   int route_number(std::vector<Share> shares);
@@ -66,6 +68,7 @@ class CallPrices {
   double transfers_ = 0;
   std::map<Grouping, PlannedGroups> planned_;
   std::multimap<double, Priced> known_;  // by size
+  std::list<CallPrice> scaled_;
   std::map<std::vector<std::pair<int, float>>, int> route_numbers_;
   std::vector<std::vector<Share>> routes_;
 };

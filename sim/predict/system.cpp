@@ -123,6 +123,7 @@ System::System(SystemOptions given, Parts parts)
       ranks(std::move(parts.ranks)),
       planner_(cluster, library) {
   for (const NodeModel& type : node_types) costs.push_back(type.costs);
+  library.withheld = node_types[0].collectives.fitted_without;
   if (!options.tuner.empty()) library.variables.tuner = read_tuner_csv(options.tuner, warnings);
   if (!options.launch.empty()) launch = parse_launch(options.launch);
   for (const std::string& path : options.msccl) programs.push_back(read_msccl(path));
@@ -147,11 +148,14 @@ std::string System::description() const {
   std::vector<int> counts(node_types.size());
   for (int rank = 0; rank < std::ssize(ranks); ++rank) ++counts[type_of(rank)];
   std::vector<std::string> topologies, gpus;
+  std::map<std::string, int> of_arch;
   for (std::size_t type = 0; type < counts.size(); ++type) {
     if (counts[type] == 0) continue;
     topologies.push_back(cluster.blueprint().machines[type].name);
-    gpus.push_back(fmt::format("{} x {}", counts[type], node_types[type].gpu.arch));
+    of_arch[node_types[type].gpu.arch] += counts[type];
   }
+  gpus.reserve(of_arch.size());
+  for (const auto& [arch, count] : of_arch) gpus.push_back(fmt::format("{} x {}", count, arch));
   if (cluster.nodes() == 1) return fmt::format("{}, {}", topologies[0], gpus[0]);
   const int scale_up = cluster.blueprint().scale_up;
   return fmt::format("{}, {} nodes{}, {}, {}", join(topologies, " and "), cluster.nodes(),

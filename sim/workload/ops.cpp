@@ -29,6 +29,12 @@ std::vector<int> rank_groups_in(const std::vector<int>& group, const std::vector
   return rank_groups;
 }
 
+bool treats_ranks_equally(const OpsEntry& entry, std::size_t ranks) {
+  const auto* call = std::get_if<Communication>(&entry.task.work);
+  return call == nullptr || (entry.groups[0].size() == ranks && !has_root(call->collective) && call->uneven.empty() &&
+                             call->pairs.empty());
+}
+
 // Splits rank groups until their ranks run the same operations, in groups that are made up alike.
 std::vector<int> find_rank_groups(const std::vector<OpsEntry*>& entries, std::vector<int> rank_group_of) {
   std::set<Grouping> splitters;
@@ -125,14 +131,16 @@ class Unroller {
 
 }  // namespace
 
-Step read_ops(const JsonView& workload, const std::vector<int>& kinds) {
-  OpsList list = read_ops_list(workload, kinds.size());
+Step read_ops(const JsonView& workload, const RankKinds& kinds) {
+  OpsList list = read_ops_list(workload, kinds.by_place.size());
   Step step{.detail = list.detail, .sustained = list.sustained, .eager_slowdown = default_framework().eager_slowdown};
   std::vector<OpsEntry*> entries;
   if (const double count = gather_entries(list.entries, entries); count > kMostOperations)
     fail_at(workload.place(), "unrolls to {:.0f} operations, past the limit of {}", count, kMostOperations);
 
-  const std::vector<int> rank_group_of = find_rank_groups(entries, kinds);
+  const auto is_even = [&](const OpsEntry* entry) { return treats_ranks_equally(*entry, kinds.by_place.size()); };
+  const std::vector<int> rank_group_of =
+      find_rank_groups(entries, std::ranges::all_of(entries, is_even) ? kinds.by_hardware : kinds.by_place);
   step.rank_groups.resize(*std::max_element(rank_group_of.begin(), rank_group_of.end()) + 1);
   for (std::size_t rank = 0; rank < rank_group_of.size(); ++rank) step.rank_groups[rank_group_of[rank]].push_back(rank);
   for (OpsEntry* entry : entries) assign_operations(*entry, rank_group_of, step);

@@ -5,7 +5,12 @@
 
 namespace ringcast {
 
-// `kinds` has a number for each rank. Ranks can share a rank group only if theirs are equal.
-Step read_ops(const JsonView& workload, const std::vector<int>& kinds);
+// Numbers for each rank, which are equal for ranks whose GPUs are the same, and for those that are also placed alike.
+struct RankKinds {
+  std::vector<int> by_hardware, by_place;
+};
+
+// Ranks share a rank group only if they are of one kind. Their places count if some collective treats ranks unequally.
+Step read_ops(const JsonView& workload, const RankKinds& kinds);
 
 }  // namespace ringcast

@@ -78,7 +78,7 @@ TEST(DoesCalibrationLearn, AProfiledKernelAndItsClock) {
   EXPECT_NEAR(time_us(1, {"gpu.compute_units=152"}), 1600, 15);
   EXPECT_EQ(read_gpu(load_model_file(model)).sustained_clock_hz, 1250e6);
   EXPECT_EQ(load_model_file(model).root()["kernels"]["gemm"].json(),
-            load_model_file("gfx942").root()["kernels"]["gemm"].json());
+            whole(load_model_file("gfx942")).root()["kernels"]["gemm"].json());
 }
 
 TEST(DoesCalibrationLearn, UnseenShapesOfARealH100) {

@@ -90,6 +90,17 @@ TEST(WhatDoesNcclPick, NvlsUnlessItIsOff) {
   EXPECT_EQ(pick({.topology = "h100-8", .nodes = "2"}, gib(1)), "nvls_tree simple 16");
 }
 
+// On 64 nodes, NCCL estimates 8 + 6 x 4 + 64 x 2.8 = 211 us for PAT, and over 800 us for a ring with Simple.
+TEST(WhatDoesNcclPick, PatFromTheVersionThatHasItWithOneGpuANode) {
+  const auto algorithm = [](const char* library, const char* gpus) {
+    return pick({.topology = "h100-8", .nodes = "64", .gpus = gpus, .library = library}, Collective::all_gather, mib(4))
+        .substr(0, 4);
+  };
+  EXPECT_EQ(algorithm("nccl-2.23", "1"), "pat ");
+  EXPECT_EQ(algorithm("nccl-2.22", "1"), "ring");
+  EXPECT_EQ(algorithm("nccl-2.23", "2"), "ring");
+}
+
 TEST(AreVariablesObeyed, ListsScopesAndChannels) {
   const auto with = [](std::vector<std::string> env) {
     return SystemOptions{.topology = "mi300x-8", .nodes = "2", .env = std::move(env)};

@@ -57,8 +57,39 @@ TEST(DoesEveryRankEndWithTheRightData, InEverySchedule) {
   EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .nodes = "3", .gpus = "3"}), 34);
   EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "6", .gpus = "1"}), 30);
   EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "4", .ranks = "30,1,9,2,17,10,11"}), 30);
+  // PAT adds its two collectives, with a count of nodes that is a power of two or is not.
+  for (const char* nodes : {"2", "8", "11"})
+    EXPECT_EQ(prove_every_schedule({.topology = "a100-8", .nodes = nodes, .gpus = "1"}), 32);
+  EXPECT_GE(prove_every_schedule({.topology = "h100-8", .nodes = "4", .scale_up = "2", .gpus = "2"}), 34);
+  EXPECT_GE(prove_every_schedule({.topology = "mi300x-8", .node_types = {"1=" + mesh_file(3, 1)}}), 30);
   for (unsigned seed = 0; seed < 4; ++seed)
     EXPECT_GE(prove_every_schedule({.topology = random_machine_file(seed)}), 30);
+}
+
+// Recursive doubling, which no shipped algorithm is: in round k, ranks that differ in bit k add each other's buffers.
+TEST(DoesEveryRankEndWithTheRightData, InRoundsThatWriteWhatTheyRead) {
+  const auto system = ideal_system({.topology = "mi300x-8"});
+  const Communicator communicator = system->communicator();
+  const HopCosts costs(communicator, system->hardware());
+  const Call call{.size = bytes(6.4e6)};
+  const Span all{0, 6'400'000};
+  Rounds rounds{.data = all, .channels = 2};
+  for (const int bit : {1, 2, 4}) {
+    auto& round = rounds.rounds.emplace_back();
+    for (int rank = 0; rank < 8; ++rank) round.push_back({rank, rank ^ bit, all, true});
+  }
+  const Phase phase{"doubling", Protocol::simple, mib(1), rounds};
+  const Chunks chunks = expand(costs, {phase});
+  for (const unsigned seed : {0U, 1U, 2U}) EXPECT_EQ(find_flaw(chunks, call, 8, Buffer::data, seed), std::nullopt);
+  // Each round sends 6.4 MB over a 64 GB/s link, and waits 1 us for its hop.
+  LinkLoads loads(costs.hardware);
+  EXPECT_NEAR(fold(costs, phase, loads).last_in_step().end().us(), 3 * 101, 0.01);
+  EXPECT_NEAR(replay_chunks(costs.hardware, chunks).end().us(), 3 * 101, 0.01);
+
+  rounds.rounds.back().pop_back();
+  EXPECT_THAT(
+      find_flaw(expand(costs, {{"short", Protocol::simple, mib(1), rounds}}), call, 8, Buffer::data, 0).value_or(""),
+      HasSubstr("wrong data"));
 }
 
 TEST(DoesTheProofFindFlaws, ADroppedSumAndAMissingWait) {

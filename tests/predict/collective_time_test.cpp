@@ -1,15 +1,13 @@
 #include <rapidcheck.h>
 
+#include "sim/collective/algorithms/algorithms.h"
+#include "sim/collective/algorithms/choice.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {
 namespace {
 
 using enum Collective;
-
-double ideal_us(const SystemOptions& options, Collective collective, double size) {
-  return predict_one(*ideal_system(options), collective, bytes(size)).time.us();
-}
 
 // Rotations and exchanges fold almost exactly. Where the stages of a pipeline share links, the fold is an estimate.
 void expect_details_agree(const SystemOptions& options, Collective collective, Bytes largest) {
@@ -119,6 +117,54 @@ TEST(DoStreamAndChunkAgree, AcrossNodes) {
   }
 }
 
+TEST(DoStreamAndChunkAgree, InRounds) {
+  for (const Collective collective : {all_gather, reduce_scatter})
+    expect_details_agree({.topology = "h100-8", .nodes = "11", .gpus = "1", .env = {"NCCL_ALGO=PAT"}}, collective,
+                         mib(64));
+}
+
+TEST(WhichEngineGivesTheTime, ASumForAlikeRingsAndSimGridForUnlikeOnes) {
+  EXPECT_EQ(predict_one(System({.topology = "mi300x-8"}), all_reduce, gib(1)).engine, Engine::sum);
+  // Messages within a leaf and between leaves share each NIC, and only the latter wait for an uplink.
+  EXPECT_EQ(
+      predict_one(
+          System({.topology = "mi300x-8", .nodes = "4", .network = "fat-tree,oversubscription=4,nodes_per_leaf=2"}),
+          alltoall, gib(8))
+          .engine,
+      Engine::simgrid);
+}
+
+TEST(WhichEngineGivesTheTime, EitherGivesTheSameOnAnyMachine) {
+  EXPECT_TRUE(rc::check([](unsigned seed) {
+    const System system({.topology = random_machine_file(seed), .nodes = std::to_string(1 + seed % 3)});
+    const Communicator communicator = system.communicator();
+    Call call{static_cast<Collective>(*rc::gen::inRange<std::size_t>(0, kCollectiveNames.size()))};
+    call.size = moved_size(call.collective, kib(4 << *rc::gen::inRange(0, 18)), call.type, communicator.size());
+    const HopCosts costs(communicator, system.hardware());
+    LinkLoads loads(system.hardware());
+    for (const Phase& phase : build_schedule(communicator, call, choose_as_library(communicator, call))) {
+      const FoldedPhase folded = fold(costs, phase, loads);
+      const PhaseTime usual = replay_phase(costs.hardware, folded);
+      const PhaseTime forced = replay_phase(costs.hardware, folded, Engine::simgrid);
+      RC_ASSERT(forced.engine == Engine::simgrid);
+      RC_ASSERT(std::abs((forced.latency + forced.transfer) / (usual.latency + usual.transfer) - 1) < 0.004);
+    }
+  }));
+}
+
+// Calls share scratch storage, and each has its own scale of time.
+TEST(DoesASizeDependOnTheOthers, NotOnAnyMachine) {
+  EXPECT_TRUE(rc::check([](unsigned seed) {
+    const System system({.topology = random_machine_file(seed), .nodes = std::to_string(1 + seed % 3)});
+    const auto collective = static_cast<Collective>(*rc::gen::inRange<std::size_t>(0, kCollectiveNames.size()));
+    for (const CollectiveResult& result :
+         predict_collective(system, {.collective = collective, .sizes = {gib(1), bytes(256), gib(1024), gib(16)}})
+             .results) {
+      RC_ASSERT(result.time.value == predict_one(system, collective, result.size).time.value);
+    }
+  }));
+}
+
 TEST(CanAPredictionBeatItsLinks, NotOnAnyMachine) {
   EXPECT_TRUE(rc::check([](unsigned seed) {
     const SystemOptions options{.topology = random_machine_file(seed), .nodes = std::to_string(1 + seed % 3)};
@@ -143,6 +189,25 @@ TEST(HowFarCanItBeTrusted, ByWhatWasMeasured) {
   EXPECT_EQ(basis({.topology = "mi300x-8", .nodes = "16"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "gigaio-16"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "rx6800xt-4"}), Basis::datasheet);
+}
+
+TEST(HowFarCanItBeTrusted, NoLessForAVariableThatCostsNoTime) {
+  const auto basis = [](const char* topology, const char* variable) {
+    return predict_one(System({.topology = topology, .env = {variable}}), all_reduce, gib(1)).trust.basis;
+  };
+  for (const char* topology : {"mi300x-8", "h100-8"}) {
+    for (const char* harmless :
+         {"NCCL_DEBUG=WARN", "NCCL_DEBUG_FILE=log", "NCCL_DEBUG_SUBSYS=INIT,GRAPH", "NCCL_TOPO_DUMP_FILE=a.xml"})
+      EXPECT_EQ(basis(topology, harmless), Basis::calibrated) << harmless;
+    // The first two write a line at every call.
+    for (const char* other : {"NCCL_DEBUG=TRACE", "NCCL_DEBUG_SUBSYS=INIT,COLL", "NCCL_IB_TC=41"})
+      EXPECT_EQ(basis(topology, other), Basis::extrapolated) << other;
+  }
+}
+
+TEST(HowFarCanItBeTrusted, WithNoBandForAnAlgorithmNeverMeasured) {
+  const System system({.topology = "h100-8", .nodes = "8", .gpus = "1", .env = {"NCCL_ALGO=PAT"}});
+  EXPECT_EQ(predict_one(system, all_gather, gib(1)).trust.band, std::nullopt);
 }
 
 }  // namespace ringcast::test

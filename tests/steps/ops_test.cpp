@@ -54,6 +54,47 @@ TEST(WhatDoTwoCollectivesOnOneLinkTake, FoldedGroupsStillAddUpOnAnUplink) {
   EXPECT_NEAR(two / one, 2, 0.01);
 }
 
+TEST(DoOverlappingCollectivesAgreeWithTheirChunks, OnOneNodeAndOnTwo) {
+  const auto compare = [](const SystemOptions& options, const std::string& first, const std::string& second) {
+    const auto at = [&](const char* detail) {
+      return ops_on(options, fmt::format(R"({{"detail": "{}", "ops": [
+        {{"stream": "a", "collective": {{"kind": "{}", "size": "64M"}}}},
+        {{"stream": "b", "collective": {{"kind": "{}", "size": "128M"}}}}]}})",
+                                         detail, first, second));
+    };
+    EXPECT_NEAR(at("stream").time / at("chunk").time, 1, 0.05) << options.topology << " " << first << " " << second;
+  };
+  for (const SystemOptions& options :
+       {four_gpus(), slow_pair(), SystemOptions{.topology = "a100-8", .nodes = "2", .gpus = "2"}}) {
+    compare(options, "all_gather", "reduce_scatter");
+    compare(options, "all_reduce", "all_gather");
+    compare(options, "alltoall", "all_gather");
+  }
+}
+
+TEST(DoesAStepNameAFlip, WhereFewerNicsMakeItFaster) {
+  const std::string ops = R"([{"collective": {"kind": "all_reduce", "size": "64K"}}])";
+  const Duration usual = ops_on({.topology = "a100-8", .nodes = "4"}, ops).time;
+  const StepResult fewer = ops_on({.topology = "a100-8", .nodes = "4", .set = {"nic.count=4"}}, ops);
+  ASSERT_LT(fewer.time / usual, 0.95);
+  EXPECT_EQ(fewer.flip.value().other_time, usual);
+  EXPECT_GE(fewer.flip.value().held_time.value() / usual, 0.999);
+}
+
+// Past 1,024 different calls, one is scaled from another of nearly its size.
+TEST(WhatDoThousandsOfSizesTake, TheSumOfWhatPredictSays) {
+  CollectiveRequest request;
+  Json ops = Json::array();
+  for (int call = 0; call < 1500; ++call) {
+    request.sizes.push_back(bytes(4096.0 * (300 + call * 7 % 1501)));
+    ops.push_back(
+        {{"collective", {{"kind", "all_reduce"}, {"size", static_cast<std::int64_t>(request.sizes.back().value)}}}});
+  }
+  Duration sum;
+  for (const CollectiveResult& result : predict_collective(System(four_gpus()), request).results) sum += result.time;
+  EXPECT_NEAR(ops_on(four_gpus(), ops.dump()).time / sum, 1, 1e-3);
+}
+
 // Rank 0 sends 3 GiB to rank 1 and gets nothing back, so the call takes 3 GiB / r.
 TEST(WhatDoesAnUnevenAllToAllTake, AsLongAsItsFullestLink) {
   const StepResult step =
@@ -86,7 +127,7 @@ TEST(WhatDoesAStragglerCost, EveryRankWaitsForIt) {
     {"name": "sum", "collective": {"kind": "all_reduce", "size": "16M"}}])");
   EXPECT_NEAR((step.time - time_of(step, "sum").alone).us(), 3000, 1e-3);
   EXPECT_NEAR(step.rank_groups[0].idle.us(), 2000, 1e-3);
-  EXPECT_EQ(step.busiest_rank_group, 2);
+  EXPECT_EQ(step.ranks[step.busiest_rank_group], std::vector{2});
   EXPECT_EQ(step.critical_path[0].name, "late");
 }
 
@@ -192,9 +233,9 @@ TEST(WhichListsAreRefused, RanksThatDisagree) {
   EXPECT_THAT(
       ops_error(first +
                 R"(, {"name": "b", "ranks": 3, "group": "all", "collective": {"kind": "all_reduce", "size": 128}}])"),
-      HasSubstr("'a' on rank 0 is all_reduce of 64 bytes in fp32, but 'b' on rank 3 is all_reduce of 128 bytes"));
+      HasSubstr("'a' on ranks 0-2 is all_reduce of 64 bytes in fp32, but 'b' on rank 3 is all_reduce of 128 bytes"));
   EXPECT_THAT(ops_error(first + "]"),
-              HasSubstr("'a' on rank 0 is call 1 of its group, and there are only 0 calls on rank 3"));
+              HasSubstr("'a' on ranks 0-2 is call 1 of its group, and there are only 0 calls on rank 3"));
 }
 
 TEST(WhichListsAreRefused, MistakesInTheList) {

@@ -97,4 +97,8 @@ CollectiveResult predict_one(const System& system, Collective collective, Bytes 
       .results.at(0);
 }
 
+double ideal_us(const SystemOptions& options, Collective collective, double size) {
+  return predict_one(*ideal_system(options), collective, bytes(size)).time.us();
+}
+
 }  // namespace ringcast::test

@@ -30,4 +30,6 @@ std::unique_ptr<System> ideal_system(const SystemOptions& options);
 
 CollectiveResult predict_one(const System& system, Collective collective, Bytes size, Detail detail = Detail::stream);
 
+double ideal_us(const SystemOptions& options, Collective collective, double size);
+
 }  // namespace ringcast::test

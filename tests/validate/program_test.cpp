@@ -37,6 +37,14 @@ TEST(HowIsAPlanRead, DefaultsAreFilledInAndRepeatsDropped) {
   EXPECT_EQ(points[0].row(), "gemm,bf16,N,T,1,1,2,3,,,,,,,cold,,,,,,,,,");
 }
 
+TEST(HowIsAPlanRead, OneThatTheFirstReleaseWroteWithEveryRow) {
+  const auto points = parse_plan(read_text(test::source_path("tests/data/released/v1/plan.csv")), "plan.csv");
+  ASSERT_EQ(points.size(), 143);
+  EXPECT_EQ(points.front().row(), "copy,fp32,,,,1024,1,,,,,,,,cold,,,,,,,,,");
+  EXPECT_EQ(std::ranges::count_if(points, &Point::is_collective), 36);
+  EXPECT_EQ(points.back().devices(), (std::vector{7, 6}));
+}
+
 TEST(HowIsAPlanRead, ASpreadsheetsCopyGivesTheSamePoints) {
   const auto saved = parse_plan(
       "\xEF\xBB\xBFMy plan;;;\r\n\"# Version: 1\";;;\r\n;;;\r\nCollective;GPUs;Bytes;Env\r\n"

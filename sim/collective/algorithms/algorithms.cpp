@@ -4,7 +4,7 @@ namespace ringcast {
 
 // In the order of the enumeration.
 std::span<const AlgorithmSpec* const> algorithm_specs() {
-  static constexpr std::array specs{&kRing, &kTree, &kDirect, &kAllPairs, &kNvls, &kNvlsTree, &kHierarchical};
+  static constexpr std::array specs{&kRing, &kTree, &kDirect, &kAllPairs, &kNvls, &kNvlsTree, &kHierarchical, &kPat};
   static_assert(specs.size() == static_cast<std::size_t>(Algorithm::msccl));
   return specs;
 }
@@ -16,7 +16,8 @@ const AlgorithmSpec& spec_of(Algorithm algorithm) {
 
 bool runs(Algorithm algorithm, const Communicator& communicator, Collective collective) {
   const AlgorithmSpec& spec = spec_of(algorithm);
-  return spec.collectives.has(collective) && spec.fits(communicator);
+  return spec.collectives.has(collective) && spec.fits(communicator) &&
+         std::ranges::count(communicator.library.withheld, name_of(algorithm)) == 0;
 }
 
 bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {

@@ -35,7 +35,7 @@ struct AlgorithmSpec {
   bool measured = true;                 // the shipped fits have seen it run
 };
 
-extern const AlgorithmSpec kRing, kTree, kDirect, kAllPairs, kNvls, kNvlsTree, kHierarchical;
+extern const AlgorithmSpec kRing, kTree, kDirect, kAllPairs, kNvls, kNvlsTree, kHierarchical, kPat;
 
 // All but `msccl`, which a file describes.
 std::span<const AlgorithmSpec* const> algorithm_specs();

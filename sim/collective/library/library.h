@@ -19,6 +19,7 @@ struct Library {
   LibraryVersion version;
   const LibraryRules& rules;
   Variables variables;
+  std::vector<std::string> withheld;  // algorithms that the model never runs
 };
 
 // Gives a machine the rates that the library assumes for the links whose rates its dump does not give.

@@ -255,6 +255,7 @@ Bandwidth ring_ceiling(const NodeType& type, const std::vector<int>& members, co
     }
     if (through_network) outside.push_back(*machine.find_device(DeviceKind::network));
     if (!outside.empty()) ceiling = std::min(ceiling, largest_flow(machine, capacities, inside, outside));
+    if (ceiling == Bandwidth{}) break;
   }
   return ceiling;
 }

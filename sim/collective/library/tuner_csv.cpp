@@ -23,7 +23,8 @@ Bytes size_or(const std::string& cell, Bytes any) {
 TunerRule read_tuner_rule(const std::vector<std::string>& cells, const Place& place, Warnings& warnings) {
   constexpr std::array<std::string_view, 7> names{"ring", "tree",           "nvls",         "nvls_tree",
                                                   "pat",  "collnet_direct", "collnet_chain"};
-  constexpr std::array modelled{Algorithm::ring, Algorithm::tree, Algorithm::nvls, Algorithm::nvls_tree};
+  constexpr std::array modelled{Algorithm::ring, Algorithm::tree, Algorithm::nvls, Algorithm::nvls_tree,
+                                Algorithm::pat};
   if (cells.size() < kTunerColumns) fail("a tuner rule has at least {} cells, not {}", kTunerColumns, cells.size());
   const std::size_t algorithm = choose(cells[3], "algorithm", names);
   if (algorithm >= modelled.size())

@@ -60,8 +60,8 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
   const std::map<std::string, std::function<void()>> setters{
       {"NCCL_ALGO",
        [&] {
-         parse_allowed(value, variables.algorithms, kAlgorithmNames,
-                       {"pat", "collnet", "collnet_direct", "collnet_chain"}, "algorithm", warnings);
+         parse_allowed(value, variables.algorithms, kAlgorithmNames, {"collnet", "collnet_direct", "collnet_chain"},
+                       "algorithm", warnings);
        }},
       {"NCCL_PROTO", [&] { parse_allowed(value, variables.protocols, kProtocolNames, {}, "protocol", warnings); }},
       {"RCCL_OVERRIDE_ALGO",

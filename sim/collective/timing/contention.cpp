@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <unordered_map>
 
@@ -23,7 +24,7 @@ Fingerprint mixed(Fingerprint seed, double value) {
 // Equal for stages that are at work alike, as those of symmetric ranks are.
 Fingerprint fingerprint_of(const Stage& stage) {
   Fingerprint print = 0;
-  for (const double value : {stage.chunks, stage.busy.first, stage.busy.last, stage.start, stage.end})
+  for (const double value : {stage.chunks, stage.alone, stage.busy.first, stage.start, stage.end})
     print = mixed(print, value);
   return print;
 }
@@ -39,21 +40,70 @@ double done_by(const Stage& stage, double time) {
   return (part(stage.start, second) + (stage.chunks - 2) * part(second, final) + part(final, stage.end)) / stage.chunks;
 }
 
-// The uses of one link by stages that are at work alike.
-struct AlikeUses {
-  Fingerprint print = 0;
-  const Stage* stage = nullptr;
-  double time = 0;  // of each
-  int count = 0;
-  std::optional<Service> served;
-};
+// For each link, the first that is used just as it is; nothing if it can make none of its stages slower than it is
+// alone.
+std::vector<std::optional<int>> find_examples(std::span<const Stage> stages, std::span<const Fingerprint> prints,
+                                              std::span<const StageUse> uses, std::span<const double> link_times) {
+  std::vector<Fingerprint> of_link(link_times.size());
+  std::vector<std::optional<int>> examples(link_times.size());
+  for (auto first = uses.begin(), last = first; first != uses.end(); first = last) {
+    double least = stages[first->stage].alone * 1.001;
+    for (; last != uses.end() && last->stage == first->stage; ++last)
+      least = std::max(least, link_times[last->link] * kFarLessBusy);
+    for (const StageUse& use : std::span(first, last)) {
+      of_link[use.link] += mixed(prints[use.stage], use.time);
+      if (link_times[use.link] > least) examples[use.link] = use.link;
+    }
+  }
+  std::unordered_map<Fingerprint, int> known;
+  for (std::optional<int>& link : examples) {
+    if (link) link = known.try_emplace(of_link[*link], *link).first->second;
+  }
+  return examples;
+}
+
+}  // namespace
+
+Contention::Contention(std::span<const Stage> stages, std::span<const StageUse> uses, std::vector<double> link_times)
+    : link_times_(std::move(link_times)), first_alike_(link_times_.size() + 1) {
+  std::vector<Fingerprint> prints(stages.size());
+  std::ranges::transform(stages, prints.begin(), fingerprint_of);
+  const std::vector<std::optional<int>> examples = find_examples(stages, prints, uses, link_times_);
+  const auto print_of = [&](const StageUse& use) { return mixed(prints[use.stage], use.time); };
+  std::vector<AlikeUses> all;
+  for (const StageUse& use : uses) {
+    if (examples[use.link] == use.link) all.push_back({use, print_of(use)});
+  }
+  std::ranges::sort(all, {}, [](const AlikeUses& each) { return std::pair(each.link, each.print); });
+  for (const AlikeUses& each : all) {
+    if (!alike_.empty() && alike_.back().link == each.link && alike_.back().print == each.print) {
+      ++alike_.back().count;
+    } else {
+      alike_.push_back(each);
+      ++first_alike_[each.link + 1];
+    }
+  }
+  members_.reserve(uses.size());
+  std::partial_sum(first_alike_.begin(), first_alike_.end(), first_alike_.begin());
+  for (const StageUse& use : uses) {
+    if (!examples[use.link]) continue;
+    const auto candidates = alike_on(*examples[use.link]);
+    const auto found =
+        std::ranges::lower_bound(candidates.begin(), candidates.end() - 1, print_of(use), {}, &AlikeUses::print);
+    members_.emplace_back(use.stage, &*found - alike_.data());
+  }
+}
+
+std::span<const Contention::AlikeUses> Contention::alike_on(int link) const {
+  return {alike_.begin() + first_alike_[link], alike_.begin() + first_alike_[link + 1]};
+}
 
 // Within any span, a link serves a stage's own bytes and that part of the others' which falls within the span.
-Service serve(const AlikeUses& uses, const std::vector<AlikeUses>& all, double link_time) {
-  const Stage& own = *uses.stage;
+Service Contention::serve(const AlikeUses& uses, std::span<const Stage> stages) const {
+  const Stage& own = stages[uses.stage];
   Service served{0, uses.time, 0};
-  for (const AlikeUses& others : all) {
-    const Stage& other = *others.stage;
+  for (const AlikeUses& others : alike_on(uses.link)) {
+    const Stage& other = stages[others.stage];
     const double time = others.time * (others.count - (&others == &uses ? 1 : 0));
     if (time == 0 || other.end <= own.start || other.start >= own.end) continue;
     const double at_start = done_by(other, own.start), at_end = done_by(other, own.end);
@@ -63,81 +113,33 @@ Service serve(const AlikeUses& uses, const std::vector<AlikeUses>& all, double l
   }
   // A chunk gets what the others leave of the link, and at least its equal share.
   const auto chunk_time = [&](double others, double span) {
-    const double equal_share = link_time / own.chunks;
+    const double equal_share = link_times_[uses.link] / own.chunks;
     return others < span ? std::min(equal_share, uses.time / own.chunks / (1 - others / span)) : equal_share;
   };
   return {chunk_time(served.first, own.busy.first), served.all, chunk_time(served.last, own.busy.last)};
 }
 
-// Sorted by fingerprint.
-std::vector<AlikeUses> sort_out(std::span<const StageUse> uses, std::span<const Fingerprint> prints,
-                                std::span<const Stage> stages) {
-  std::vector<AlikeUses> alike;
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    auto place = std::ranges::lower_bound(alike, prints[i], {}, &AlikeUses::print);
-    if (place == alike.end() || place->print != prints[i])
-      place = alike.insert(place, {prints[i], &stages[uses[i].stage], uses[i].time});
-    ++place->count;
-  }
-  return alike;
+bool Contention::still_holds(std::span<const Stage> stages, double slack) const {
+  return std::all_of(members_.begin(), members_.end(), [&](const auto& member) {
+    const Stage &own = stages[member.first], &example = stages[alike_[member.second].stage];
+    return std::abs(own.start - example.start) <= slack && std::abs(own.end - example.end) <= slack;
+  });
 }
 
-}  // namespace
-
-Contention::Contention(std::span<const Stage> stages, std::span<const StageUse> uses, std::vector<double> link_times)
-    : link_times_(std::move(link_times)) {
-  std::vector<std::size_t> next(link_times_.size() + 1);
-  std::vector<char> matters(link_times_.size());
-  std::vector<double> busiest(stages.size());
-  for (const StageUse& use : uses) busiest[use.stage] = std::max(busiest[use.stage], link_times_[use.link]);
-  for (const StageUse& use : uses) {
-    ++next[use.link + 1];
-    if (link_times_[use.link] > std::max(stages[use.stage].alone * 1.001, busiest[use.stage] * kFarLessBusy))
-      matters[use.link] = 1;
-  }
-  for (std::size_t link = 0; link < matters.size(); ++link)
-    next[link + 1] = next[link] + (matters[link] != 0 ? next[link + 1] : 0);
-  uses_.resize(next.back());
-  for (const StageUse& use : uses) {
-    if (matters[use.link] != 0) uses_[next[use.link]++] = use;
-  }
-}
-
-// Most links of a large job are used just as some other is, so each way of being used is solved once.
 void Contention::refine(std::span<Stage> stages, double step) const {
-  std::vector<Fingerprint> of_stage, of_use;
-  std::vector<Service> busy;
-  of_stage.reserve(stages.size());
-  busy.reserve(stages.size());
-  for (const Stage& stage : stages) {
-    of_stage.push_back(fingerprint_of(stage));
-    busy.push_back(stage.by_itself());
-  }
-  std::unordered_map<Fingerprint, std::vector<AlikeUses>> solved;
-  for (auto next = uses_.begin(); next != uses_.end();) {
-    const int link = next->link;
-    const auto first = next;
-    Fingerprint of_link = 0;
-    for (of_use.clear(); next != uses_.end() && next->link == link; ++next)
-      of_link += of_use.emplace_back(mixed(of_stage[next->stage], next->time));
-    const std::span<const StageUse> uses(first, next);
-    std::vector<AlikeUses>& all = solved[of_link];
-    if (all.empty()) all = sort_out(uses, of_use, stages);
-    for (std::size_t i = 0; i < uses.size(); ++i) {
-      Service& most = busy[uses[i].stage];
-      if (link_times_[link] <= most.all &&
-          link_times_[link] <= std::min(most.first, most.last) * stages[uses[i].stage].chunks)
-        continue;
-      AlikeUses& alike = *std::ranges::lower_bound(all.begin(), all.end() - 1, of_use[i], {}, &AlikeUses::print);
-      if (!alike.served) alike.served = serve(alike, all, link_times_[link]);
-      most = {std::max(most.first, alike.served->first), std::max(most.all, alike.served->all),
-              std::max(most.last, alike.served->last)};
+  std::vector<Service> served;
+  served.reserve(alike_.size());
+  for (const AlikeUses& uses : alike_) served.push_back(serve(uses, stages));
+  for (auto member = members_.begin(); member != members_.end();) {
+    const int index = member->first;
+    Service most = stages[index].by_itself();
+    for (; member != members_.end() && member->first == index; ++member) {
+      const Service& here = served[member->second];
+      most = {std::max(most.first, here.first), std::max(most.all, here.all), std::max(most.last, here.last)};
     }
-  }
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    Service& present = stages[i].busy;
-    present = {std::lerp(present.first, busy[i].first, step), std::lerp(present.all, busy[i].all, step),
-               std::lerp(present.last, busy[i].last, step)};
+    Service& present = stages[index].busy;
+    present = {present.first + step * (most.first - present.first), present.all + step * (most.all - present.all),
+               present.last + step * (most.last - present.last)};
   }
 }
 

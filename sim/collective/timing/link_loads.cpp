@@ -2,15 +2,14 @@
 
 namespace ringcast {
 
-void LinkLoads::list(int link) {
-  place_of_[link] = static_cast<int>(loads_.size());
-  loads_.push_back({link, 0});
-  capacities_.push_back(hardware_.capacity(link));
+LinkLoads::LinkLoads(const Hardware& hardware) : place_of_(hardware.cluster.link_count(), -1) {
+  capacities_.reserve(place_of_.size());
+  for (int link = 0; link < hardware.cluster.link_count(); ++link) capacities_.push_back(hardware.capacity(link));
 }
 
 void LinkLoads::clear() {
+  for (const Load& load : loads_) place_of_[load.link] = -1;
   loads_.clear();
-  capacities_.clear();
 }
 
 Duration LinkLoads::busiest(std::span<const Load> among) const {

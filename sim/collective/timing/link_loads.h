@@ -8,11 +8,14 @@ namespace ringcast {
 
 class LinkLoads {
  public:
-  explicit LinkLoads(const Hardware& hardware) : hardware_(hardware), place_of_(hardware.cluster.link_count()) {}
+  explicit LinkLoads(const Hardware& hardware);
 
   // Returns the link's place in loads().
   int add(int link, double bytes) {
-    if (!is_listed(link)) list(link);
+    if (!is_listed(link)) {
+      place_of_[link] = static_cast<int>(loads_.size());
+      loads_.push_back({link, 0});
+    }
     loads_[place_of_[link]].bytes += bytes;
     return place_of_[link];
   }
@@ -23,24 +26,20 @@ class LinkLoads {
 
   // In the order first used.
   const std::vector<Load>& loads() const { return loads_; }
-  Bandwidth capacity_at(int place) const { return capacities_[place]; }
+  Bandwidth capacity_at(int place) const { return capacities_[loads_[place].link]; }
   // How long a link needs for all that was added.
-  Duration busy_at(int place) const { return bytes(loads_[place].bytes) / capacities_[place]; }
+  Duration busy_at(int place) const { return bytes(loads_[place].bytes) / capacity_at(place); }
   Duration busy(int link) const { return is_listed(link) ? busy_at(place_of_[link]) : Duration{}; }
   // Of the busiest among some links, or among all.
   Duration busiest(std::span<const Load> among) const;
   Duration busiest() const { return busiest(loads_); }
 
  private:
-  bool is_listed(int link) const {
-    return place_of_[link] < std::ssize(loads_) && loads_[place_of_[link]].link == link;
-  }
-  void list(int link);
+  bool is_listed(int link) const { return place_of_[link] >= 0; }
 
-  Hardware hardware_;
-  std::vector<int> place_of_;  // by link; it means nothing unless the link stands there
+  std::vector<Bandwidth> capacities_;  // by link
+  std::vector<int> place_of_;          // by link; negative unless it is listed
   std::vector<Load> loads_;
-  std::vector<Bandwidth> capacities_;
 };
 
 }  // namespace ringcast

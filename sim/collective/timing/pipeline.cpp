@@ -41,9 +41,11 @@ class PipelineFold {
       for (const StageUse& use : uses_of(flow))
         flows_[flow].transfer = std::max(flows_[flow].transfer, seconds(link_times[use.link]));
     }
-    const Contention contention(stages_, uses_, std::move(link_times));
     Duration total = place_stages();
+    Contention contention(stages_, uses_, link_times);
     for (int round = 0; round < kRefinements && contention.slows_any(); ++round) {
+      if (round > 0 && !contention.still_holds(stages_, total.value * kSettled))
+        contention = Contention(stages_, uses_, link_times);
       contention.refine(stages_, round == 0 ? 1 : 0.5);
       const Duration before = std::exchange(total, place_stages());
       if (round > 0 && std::abs(total / before - 1) <= kSettled) break;
@@ -52,7 +54,7 @@ class PipelineFold {
     const std::vector<Load> links = loads_.loads();
     return join_flows(flows_, loads_, [&](std::size_t flow) {
       for (const StageUse& use : uses_of(flow)) {
-        loads_.add(links[use.link].link, use.time * costs_.hardware.capacity(links[use.link].link).value);
+        loads_.add(links[use.link].link, use.time == 0 ? 0 : links[use.link].bytes * use.time / link_times[use.link]);
       }
     });
   }

@@ -82,6 +82,7 @@ FoldedPhase one_stream(Bytes per_channel, Duration channel_time, Duration total,
 }
 
 Duration windowed(double count, Duration each, Duration held, int slots) {
+  if ((each + held) <= each * slots) return each * count;
   const double turns = std::floor((count - 1) / slots);
   return std::max(each * count, (each + held) * turns + each * (count - turns * slots));
 }

@@ -47,9 +47,12 @@ std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
                                                 : fmt::format("the library changes from ({}) to ({})",
                                                               to_string(*flip.other_choice), to_string(*choice));
   }
-  return fmt::format(
-      "{} against {} {}, as {}; {}", to_string(time), to_string(flip.other_time), other, cause,
-      flip.held_time ? "with its choice held, " + to_string(*flip.held_time) : "its earlier choice cannot run here");
+  std::string held = "its earlier choice cannot run here";
+  if (flip.held_time) {
+    held =
+        "with its choice held, " + to_string(*flip.held_time) + (flip.rerouted ? ", on the links that are left" : "");
+  }
+  return fmt::format("{} against {} {}, as {}; {}", to_string(time), to_string(flip.other_time), other, cause, held);
 }
 
 }  // namespace ringcast
