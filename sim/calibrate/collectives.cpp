@@ -234,8 +234,7 @@ void write_costs(const CostFit& fit, const NodeModel& base, Json& section) {
   }
   section["transport"] = base.transport;
   section["parameters"] = parameters;
-  section.erase("like");
-  section.erase("note");
+  for (const char* outdated : {"like", "note", "inherits_fits"}) section.erase(outdated);
 }
 
 }  // namespace

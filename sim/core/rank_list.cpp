@@ -13,7 +13,8 @@ std::vector<int> parse_rank_list(const std::string& text, std::string_view what,
   for (const std::string& item : split(text, ", ")) {
     const auto dash = item.find('-', 1);
     const auto first = parse_integer(item.substr(0, dash), what, 0, count - 1);
-    const auto last = dash == std::string::npos ? first : parse_integer(item.substr(dash + 1), what, first, count - 1);
+    const auto last = dash == std::string::npos ? first : parse_integer(item.substr(dash + 1), what, 0, count - 1);
+    if (last < first) fail("the range {} runs backwards; list its members one by one", item);
     for (auto rank = first; rank <= last; ++rank) {
       if (!seen.insert(rank).second) fail("'{}' lists {} twice", text, rank);
       list.push_back(static_cast<int>(rank));

@@ -43,6 +43,7 @@ void read_costs(const JsonView& section, CollectiveModel& model, bool may_borrow
     read_costs(other.root()["collectives"], model, false);
   }
   if (const auto transport = section.find("transport")) model.transport = transport->text();
+  if (like && !section.find("parameters")) return;
   section["parameters"].allow_only(cost_names({}));
   const CostValues own = read_cost_values(section["parameters"], like ? std::nullopt : std::optional(CostHome::gpu));
   model.values.insert(model.values.end(), own.begin(), own.end());
@@ -117,6 +118,10 @@ void apply(const CostValues& values, CollectiveCosts& costs) {
   for (const auto& [parameter, value] : values) parameter->set(costs, value);
 }
 
+bool corrects_network(const CollectiveModel& model) {
+  return std::ranges::any_of(model.values, [](const auto& value) { return value.first->home == CostHome::network; });
+}
+
 CostValues read_cost_fact(const JsonView& fact, CostHome home) {
   fact.allow_only({"version", "like", "note", "match", "parameters"});
   fact["parameters"].allow_only(cost_names(home));
@@ -125,12 +130,13 @@ CostValues read_cost_fact(const JsonView& fact, CostHome home) {
 
 CollectiveModel read_collective_model(const ModelFile& model) {
   const JsonView section = model.root()["collectives"];
-  section.allow_only({"library", "tuning", "former_tuning", "transport", "fitted_without", "like", "note", "parameters",
-                      "calibration", "sources"});
+  section.allow_only({"library", "tuning", "former_tuning", "transport", "fitted_without", "inherits_fits", "like",
+                      "note", "parameters", "calibration", "sources"});
   CollectiveModel result{section["library"].text(), section["tuning"].text(), default_fact("transport")};
   read_costs(section, result, true);
   for (const JsonView& algorithm : section.items_under("fitted_without"))
     result.fitted_without.push_back(algorithm.text());
+  if (const auto inherits = section.find("inherits_fits")) result.inherits_fits = inherits->boolean();
   if (const auto calibration = section.find("calibration")) {
     result.small_band = (*calibration)["small_band"].number();
     result.large_band = (*calibration)["large_band"].number();

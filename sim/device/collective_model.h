@@ -78,7 +78,7 @@ struct CalibratedSeries {
   Collective collective = Collective::all_reduce;
   int nodes = 1;
   int gpus = 1;
-  std::string medium;  // what joined the GPUs of a node: fabric, pcie or staged
+  std::string medium;  // what joined the GPUs of a node: fabric, pcie, staged or scale-up links
   Bytes smallest, largest;
 };
 
@@ -93,7 +93,11 @@ struct CollectiveModel {
   std::vector<CalibratedSeries> series;     // empty in a datasheet model
   std::vector<std::string> fitted_without;  // algorithms that its fit did not know, and that it therefore never runs
   double small_band = 0, large_band = 0;
+  bool inherits_fits = false;  // from another product of its architecture
 };
+
+// Whether it holds figures of its own site's network.
+bool corrects_network(const CollectiveModel& model);
 
 CollectiveModel read_collective_model(const ModelFile& model);
 

@@ -1,5 +1,7 @@
 #include "sim/device/host_model.h"
 
+#include <nlohmann/json.hpp>
+
 #include "sim/core/facts.h"
 #include "sim/core/text.h"
 
@@ -17,12 +19,14 @@ bool fits_cpu(const JsonView& match, const CpuId& cpu) {
          within("family", cpu.family) && within("model", cpu.model);
 }
 
+// The match that asks for most wins, so that a file for one generation comes before one for its vendor.
 std::string host_name_for(const CpuId& cpu) {
+  std::pair<std::size_t, std::string> best{0, default_fact("host")};
   for (const std::string& name : fact_names("hosts")) {
     const auto match = load_fact("hosts", name).root().find("match");
-    if (match && fits_cpu(*match, cpu)) return name;
+    if (match && fits_cpu(*match, cpu) && match->json().size() > best.first) best = {match->json().size(), name};
   }
-  return default_fact("host");
+  return best.second;
 }
 
 }  // namespace

@@ -86,9 +86,15 @@ ModelFile read_product(const std::filesystem::path& file, const std::string& nam
   const JsonView root(product, file.string());
   root.version(kModelVersion);
   root.allow_only({"version", "note", "match", "gpu", "collectives", "steps"});
-  if (root.find("gpu")) product["gpu"]["inherits_fits"] = true;
-  for (const char* own : {"version", "note", "match"}) product.erase(own);
   const ModelFile base = read_model_parts(file.parent_path().parent_path(), name, true);
+  // A misspelt key would silently keep the architecture's figure.
+  std::vector<std::string> known{"last_level", "rated_share", "linked"};
+  for (const auto& item : base.root()["gpu"].json().items()) known.push_back(item.key());
+  if (const auto gpu = root.find("gpu")) gpu->allow_only(known);
+  for (const char* section : {"gpu", "collectives"}) {
+    if (product.contains(section) && product[section].is_object()) product[section]["inherits_fits"] = true;
+  }
+  for (const char* own : {"version", "note", "match"}) product.erase(own);
   auto document = std::make_shared<Json>(*base.document);
   document->merge_patch(product);
   return {name, document, base.deferred};

@@ -48,6 +48,10 @@ std::string model_name_for(const GpuIds& gpu) {
     const auto match = JsonView(product, file.string()).find("match");
     if (!match) continue;
     match->allow_only({"devices", "compute_units"});
+    for (const JsonView& device : match->items_under("devices")) {
+      if (!lower(device.text()).starts_with("0x"))
+        fail_at(device.place(), "must be written as in a dump, such as 0x74a5");
+    }
     const auto units = match->find("compute_units");
     if (match->lists("devices", gpu.device) && (!units || units->integer_range().holds(gpu.compute_units))) {
       return file.stem().string();

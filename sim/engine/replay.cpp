@@ -58,7 +58,8 @@ bool is_contended(const ActivityGraph& graph, const std::vector<Interval>& times
   std::vector<int> on_resource(asked.size()), on_track(graph.tracks.size());
   for (const UseEvent& event : use_events(graph, times)) {
     const bool moves = !event.is_reservation;
-    if (moves && (on_track[event.user] += event.sign) > 1) return true;
+    if (moves) on_track[event.user] += event.sign;
+    if (moves && on_track[event.user] > 1) return true;
     const double rate = moves ? graph.tracks[event.user].top_rate : 1;
     for (const auto [resource, weight] :
          moves ? graph.routes[graph.tracks[event.user].route] : graph.reservations[event.user]) {

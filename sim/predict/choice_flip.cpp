@@ -11,16 +11,24 @@ constexpr double kCliff = 1.3;
 }  // namespace
 
 std::unique_ptr<System> system_before_what_ifs(const System& system) {
-  if (!system.what_ifs.library_sees || system.what_ifs.loses == system.what_ifs.gains) return nullptr;
+  if (!system.what_ifs.change.library_sees || system.what_ifs.change.loses == system.what_ifs.change.gains)
+    return nullptr;
   SystemOptions options = system.options;
-  options.set.clear();
+  options.set.resize(system.what_ifs.kept);
   auto before = std::make_unique<System>(options);
   before->costs = system.costs;
   return before;
 }
 
+Flip flip_by_what_ifs(const System& system, Duration before, std::optional<Duration> held) {
+  return {.without = system.what_ifs.kept > 0 ? system.options.set.back() : "",
+          .other_time = before,
+          .held_time = held,
+          .rerouted = system.what_ifs.change.cuts_links};
+}
+
 bool points_the_wrong_way(const System& system, Duration before, Duration after) {
-  return system.what_ifs.loses ? after * kNoticeable < before : after > before * kNoticeable;
+  return system.what_ifs.change.loses ? after * kNoticeable < before : after > before * kNoticeable;
 }
 
 bool points_the_wrong_way(Bytes smaller, Duration before, Bytes larger, Duration after) {

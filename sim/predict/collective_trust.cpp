@@ -40,9 +40,9 @@ std::string incomparable(const NodeModel& model, const Communicator& communicato
     return "data is staged in host memory, where hosts with the same GPUs differ up to sixfold";
   if (model.file.arch() != model.gpu.arch && is_shipped_model(model.file.name))
     return fmt::format("the model was not fitted on {}", model.gpu.arch);
-  const std::vector<int>& first = communicator.nodes[0].ranks;
-  if (communicator.ranks[first.front()].id.node != communicator.ranks[first.back()].id.node)
-    return "no scale-up domain that spans nodes was measured";
+  if (model.collectives.inherits_fits) return "the model was fitted on another product";
+  if (communicator.size() != communicator.node_count() * communicator.situation.local_ranks)
+    return "no job with unequal numbers of GPUs on its nodes was measured";
   std::optional<Bytes> smallest, smallest_as_spread;
   for (const CalibratedSeries& series : model.collectives.series) {
     if (series.medium != communicator.medium()) continue;
@@ -60,10 +60,10 @@ std::string incomparable(const NodeModel& model, const Communicator& communicato
 }
 
 // What sets the call apart from the fitted runs; empty if nothing does.
-std::string difference_from_fit(const System& system, const CollectiveModel& model, const Communicator& communicator,
+std::string difference_from_fit(const System& system, const NodeModel& node, const Communicator& communicator,
                                 const Call& call) {
   const int gpus = communicator.situation.local_ranks;
-  std::vector<CalibratedSeries> near = model.series;
+  std::vector<CalibratedSeries> near = node.collectives.series;
   std::string gap;
   const auto narrow = [&](const std::string& what, const auto& matches) {
     std::erase_if(near, [&](const CalibratedSeries& series) { return !matches(series); });
@@ -81,9 +81,11 @@ std::string difference_from_fit(const System& system, const CollectiveModel& mod
          [&](Series series) { return call.size >= series.smallest * 0.99 && call.size <= series.largest * 4; });
   if (!gap.empty()) return gap;
   if (system.node_types.size() > 1) return "no cluster of several node types was measured";
-  const bool changed =
-      !system.options.set.empty() || system.library.variables != Variables{} || !system.options.transport.empty() ||
-      system.cluster.blueprint().network.kind != Network::Kind::non_blocking || system.cluster.blueprint().scale_up > 1;
+  if (communicator.node_count() > 1 && node.transport != node.collectives.transport &&
+      !corrects_network(node.collectives))
+    return fmt::format("the model was fitted over {}, not {}", node.collectives.transport, node.transport);
+  const bool changed = !system.options.set.empty() || system.library.variables != Variables{} ||
+                       system.cluster.blueprint().network.kind != Network::Kind::non_blocking;
   return changed ? "the system differs from the measured ones by its what-ifs, variables or network" : "";
 }
 
@@ -96,19 +98,19 @@ Trust trust_by_model(const System& system, const NodeModel& node, const Communic
             "no collective was measured on this GPU: link rates are the datasheet's, and efficiencies and latencies "
             "are borrowed"};
   }
-  if (const std::string gap = incomparable(node, communicator, call); !gap.empty())
-    return {Basis::extrapolated, {}, gap};
-  if (!spec_of(plan.choice.algorithm).measured)
-    return {Basis::extrapolated, {}, "no measurement of this algorithm was fitted"};
+  const auto without_band = [&](const std::string& gap) {
+    const char* channels = "; its channels set the time, and their count and rate are uncertain there";
+    return Trust{Basis::extrapolated, {}, gap + (is_bound_by_channels(plan) ? channels : "")};
+  };
+  if (const std::string gap = incomparable(node, communicator, call); !gap.empty()) return without_band(gap);
+  if (!spec_of(plan.choice.algorithm).measured) return without_band("no measurement of this algorithm was fitted");
   const double band =
       call.size < kLargeMessage
           ? std::max(model.small_band, kSmallSizeSpread)
           : std::max(model.large_band, communicator.node_count() > 1 ? kClusterSpread : kLargeSizeSpread);
-  const std::string gap = difference_from_fit(system, model, communicator, call);
+  const std::string gap = difference_from_fit(system, node, communicator, call);
   if (gap.empty()) return {Basis::calibrated, band, "fitted on measurements of such a system"};
-  if (is_bound_by_channels(plan))
-    return {Basis::extrapolated, {}, gap + "; its channels set the time, and their count and rate are uncertain there"};
-  return {Basis::extrapolated, 2 * band, gap};
+  return is_bound_by_channels(plan) ? without_band(gap) : Trust{Basis::extrapolated, 2 * band, gap};
 }
 
 }  // namespace

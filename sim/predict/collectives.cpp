@@ -142,7 +142,7 @@ void find_size_flips(const System& system, const Communicator& communicator, con
         !points_the_wrong_way(smaller.moved, smaller.time, result.moved, result.time))
       continue;
     CallTimer timer(system, communicator, request);
-    result.flip = {smaller.moved, smaller.time, smaller.choice,
+    result.flip = {smaller.moved, "", smaller.time, smaller.choice,
                    timer.time_with(timer.call_of(result.size), smaller.choice, Detail::stream)};
   }
 }
@@ -160,12 +160,10 @@ void find_what_if_flips(const System& system, const Communicator& communicator, 
     const auto time = then.time_with(call, choice, request.detail);
     if (!time || !points_the_wrong_way(system, *time, result.time)) continue;
     // With the same choice, the difference is in routes that the lost links took with them.
-    const bool can_hold = !system.what_ifs.cuts_links || !choice.runs_as(result.choice);
-    result.flip = {{},
-                   *time,
-                   choice,
-                   can_hold ? held.time_with(call, choice, request.detail) : std::nullopt,
-                   system.what_ifs.cuts_links};
+    const bool can_hold = !system.what_ifs.change.cuts_links || !choice.runs_as(result.choice);
+    result.flip =
+        flip_by_what_ifs(system, *time, can_hold ? held.time_with(call, choice, request.detail) : std::nullopt);
+    result.flip->other_choice = choice;
   }
 }
 
@@ -174,7 +172,8 @@ void find_what_if_flips(const System& system, const Communicator& communicator, 
 void refuse_long_replay(double transfers) {
   if (transfers <= kMostTransfers) return;
   fail(
-      "a chunk replay would move at least {:.1f} million chunks, past the limit of {:g} million; use --detail stream, "
+      "a chunk replay would move at least {:.1f} million chunks, past the limit of {:g} million; use the detail "
+      "'stream', "
       "or fewer ranks or smaller sizes",
       transfers / 1e6, kMostTransfers / 1e6);
 }

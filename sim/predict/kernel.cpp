@@ -74,8 +74,9 @@ KernelPrediction predict_kernels(const std::string& model_name, const std::vecto
 }
 
 KernelPrediction predict_kernels(const System& system, const std::vector<KernelShape>& shapes) {
-  return with_costs({.model = system.model.name, .gpu = system.gpu(0), .warnings = system.warnings},
-                    read_kernel_model(system.model), shapes);
+  const ModelFile& model = system.node_types[system.type_of(0)].file;
+  return with_costs({.model = model.name, .gpu = system.gpu(0), .warnings = system.warnings}, read_kernel_model(model),
+                    shapes);
 }
 
 std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model_name,

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sim/core/text.h"
+#include "sim/predict/system.h"
 
 namespace ringcast {
 namespace {
@@ -23,6 +24,11 @@ std::string gpus_of_devices(const CollectiveRun& run, const Machine& machine, in
              : std::to_string(count);
 }
 
+// Nodes of several types may differ in their GPU counts, so the run's ranks cannot be dealt out evenly.
+bool fills_mixed_nodes(const CollectiveRun& run, const SystemOptions& options) {
+  return !options.node_types.empty() && std::ssize(System(options).ranks) == run.ranks;
+}
+
 }  // namespace
 
 SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, const Machine& machine,
@@ -32,7 +38,7 @@ SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, c
     warn(warnings, "{}: the run does not say how many ranks it had; taken as {} (see --nodes and --gpus)",
          run.place.text(), available);
   }
-  if (run.ranks && options.ranks.empty()) {
+  if (run.ranks && options.ranks.empty() && !fills_mixed_nodes(run, options)) {
     const int nodes = run.nodes               ? *run.nodes
                       : options.nodes.empty() ? (*run.ranks + available - 1) / available
                                               : static_cast<int>(parse_integer(options.nodes, "nodes", 1, kMostRanks));

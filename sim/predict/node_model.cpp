@@ -56,6 +56,7 @@ NodeModel find_node_model(const Machine& machine, const std::string& model, cons
                           Warnings& warnings) {
   NodeModel node{gpu_in_use(machine, options)};
   node.file = find_model_file(machine, node.gpu, model, warnings);
+  node.hardware = read_gpu(node.file);
   node.collectives = read_collective_model(node.file);
   const HostModel host = host_model_for(machine.cpu);
   const NetworkModel network =
@@ -64,8 +65,7 @@ NodeModel find_node_model(const Machine& machine, const std::string& model, cons
   node.transport = network.name;
   const CostValues& own = node.collectives.values;
   for (const CostValues* values : {&host.values, &network.values, &own}) apply(*values, node.costs);
-  const auto corrects_network = [](const auto& value) { return value.first->home == CostHome::network; };
-  if (!options.transport.empty() && std::any_of(own.begin(), own.end(), corrects_network)) {
+  if (!options.transport.empty() && corrects_network(node.collectives)) {
     warn(warnings, "{} holds figures of its own site's network, which replace those of the transport {}",
          node.file.name, network.name);
   }
@@ -74,9 +74,10 @@ NodeModel find_node_model(const Machine& machine, const std::string& model, cons
 
 void equip(Machine& machine, const NodeModel& model, const LibraryVersion& library) {
   if (!lower(model.collectives.library).starts_with(library.library)) {
-    fail("{} does not run on this GPU, whose model is for {}", library.name(), model.collectives.library);
+    fail_at({machine.name}, "{} does not run on this GPU, whose model is for {}; all nodes must run one library",
+            library.name(), model.collectives.library);
   }
-  set_gpu_hardware(machine, read_gpu(model.file));
+  set_gpu_hardware(machine, model.hardware);
   set_unlisted_rates(machine, &Link::raw, {model.costs.fabric_bandwidth, model.costs.socket_bandwidth});
   assume_rates(machine, load_rules(library, model.collectives.tuning));
 }

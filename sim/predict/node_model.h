@@ -10,6 +10,7 @@ namespace ringcast {
 struct NodeModel {
   GpuIds gpu;
   ModelFile file;
+  Gpu hardware;  // before any what-if
   CollectiveModel collectives;
   std::string host, transport;
   CollectiveCosts costs;  // the host's and the network's, and over them the model's

@@ -62,9 +62,7 @@ std::optional<Flip> find_flip(const System& system, const Step& step, const std:
   const Duration time_before = time_on(*before, nullptr);
   if (!points_the_wrong_way(system, time_before, time)) return std::nullopt;
   const Duration held = time_on(system, before.get());
-  return held == time ? std::nullopt
-                      : std::optional(
-                            Flip{.other_time = time_before, .held_time = held, .rerouted = system.what_ifs.cuts_links});
+  return held == time ? std::nullopt : std::optional(flip_by_what_ifs(system, time_before, held));
 } catch (const InputError&) {
   return std::nullopt;  // the step runs only with the what-ifs, so nothing compares
 }

@@ -88,17 +88,30 @@ struct System::Parts {
             parse_library_version(options.library.empty() ? models[0].collectives.library : options.library, warnings);
       equip(machine, models.back(), library);
       if (models.back().collectives.tuning == models[0].collectives.tuning) continue;
-      warn(warnings, "the library plans for {} and {} by different rules; those for {} are used", models[0].gpu.arch,
-           models.back().gpu.arch, models[0].gpu.arch);
+      warn(warnings,
+           "the library plans for {} and {} by different rules; where both take part, the older one's are used",
+           models[0].file.name, models.back().file.name);
     }
     const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
     blueprint = make_blueprint(std::move(machines), type_of_each_node(options, types, gpus),
                                parse_network(options.network), scale_up);
     ranks = place_ranks(blueprint, options);
-    if (options.set.empty()) return;
+    if (blueprint.nodes() > scale_up && blueprint.nodes() % scale_up != 0) {
+      warn(warnings, "the last scale-up domain has only {}, so its NICs carry more than the others'",
+           counted(blueprint.nodes() % scale_up, "node"));
+    }
+    if (!options.set.empty()) apply_what_ifs(options.set);
+  }
+
+  void apply_what_ifs(const std::vector<std::string>& set) {
     const Blueprint before = blueprint;
-    for (const std::string& what_if : options.set) apply(parse_what_if(what_if), blueprint);
-    what_ifs = compare_hardware(before, blueprint);
+    for (std::size_t i = 0; i + 1 < set.size(); ++i) apply(parse_what_if(set[i]), blueprint);
+    const Blueprint before_last = blueprint;
+    apply(parse_what_if(set.back()), blueprint);
+    const HardwareChange all = compare_hardware(before, blueprint);
+    what_ifs =
+        all.loses && all.gains ? WhatIfs{set.size() - 1, compare_hardware(before_last, blueprint)} : WhatIfs{0, all};
+    has_dead_links = all.cuts_links;
   }
 
   Warnings warnings;
@@ -106,7 +119,8 @@ struct System::Parts {
   LibraryVersion library;
   Blueprint blueprint;
   Placement ranks;
-  HardwareChange what_ifs;
+  WhatIfs what_ifs;
+  bool has_dead_links = false;
 };
 
 System::System(const SystemOptions& options) : System(options, Parts(options)) {}
@@ -115,26 +129,38 @@ System::System(SystemOptions given, Parts parts)
     : options(std::move(given)),
       warnings(std::move(parts.warnings)),
       node_types(std::move(parts.models)),
-      model(node_types[0].file),
-      library(parts.library, node_types[0].collectives.tuning, variables_of(options), warnings),
       what_ifs(parts.what_ifs),
       cluster(std::move(parts.blueprint)),
       router(cluster),
       ranks(std::move(parts.ranks)),
-      planner_(cluster, library) {
+      model(oldest_among(ranks).file),
+      library(parts.library, oldest_among(ranks).collectives.tuning, variables_of(options), warnings) {
   for (const NodeModel& type : node_types) costs.push_back(type.costs);
-  library.withheld = node_types[0].collectives.fitted_without;
   if (!options.tuner.empty()) library.variables.tuner = read_tuner_csv(options.tuner, warnings);
   if (!options.launch.empty()) launch = parse_launch(options.launch);
   for (const std::string& path : options.msccl) programs.push_back(read_msccl(path));
-  if (what_ifs.cuts_links) repaired_planner_.emplace(repaired_.emplace(repaired(cluster.blueprint())), library);
+  if (parts.has_dead_links) repaired_.emplace(repaired(cluster.blueprint()));
+}
+
+System::Planning::Planning(const System& system, const NodeModel& oldest)
+    : library(system.library, oldest.collectives), planner(system.cluster, library) {
+  if (system.repaired_) repaired_planner.emplace(*system.repaired_, library);
+}
+
+// The libraries use only what every GPU of a communicator can do. The slowest memory marks the oldest.
+const NodeModel& System::oldest_among(const Placement& placement) const {
+  const auto model_of = [&](GpuId id) -> const NodeModel& { return node_types[cluster.machine(id.node).type]; };
+  return model_of(
+      *std::ranges::min_element(placement, {}, [&](GpuId id) { return model_of(id).hardware.hbm_bandwidth.value; }));
 }
 
 // Our search is not the library's own, and on a damaged machine it may find more rings, each slower. That must not earn
 // the job more channels than it had.
 Communicator System::communicator_on(const Placement& placement) const {
-  if (!repaired_planner_) return planner_.communicator(placement);
-  return planner_.communicator(placement, repaired_planner_->communicator(placement).channels);
+  const NodeModel& oldest = oldest_among(placement);
+  Planning& planning = planning_.try_emplace(&oldest, *this, oldest).first->second;
+  if (!planning.repaired_planner) return planning.planner.communicator(placement);
+  return planning.planner.communicator(placement, planning.repaired_planner->communicator(placement).channels);
 }
 
 Communicator System::communicator(const std::vector<int>& members) const {

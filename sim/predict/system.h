@@ -9,6 +9,13 @@
 
 namespace ringcast {
 
+// What an answer may be held against: the system without its last few what-ifs.
+struct WhatIfs {
+  std::size_t kept =
+      0;  // all go if they point one way, and otherwise only the last, which is the one that a sweep varies
+  HardwareChange change;  // by those that go
+};
+
 // Communicators point into it, so it stays where it was built. One thread uses it at a time.
 class System {
  public:
@@ -31,25 +38,34 @@ class System {
   SystemOptions options;
   Warnings warnings;
   std::vector<NodeModel> node_types;   // that of `options.topology` first
-  const ModelFile& model;              // of that one
   std::vector<CollectiveCosts> costs;  // by node type
-  Library library;
-  HardwareChange what_ifs;
+  WhatIfs what_ifs;
   Cluster cluster;
   Router router;
   Launch launch = Launch::process_per_gpu;
   Placement ranks;
+  const ModelFile& model;  // of the oldest GPU among the ranks
+  Library library;         // as it plans for that one
   std::vector<MscclProgram> programs;
 
  private:
   struct Parts;
   System(SystemOptions options, Parts parts);
+
+  // For the communicators whose oldest GPU is of one node type.
+  struct Planning {
+    Planning(const System& system, const NodeModel& oldest);
+
+    Library library;
+    Planner planner;
+    std::optional<Planner> repaired_planner;
+  };
+
+  const NodeModel& oldest_among(const Placement& placement) const;
   Communicator communicator_on(const Placement& placement) const;
 
-  mutable Planner planner_;
-  // Where links are down, the cluster with them up.
-  std::optional<Cluster> repaired_;
-  mutable std::optional<Planner> repaired_planner_;
+  std::optional<Cluster> repaired_;  // where links are down, the cluster with them up
+  mutable std::map<const NodeModel*, Planning> planning_;
 };
 
 }  // namespace ringcast

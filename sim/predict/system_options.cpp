@@ -6,13 +6,18 @@
 namespace ringcast {
 
 NodeTypeOption parse_node_type(const std::string& text) {
-  constexpr std::string_view kModelKey = ",model=";
-  const auto equals = text.find('='), model = text.rfind(kModelKey);
-  if (equals == std::string::npos || equals == 0 || equals + 1 >= std::min(model, text.size())) {
+  const auto after = [&](std::size_t first, std::size_t end) {
+    return std::string(trim(text.substr(0, end).substr(first)));
+  };
+  const auto equals = text.find('='), last_equals = text.rfind('='), comma = text.rfind(',', last_equals);
+  const bool has_model =
+      comma != std::string::npos && comma > equals && lower(after(comma + 1, last_equals)) == "model";
+  NodeTypeOption type{after(0, equals), after(equals + 1, has_model ? comma : text.size()),
+                      has_model ? after(last_equals + 1, text.size()) : ""};
+  if (equals == std::string::npos || type.nodes.empty() || type.topology.empty()) {
     fail("'{}' is not a node type; write NODES=TOPOLOGY or NODES=TOPOLOGY,model=MODEL, such as 2-3=mi325x-8", text);
   }
-  return {text.substr(0, equals), std::string(trim(text.substr(0, model).substr(equals + 1))),
-          model == std::string::npos ? "" : text.substr(model + kModelKey.size())};
+  return type;
 }
 
 std::vector<int> select_gpus(const Machine& machine, const std::string& gpus) {

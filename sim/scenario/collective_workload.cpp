@@ -33,14 +33,16 @@ std::string size_label(Bytes size) {
 }
 
 Result collective_row(const System& system, const CollectiveResult& result) {
-  Result row{
-      size_label(result.size),
-      result.time,
-      system_fields(system),
-      result.trust,
-      result.flip,
-      CollectiveExplanation{
-          {result.launch, result.latency, result.transfer}, result.choice, system.library.rules.title, result.limit}};
+  Result row{size_label(result.size),
+             result.time,
+             system_fields(system),
+             result.trust,
+             result.flip,
+             CollectiveExplanation{{result.launch, result.latency, result.transfer},
+                                   result.choice,
+                                   system.library.rules.title,
+                                   result.limit,
+                                   result.engine}};
   row.fields.insert(row.fields.end(), {{"collective", std::string(name_of(result.collective))},
                                        {"bytes", static_cast<std::int64_t>(result.size.value)},
                                        {"algbw_GBps", result.algorithm_bandwidth().gb_per_s()},

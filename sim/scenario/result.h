@@ -36,6 +36,7 @@ struct CollectiveExplanation {
   Choice choice;
   std::string library;  // RCCL or NCCL
   Limit limit;
+  Engine engine = Engine::sum;
 };
 
 struct KernelExplanation {
@@ -61,6 +62,12 @@ struct Result {
   Explanation explanation;
   std::string infeasible;  // why it could not run on the real machine; such a point ranks last
 };
+
+// Of a single collective; otherwise null.
+inline const Choice* choice_of(const Result& result) {
+  const auto* call = std::get_if<CollectiveExplanation>(&result.explanation);
+  return call != nullptr ? &call->choice : nullptr;
+}
 
 struct PointOutcome {
   std::string description;  // of the system and the workload, in one line

@@ -49,6 +49,21 @@ TEST(DoesCalibrationFindTheSite, DespiteASpikeAndForMoreNodes) {
               1, 0.02);
 }
 
+TEST(DoesCalibrationFindTheSite, OnAScaleUpDomain) {
+  SystemOptions rack{.topology = "h100-8", .nodes = "2", .scale_up = "2"};
+  std::string csv = "collective,nodes,gpus,bytes,time_us\n";
+  for (const Bytes size : {mib(256), gib(1), gib(4)})
+    csv += fmt::format("all_reduce,2,8,{:.0f},{}\n", size.value,
+                       1.1 * predict_one(System(rack), Collective::all_reduce, size).time.us());
+  EXPECT_EQ(predict_one(System(rack), Collective::all_reduce, gib(1)).trust.band, std::nullopt);
+  const std::string model = scratch_path("rack.json");
+  const Outcome run = run_ringcast(
+      {"calibrate", scratch_file("rack.csv", csv), "--topology", "h100-8", "--scale-up", "2", "-o", model});
+  ASSERT_EQ(run.status, 0) << run.err;
+  rack.model = model;
+  EXPECT_EQ(predict_one(System(rack), Collective::all_reduce, gib(1)).trust.basis, Basis::calibrated);
+}
+
 TEST(DoesCalibrationFindTheSite, FromLinkRates) {
   // 32 GB/s of a 64 GB/s link.
   const Calibration calibration =

@@ -1,4 +1,5 @@
 // Clusters whose nodes, domains or rank order are not the plain ones, each timed by hand.
+#include "sim/collective/algorithms/algorithms.h"
 #include "tests/support/machines.h"
 
 namespace ringcast::test {
@@ -31,6 +32,32 @@ TEST(WhatDoesAMixedClusterTake, TheSameAsAPlainOneIfItsHostsAreTheSame) {
     const System twice({.topology = "h100-8", .node_types = {"1,3=h100-8"}});
     EXPECT_NEAR(predict_one(twice, collective, mib(64)).time / predict_one(plain, collective, mib(64)).time, 1, 1e-9);
   }
+}
+
+TEST(WhoseRulesPlanAMixedCluster, ThoseOfTheOldestGpuThatTakesPart) {
+  const auto time = [](const SystemOptions& options) {
+    return predict_one(System(options), all_reduce, gib(1)).time.value;
+  };
+  for (const auto& [newer, older] :
+       {std::pair<std::string, std::string>("h100-8", "a100-8"), {"mi355x-8", "mi300x-8"}}) {
+    EXPECT_EQ(time({.topology = newer, .node_types = {"1=" + older}, .ranks = "8-15"}), time({.topology = older}));
+    EXPECT_EQ(time({.topology = older, .node_types = {"1=" + newer}, .ranks = "8-15"}), time({.topology = newer}));
+    EXPECT_NEAR(time({.topology = newer, .node_types = {"1=" + older}}) /
+                    time({.topology = older, .node_types = {"1=" + newer}}),
+                1, 0.01);
+  }
+  const System mixed({.topology = "h100-8", .node_types = {"1=a100-8"}});
+  EXPECT_EQ(mixed.model.name, "sm80");
+  EXPECT_FALSE(runs(Algorithm::nvls_tree, mixed.communicator(), all_reduce));
+  EXPECT_TRUE(runs(Algorithm::nvls, mixed.communicator({0, 1, 2, 3, 4, 5, 6, 7}), all_reduce));
+}
+
+TEST(HowIsANodeTypeTyped, WithAnyBlanksAndCase) {
+  for (const char* text : {"1,3=a,b.xml,model=mi325x", " 1,3 = a,b.xml , Model = mi325x "})
+    EXPECT_EQ(parse_node_type(text).text(), "1,3=a,b.xml,model=mi325x");
+  EXPECT_EQ(parse_node_type("1,3=x=y.xml").topology, "x=y.xml");
+  for (const char* text : {"", "a.xml", "=a.xml", "1=", "1=,model=sm90"})
+    EXPECT_THAT(error_of([&] { parse_node_type(text); }), HasSubstr("is not a node type")) << text;
 }
 
 TEST(WhatDoesAScaleUpDomainTake, WhatItsLinksAllowWithoutTheNetwork) {

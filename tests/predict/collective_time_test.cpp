@@ -187,6 +187,10 @@ TEST(HowFarCanItBeTrusted, ByWhatWasMeasured) {
   };
   EXPECT_EQ(basis({.topology = "mi300x-8"}), Basis::calibrated);
   EXPECT_EQ(basis({.topology = "mi300x-8", .nodes = "16"}), Basis::extrapolated);
+  EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .transport = "infiniband"}), Basis::calibrated);
+  EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .transport = "roce"}), Basis::extrapolated);
+  EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .ranks = "0-8"}), Basis::extrapolated);
+  EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .scale_up = "2", .gpus = "4"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "gigaio-16"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "rx6800xt-4"}), Basis::datasheet);
 }

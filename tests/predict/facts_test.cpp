@@ -95,7 +95,7 @@ TEST(WhatDoesANewFileAdd, ALibraryVersionThatInheritsTheRest) {
 }
 
 TEST(WhatDoesANewFileAdd, AHostThatItsCpuIdsPick) {
-  const WithFile data("facts/hosts/amd-a-new-one.json", R"({"version": 1, "like": "generic",
+  const WithFile data("facts/hosts/amd-new.json", R"({"version": 1, "like": "generic",
     "match": {"vendor": "amd", "model": 143}, "parameters": {"socket_bandwidth": {"value": 70, "unit": "GB/s", "source": "made up"}}})");
   const System system({.topology = mesh_file(2, 1)});
   EXPECT_EQ(system.costs[0].socket_bandwidth, gb_per_s(70));
@@ -129,6 +129,26 @@ TEST(WhatDoesANewFileAdd, AProductThatItsDeviceIdPicks) {
   EXPECT_EQ(System({.topology = xml}).gpu(0).hbm_bandwidth, gb_per_s(9000));
   EXPECT_EQ(System({.topology = xml}).gpu(0).compute_units, 304);
   EXPECT_EQ(System({.topology = "mi325x-8"}).gpu(0).hbm_bandwidth, gb_per_s(6000));
+}
+
+TEST(WhatDoesANewFileAdd, AProductWhoseOwnLinksWereNotFitted) {
+  const WithFile data("models/gfx942/products/mi398x.json",
+                      R"({"version": 2, "collectives": {"parameters": {"fabric_bandwidth": {"value": 32}}}})");
+  const CollectiveResult result =
+      predict_one(System({.topology = "mi300x-8", .model = "mi398x"}), Collective::all_reduce, gib(8));
+  EXPECT_NEAR(result.time / predict_one(System({.topology = "mi300x-8"}), Collective::all_reduce, gib(8)).time, 2,
+              0.02);
+  EXPECT_EQ(result.trust.band, std::nullopt);
+}
+
+TEST(IsAMistakeInAFactNamed, InAProduct) {
+  const auto error_in = [](const std::string& members) {
+    const WithFile data("models/gfx942/products/mi325x.json", R"({"version": 2, )" + members + "}");
+    return error_of([] { System({.topology = "mi325x-8"}); });
+  };
+  EXPECT_THAT(error_in(R"("match": {"devices": ["0x74a5"]}, "gpu": {"hbm_bandwith": {"value": 1}})"),
+              HasSubstr("did you mean 'hbm_bandwidth'"));
+  EXPECT_THAT(error_in(R"("match": {"devices": ["74a5"]})"), HasSubstr("such as 0x74a5"));
 }
 
 TEST(WhatDoesANewFileAdd, AFramework) {

@@ -108,6 +108,13 @@ TEST(DoesAnAnswerNameAFlip, ByAWhatIf) {
   EXPECT_FALSE(predict_one(System(with(options, "nic.count=4")), all_reduce, gib(1)).flip);
 }
 
+TEST(DoesAnAnswerNameAFlip, ByTheLastWhatIfWhereTheyPointBothWays) {
+  const SystemOptions faster{.topology = "a100-8", .nodes = "4", .set = {"nic.bandwidth=400Gb/s"}};
+  const Flip flip = predict_one(System(with(faster, "nic.count=2")), all_reduce, kib(64)).flip.value();
+  EXPECT_EQ(flip.without, "nic.count=2");
+  EXPECT_EQ(flip.other_time, predict_one(System(faster), all_reduce, kib(64)).time);
+}
+
 // A tuner's rule puts the larger size on one channel.
 TEST(DoesAnAnswerNameAFlip, ByASizeInEveryFormat) {
   const auto tuner = scratch_file("cliff.csv", "allreduce,2147483648,-1,ring,simple,1,-1,-1\n").string();

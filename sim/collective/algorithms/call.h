@@ -23,6 +23,7 @@ struct Call {
 enum class Reason {
   estimate,
   restricted_estimate,  // among what NCCL_ALGO and NCCL_PROTO allow
+  fallback,             // NCCL_ALGO allows nothing that can run
   size_table,
   named_by_variable,
   overridden,

@@ -129,6 +129,7 @@ Choice cheapest_choice(const Communicator& communicator, const Call& call) {
                                   [&](const Choice& a, const Choice& b) { return cost(a) < cost(b); });
   if (is_restricted(communicator, call))
     best.reason = best.library_estimate ? Reason::restricted_estimate : Reason::named_by_variable;
+  if (!any_wanted) best.reason = Reason::fallback;
   return best;
 }
 

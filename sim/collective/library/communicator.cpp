@@ -40,6 +40,9 @@ void describe(Communicator& communicator) {
     communicator.nvswitch &= type->nvswitch;
     communicator.planned = std::min(communicator.planned, type->rings.planned);
   }
+  communicator.spans_hosts = std::ranges::any_of(communicator.ranks, [&](const Communicator::Rank& rank) {
+    return rank.id.node != communicator.ranks[communicator.nodes[rank.node].ranks[0]].id.node;
+  });
   situation.fabric = communicator.worst_path <= PathType::nvb;
   communicator.situation = situation;
 }

@@ -41,7 +41,8 @@ struct Communicator {
   PathType worst_path = PathType::local;
   bool staged = false;
   bool nvswitch = true;
-  Bandwidth planned;  // of all rings, on the node where that is least
+  bool spans_hosts = false;  // some node is a scale-up domain of several
+  Bandwidth planned;         // of all rings, on the node where that is least
   ChannelCounts channels;
   // Channel c takes ring c of each node, modulo that node's count. So the routes repeat after this many channels.
   int ring_period = 1;
@@ -53,8 +54,11 @@ struct Communicator {
   const LibraryRules& rules() const { return library.rules; }
   const Variables& variables() const { return library.variables; }
 
-  // What joins the GPUs of a node: fabric, pcie or staged.
-  std::string_view medium() const { return staged ? "staged" : situation.fabric ? "fabric" : "pcie"; }
+  // What joins the GPUs of a node.
+  std::string_view medium() const {
+    if (spans_hosts) return "scale-up links";
+    return staged ? "staged" : situation.fabric ? "fabric" : "pcie";
+  }
 };
 
 // Each node counts its channels by the library's rules, and all take the least, which is no more than `most`.

@@ -8,6 +8,12 @@ Library::Library(LibraryVersion version, const std::string& family, const std::v
       rules(load_rules(this->version, family)),
       variables(read_variables(variables, rules, warnings)) {}
 
+Library::Library(const Library& other, const CollectiveModel& model)
+    : version(other.version),
+      rules(load_rules(version, model.tuning)),
+      variables(other.variables),
+      withheld(model.fitted_without) {}
+
 TransportRules Library::transport_rules(const Situation& situation) const {
   auto level = static_cast<PathType>(rules.p2p_level(situation));
   if (rules.obeys_p2p_level.holds(situation)) level = variables.p2p_level.value_or(level);

@@ -10,6 +10,8 @@ struct Library {
   // `family` is a model's "tuning", and each of `variables` is NAME=VALUE.
   Library(LibraryVersion version, const std::string& family, const std::vector<std::string>& variables,
           Warnings& warnings);
+  // The same version and variables, for the GPU of `model`.
+  Library(const Library& other, const CollectiveModel& model);
 
   std::string name() const { return version.name(); }
 

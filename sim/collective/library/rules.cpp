@@ -120,7 +120,8 @@ Json rules_of_family(const JsonView& root, const std::string& family) {
     line.push_back(families[like->text()]);
   }
   Json rules = root["rules"].json();
-  for (auto each = line.rbegin(); each != line.rend(); ++each) rules.merge_patch(each->json());
+  std::reverse(line.begin(), line.end());
+  for (const JsonView& each : line) rules.merge_patch(each.json());
   return rules;
 }
 

@@ -144,7 +144,7 @@ void use_link_rates(const LinkDiagnosis& table, const Communicator& communicator
         fmt::format("{}.bandwidth={:.0f}%", link.name, std::max(1.0, link.rate / link.normal * 100)));
   }
   if (!table.covers_the_fabric || (names.empty() && table.failed())) return;
-  if (communicator.medium() == "fabric" || names.empty()) {
+  if (communicator.situation.fabric || names.empty()) {
     std::erase_if(ladders, [&](const SuspectLadder& ladder) {
       return ladder[0].kind == CauseKind::slow_link || (ladder[0].kind == CauseKind::dead_link && names.empty());
     });
@@ -197,6 +197,8 @@ Machine compare_dump(const DiagnoseRequest& request, SystemOptions& options, Dia
     find_faults(machine, diagnosis.dump_doubts);
     return machine;
   }
+  if (!options.node_types.empty())
+    fail("--expect checks one dump, so it cannot go with --node-type; check each type by itself");
   Warnings of_reference;
   Machine reference = read_machine(request.expect, of_reference);
   for (const std::string& warning : of_reference) warn(diagnosis.warnings, "in the reference: {}", warning);

@@ -1,6 +1,9 @@
 #include "sim/report/text/choice_text.h"
 
+#include <nlohmann/json.hpp>
+
 #include "sim/core/text.h"
+#include "sim/report/text/table.h"
 
 namespace ringcast {
 
@@ -15,6 +18,8 @@ std::string reason_text(const Choice& choice, const std::string& library) {
       return library + "'s own estimate is lowest for it";
     case Reason::restricted_estimate:
       return library + "'s own estimate is lowest for it among those that NCCL_ALGO and NCCL_PROTO allow";
+    case Reason::fallback:
+      return "NCCL_ALGO allows nothing that can run this collective here, so " + library + " falls back on a ring";
     case Reason::size_table:
       return library + "'s own estimate picks the algorithm, and its table of sizes the protocol";
     case Reason::named_by_variable:
@@ -40,7 +45,9 @@ std::string reason_text(const Choice& choice, const std::string& library) {
 }
 
 std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
-  const std::string other = flip.smaller ? "at " + to_string(*flip.smaller) : "without the what-ifs";
+  const std::string other = flip.smaller
+                                ? "at " + to_string(*flip.smaller)
+                                : "without " + (flip.without.empty() ? "the what-ifs" : printable(flip.without));
   std::string cause = "the library plans its collectives otherwise";
   if (choice != nullptr && flip.other_choice) {
     cause = choice->runs_as(*flip.other_choice) ? "the library takes other routes"
@@ -53,6 +60,21 @@ std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
         "with its choice held, " + to_string(*flip.held_time) + (flip.rerouted ? ", on the links that are left" : "");
   }
   return fmt::format("{} against {} {}, as {}; {}", to_string(time), to_string(flip.other_time), other, cause, held);
+}
+
+Json choice_json(const Choice& choice) {
+  return {
+      {"algorithm", name_of(choice.algorithm)}, {"protocol", name_of(choice.protocol)}, {"channels", choice.channels}};
+}
+
+Json flip_json(const Flip& flip, Duration time, const Choice* choice) {
+  Json against = flip.other_choice ? choice_json(*flip.other_choice) : Json::object();
+  against["time_us"] = six_places(flip.other_time.us());
+  if (flip.smaller) against["bytes"] = std::llround(flip.smaller->value);
+  return {{"cause", flip.smaller ? "size" : "what_if"},
+          {"against", against},
+          {"held_time_us", flip.held_time ? Json(six_places(flip.held_time->us())) : Json()},
+          {"text", flip_text(flip, time, choice)}};
 }
 
 }  // namespace ringcast

@@ -1,4 +1,4 @@
-// The library's choice in words.
+// The library's choice in words, and as JSON.
 #pragma once
 
 #include "sim/predict/choice_flip.h"
@@ -11,5 +11,8 @@ std::string to_string(const Choice& choice);
 std::string reason_text(const Choice& choice, const std::string& library);
 // Why `time` points the wrong way, and what it is with the choice held. A step has no single `choice`.
 std::string flip_text(const Flip& flip, Duration time, const Choice* choice);
+
+Json choice_json(const Choice& choice);
+Json flip_json(const Flip& flip, Duration time, const Choice* choice);
 
 }  // namespace ringcast

@@ -11,7 +11,6 @@ namespace ringcast {
 namespace {
 
 // To the picosecond, or the byte a millisecond: further digits are noise.
-double six_places(double value) { return std::round(value * 1e6) / 1e6; }
 
 std::string_view rccl_tests_type(DataType type) {
   using enum DataType;
@@ -77,21 +76,6 @@ std::string collective_csv(const CollectivePrediction& prediction) {
   return table_csv(table);
 }
 
-Json choice_json(const Choice& choice) {
-  return {
-      {"algorithm", name_of(choice.algorithm)}, {"protocol", name_of(choice.protocol)}, {"channels", choice.channels}};
-}
-
-Json flip_json(const Flip& flip, const CollectiveResult& result) {
-  Json against = choice_json(flip.other_choice.value_or(result.choice));
-  against["time_us"] = six_places(flip.other_time.us());
-  if (flip.smaller) against["bytes"] = std::llround(flip.smaller->value);
-  return {{"cause", flip.smaller ? "size" : "what_if"},
-          {"against", against},
-          {"held_time_us", flip.held_time ? Json(six_places(flip.held_time->us())) : Json()},
-          {"text", flip_text(flip, result.time, &result.choice)}};
-}
-
 Json explanation_json(const System& system, const CollectiveResult& result) {
   Json json{{"reason", reason_text(result.choice, system.library.rules.title)},
             {"phases", Json::array()},
@@ -133,7 +117,7 @@ Json collective_json(const System& system, const CollectiveResult& result) {
                {"limit", to_string(result.limit)},
                {"engine", name_of(result.engine)}});
   add_trust(result.trust, json);
-  if (result.flip) json["flip"] = flip_json(*result.flip, result);
+  if (result.flip) json["flip"] = flip_json(*result.flip, result.time, &result.choice);
   if (!result.alternatives.empty()) json["explanation"] = explanation_json(system, result);
   return json;
 }
@@ -159,6 +143,8 @@ std::string collective_report(const System& system, const CollectiveRequest& req
             {"system",
              {{"topology", system.options.topology},
               {"nodes", system.cluster.nodes()},
+              {"node_types", system.options.node_types},
+              {"scale_up", system.cluster.blueprint().scale_up},
               {"ranks", system.ranks.size()},
               {"host", system.node_types[0].host},
               {"transport", system.node_types[0].transport},

@@ -135,8 +135,7 @@ std::string explanation_text(const Result& result) {
 }
 
 std::string flip_text(const Result& result) {
-  const auto* call = std::get_if<CollectiveExplanation>(&result.explanation);
-  return result.flip ? flip_text(*result.flip, *result.time, call != nullptr ? &call->choice : nullptr) : "";
+  return result.flip ? flip_text(*result.flip, *result.time, choice_of(result)) : "";
 }
 
 }  // namespace ringcast

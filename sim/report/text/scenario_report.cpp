@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "sim/report/text/choice_text.h"
 #include "sim/report/text/result_text.h"
 
 namespace ringcast {
@@ -22,6 +23,8 @@ Json fields_json(const Fields& fields) {
 
 void add_explanation(const Result& result, Json& json) {
   json["explanation"] = explanation_text(result);
+  if (const auto* call = std::get_if<CollectiveExplanation>(&result.explanation))
+    json["engine"] = name_of(call->engine);
   const auto* step = std::get_if<StepExplanation>(&result.explanation);
   if (step == nullptr) return;
   json["engine"] = name_of(step->step.engine);
@@ -38,7 +41,8 @@ std::string scenario_json(const ScenarioRun& run, bool explain) {
   Json results = Json::array();
   for (const ResultRow& row : result_rows(run)) {
     results.push_back(fields_json(row.fields));
-    if (row.result->flip) results.back()["flip"] = flip_text(*row.result);
+    if (row.result->flip)
+      results.back()["flip"] = flip_json(*row.result->flip, *row.result->time, choice_of(*row.result));
     if (explain) add_explanation(*row.result, results.back());
   }
   Json ranking = Json::array();

@@ -61,13 +61,14 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
     change.loses |= is < was;
     change.gains |= is > was;
   };
-  for (const Machine& is : after.machines) {
-    const Machine& was = before.machines[is.type];
+  const auto rate = [](const Link& link) { return link.down ? 0 : link.raw.value * link.health; };
+  for (std::size_t index = 0; index < after.machines.size(); ++index) {
+    const Machine& is = after.machines[index];
+    const Machine& was = before.machines[index < before.machines.size() ? index : is.type];
     change.library_sees |= !plans_alike(was, is);
     for (std::size_t i = 0; i < is.links.size(); ++i) {
-      const Link& link = is.links[i];
-      compare(was.links[i].raw.value, link.down ? 0 : link.raw.value * link.health);
-      change.cuts_links |= link.down;
+      compare(rate(was.links[i]), rate(is.links[i]));
+      change.cuts_links |= is.links[i].down && !was.links[i].down;
     }
     for (std::size_t i = 0; i < is.gpus.size(); ++i) {
       const Gpu &old_gpu = was.gpus[i].hardware, &new_gpu = is.gpus[i].hardware;
@@ -80,7 +81,8 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
       change.library_sees |= old_gpu.compute_units != new_gpu.compute_units;
     }
   }
-  for (const auto& [name, health] : after.uplink_health) compare(1, health);
+  for (const auto& [name, health] : after.uplink_health)
+    compare(before.uplink_health.contains(name) ? before.uplink_health.at(name) : 1, health);
   return change;
 }
 
