@@ -3,6 +3,7 @@
 #include "sim/core/rank_list.h"
 #include "sim/core/text.h"
 #include "sim/report/text/choice_text.h"
+#include "sim/workload/step.h"
 
 namespace ringcast {
 namespace {
