@@ -11,8 +11,7 @@ constexpr double kCliff = 1.3;
 }  // namespace
 
 std::unique_ptr<System> system_before_what_ifs(const System& system) {
-  if (!system.what_ifs.change.library_sees || system.what_ifs.change.loses == system.what_ifs.change.gains)
-    return nullptr;
+  if (system.what_ifs.change.loses == system.what_ifs.change.gains) return nullptr;
   SystemOptions options = system.options;
   options.set.resize(system.what_ifs.kept);
   auto before = std::make_unique<System>(options);
@@ -24,7 +23,8 @@ Flip flip_by_what_ifs(const System& system, Duration before, std::optional<Durat
   return {.without = system.what_ifs.kept > 0 ? system.options.set.back() : "",
           .other_time = before,
           .held_time = held,
-          .rerouted = system.what_ifs.change.cuts_links};
+          .rerouted = system.what_ifs.change.cuts_links,
+          .unseen = !system.what_ifs.change.library_sees};
 }
 
 bool points_the_wrong_way(const System& system, Duration before, Duration after) {

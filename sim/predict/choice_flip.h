@@ -14,10 +14,10 @@ struct Flip {
   std::optional<Choice> other_choice;  // there, of a single call
   std::optional<Duration> held_time;   // here, as the library chose there; nothing if that cannot run here
   bool rerouted = false;               // links are down, so the routes could not be held
+  bool unseen = false;                 // by the library: the plan is the same, and only the hops' timing differs
 };
 
-// The system without the what-ifs that are not kept, if they are all losses or all gains and the library sees one of
-// them.
+// The system without the what-ifs that are not kept, if they are all losses or all gains.
 std::unique_ptr<System> system_before_what_ifs(const System& system);
 Flip flip_by_what_ifs(const System& system, Duration before, std::optional<Duration> held);
 bool points_the_wrong_way(const System& system, Duration before, Duration after);

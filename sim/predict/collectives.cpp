@@ -149,6 +149,9 @@ void find_size_flips(const System& system, const Communicator& communicator, con
 
 void find_what_if_flips(const System& system, const Communicator& communicator, const CollectiveRequest& request,
                         std::vector<CollectiveResult>& results) {
+  // A slower hop may also keep out of another's way. That is rare, and on a large job not worth twice the work.
+  constexpr int kMostRanksForUnseen = 256;
+  if (!system.what_ifs.change.library_sees && communicator.size() > kMostRanksForUnseen) return;
   const auto before = system_before_what_ifs(system);
   if (!before) return;
   const Communicator planned_before = before->communicator();

@@ -52,7 +52,8 @@ StepContext context_for(const System& system, const Step& step, const std::strin
 
 std::optional<Flip> find_flip(const System& system, const Step& step, const std::string& recorded_on,
                               Duration time) try {
-  const auto before = step.groupings.empty() ? nullptr : system_before_what_ifs(system);
+  const auto before =
+      step.groupings.empty() || !system.what_ifs.change.library_sees ? nullptr : system_before_what_ifs(system);
   if (!before) return std::nullopt;
   const auto time_on = [&](const System& hardware, const System* held) {
     Warnings already_given;

@@ -40,7 +40,7 @@ void from_json(const nlohmann::json& stored, Quantity<Unit>& quantity) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, value, headline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trust, basis, band, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, algorithm, protocol, channels, reason, source, library_estimate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flip, smaller, without, other_time, other_choice, held_time, rerouted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flip, smaller, without, other_time, other_choice, held_time, rerouted, unseen)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limit, kind, count, links, pcie_switch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeSplit, launch, latency, transfer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CollectiveExplanation, split, choice, library, limit, engine)

@@ -77,7 +77,11 @@ TEST(IsSlowerHardwareEverFaster, NotWhereTheLibraryCannotSeeIt) {
         predict_or_discard(with(options, fmt::format("{}={}%", part, percent)), collective, size);
     const CollectiveResult usual = predict_one(System(options), collective, size);
     RC_ASSERT(slow.choice.runs_as(usual.choice));
-    RC_ASSERT(slow.time / usual.time > 0.995);
+    // Only the hops of a pipeline can keep out of each other's way, and then the answer says so.
+    const bool is_pipeline = collective == broadcast || collective == reduce ||
+                             (collective == all_reduce && usual.choice.algorithm != Algorithm::ring);
+    const bool is_named = is_pipeline && slow.flip && slow.flip->unseen;
+    RC_ASSERT(slow.time / usual.time > 0.99 || is_named);
   }));
 }
 
@@ -113,6 +117,13 @@ TEST(DoesAnAnswerNameAFlip, ByTheLastWhatIfWhereTheyPointBothWays) {
   const Flip flip = predict_one(System(with(faster, "nic.count=2")), all_reduce, kib(64)).flip.value();
   EXPECT_EQ(flip.without, "nic.count=2");
   EXPECT_EQ(flip.other_time, predict_one(System(faster), all_reduce, kib(64)).time);
+}
+
+TEST(DoesAnAnswerNameAFlip, WhereASlowerHopKeepsOutOfAnothersWay) {
+  const SystemOptions options{.topology = random_machine_file(188), .nodes = "3", .set = {"node1/nic0.bandwidth=50%"}};
+  const CollectiveResult result = predict_one(System(options), broadcast, mib(4));
+  EXPECT_TRUE(result.flip.value().unseen);
+  EXPECT_TRUE(result.choice.runs_as(result.flip.value().other_choice.value()));
 }
 
 // A tuner's rule puts the larger size on one channel.

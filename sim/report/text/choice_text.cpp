@@ -48,6 +48,11 @@ std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
   const std::string other = flip.smaller
                                 ? "at " + to_string(*flip.smaller)
                                 : "without " + (flip.without.empty() ? "the what-ifs" : printable(flip.without));
+  if (flip.unseen) {
+    return fmt::format(
+        "{} against {} {}, only as hops that share a link meet at other times; do not count on the difference",
+        to_string(time), to_string(flip.other_time), other);
+  }
   std::string cause = "the library plans its collectives otherwise";
   if (choice != nullptr && flip.other_choice) {
     cause = choice->runs_as(*flip.other_choice) ? "the library takes other routes"
@@ -71,7 +76,9 @@ Json flip_json(const Flip& flip, Duration time, const Choice* choice) {
   Json against = flip.other_choice ? choice_json(*flip.other_choice) : Json::object();
   against["time_us"] = six_places(flip.other_time.us());
   if (flip.smaller) against["bytes"] = std::llround(flip.smaller->value);
-  return {{"cause", flip.smaller ? "size" : "what_if"},
+  return {{"cause", flip.smaller  ? "size"
+                    : flip.unseen ? "timing"
+                                  : "what_if"},
           {"against", against},
           {"held_time_us", flip.held_time ? Json(six_places(flip.held_time->us())) : Json()},
           {"text", flip_text(flip, time, choice)}};
