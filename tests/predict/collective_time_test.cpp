@@ -107,6 +107,7 @@ TEST(DoStreamAndChunkAgree, AcrossNodes) {
   const std::string narrow = "fat-tree,oversubscription=2,nodes_per_leaf=2";
   const std::vector<SystemOptions> systems{
       {.topology = "mi300x-8", .nodes = "2"},
+      {.topology = "mi300x-8", .nodes = "8", .gpus = "1"},
       {.topology = "a100-8", .nodes = "3", .gpus = "4", .set = {"node1/nic0.bandwidth=50%"}},
       {.topology = "mi300x-8", .nodes = "8", .gpus = "2", .network = narrow}};
   for (SystemOptions options : systems) {
@@ -115,6 +116,16 @@ TEST(DoStreamAndChunkAgree, AcrossNodes) {
     options.env = {"NCCL_ALGO=Ring"};
     expect_details_agree(options, all_reduce, mib(64));
   }
+}
+
+// Every hop crosses the network, and a freed slot takes longer to come back than a chunk takes to arrive.
+TEST(HowLongDoesItTake, WhereEachSendWaitsForASlot) {
+  const auto system =
+      ideal_system({.topology = "mi300x-8", .nodes = "8", .gpus = "1", .env = {"NCCL_ALGO=Ring", "NCCL_PROTO=Simple"}});
+  for (CollectiveCosts& costs : system->costs) costs.network_slot_return = microseconds(40);
+  // Of 14 sends, the second follows the first one's data, and each later one a slot. The last then has to arrive.
+  for (const Detail detail : {Detail::stream, Detail::chunk})
+    EXPECT_NEAR(predict_one(*system, all_reduce, bytes(512), detail).time.us(), 5 + 10 + 12 * 40 + 10, 0.1);
 }
 
 TEST(DoStreamAndChunkAgree, InRounds) {

@@ -85,6 +85,15 @@ TEST(IsSlowerHardwareEverFaster, NotWhereTheLibraryCannotSeeIt) {
   }));
 }
 
+// Two hops through host memory stall on their slots, so it matters after how many steps a chain of waits reaches them.
+TEST(IsSlowerHardwareEverFaster, NotOnARingThatStalls) {
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    const SystemOptions options{.topology = random_machine_file(seed), .env = {"NCCL_ALGO=Ring", "NCCL_PROTO=Simple"}};
+    const Duration usual = predict_one(System(options), all_reduce, kib(256)).time;
+    EXPECT_GT(predict_one(System(with(options, "gpu1.clock=50%")), all_reduce, kib(256)).time / usual, 0.999) << seed;
+  }
+}
+
 TEST(IsSlowerHardwareEverFaster, OnlyByAChoiceThatTheAnswerNames) {
   EXPECT_TRUE(rc::check([] {
     const SystemOptions options = any_cluster();

@@ -44,6 +44,12 @@ struct HopTime {
   Duration forward() const { return slice + latency; }
 };
 
+// After the last slice has arrived over `hop`. Its sender stores all its own slices after sending; its receiver only
+// the last.
+Duration ending(const HopTime& hop, const Rotation& rotation, Duration store) {
+  return std::max(store, store * rotation.slices - hop.latency);
+}
+
 // The longest chain of waits in one pass that stays for a while at hop `at`. Following a slice over one hop replaces
 // one step of staying, so the chain follows slices into and out of that hop as far as that takes longer.
 Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Rotation& rotation, int steps,
@@ -54,29 +60,43 @@ Duration pass_through(const std::vector<HopTime>& hops, std::size_t at, const Ro
     return windowed(for_steps * rotation.slices, hops[at].slice, hops[at].latency + next.slice + hops[at].slot_return,
                     rotation.slots);
   };
-  // best[k] is the lead of at most k hops into `at` that gains most over staying there.
+  // Staying takes the same for every `turn` steps, in which the slots go round once. So best[k] is the lead into `at`
+  // that gains most over staying there, among those of k hops, k - turn, and so on.
   struct Lead {
     Duration time;
     int hops = 0;
   };
-  const Duration step = stay(steps) / steps;
+  const int turn = rotation.slots / rotation.slices;
+  const Duration step = (stay(1 + turn) - stay(1)) / turn;
   const auto gain = [&](const Lead& lead) { return lead.time - step * lead.hops; };
   std::vector<Lead> best(steps);
   Lead candidate;
   for (int k = 1; k < steps; ++k) {
     candidate = {candidate.time + hops[(at + 2 * count - k) % count].forward(), k};
-    best[k] = gain(candidate) > gain(best[k - 1]) ? candidate : best[k - 1];
+    best[k] = k < turn || gain(candidate) > gain(best[k - turn]) ? candidate : best[k - turn];
   }
   Duration longest, after = hops[at].latency;
   for (int k = 0; k < steps; ++k) {
-    if (k > 0) after += hops[(at + k) % count].forward();
-    const auto& [lead, followed] = best[steps - 1 - k];
-    // The last sender stores all its own slices after sending; its receiver only the last, after it arrives.
-    const Duration last_hop = hops[(at + k) % count].latency;
-    const Duration ending = std::max(store, store * rotation.slices - last_hop);
-    longest = std::max(longest, lead + stay(steps - k - followed) + after + ending);
+    const HopTime& last = hops[(at + k) % count];
+    if (k > 0) after += last.forward();
+    for (int most = std::max(0, steps - k - turn); most < steps - k; ++most) {
+      const auto& [lead, followed] = best[most];
+      longest = std::max(longest, lead + stay(steps - k - followed) + after + ending(last, rotation, store));
+    }
   }
   return longest;
+}
+
+// A slot is freed by a send of the next rank, which may have waited for a slot itself. So a chain of waits can also go
+// round against the data, which is the longest where most hops cross the network.
+Duration pass_against(const HopTime& mean, const Rotation& rotation, int steps, Duration store) {
+  const int after_first_step = (steps - 1) * rotation.slices - 1;
+  const int waits = after_first_step / (rotation.slots - rotation.slices);
+  if (waits <= 0) return {};
+  const Duration first_step = std::max(mean.forward(), mean.slice * rotation.slices);
+  const int other_sends = 1 + after_first_step % (rotation.slots - rotation.slices);
+  return first_step + (mean.slice + mean.slot_return) * waits + mean.slice * other_sends + mean.latency +
+         ending(mean, rotation, store);
 }
 
 Duration ring_time(const std::vector<HopTime>& hops, const Rotation& rotation, const Passes& passes, Duration store) {
@@ -90,14 +110,19 @@ Duration ring_time(const std::vector<HopTime>& hops, const Rotation& rotation, c
   for (std::size_t i = 0; i < count; ++i) {
     if (period(i) > period(slowest)) slowest = i;
     if (hops[i].forward() > hops[longest].forward()) longest = i;
-    mean = {mean.slice + hops[i].slice / count, mean.latency + hops[i].latency / count};
+    mean = {mean.slice + hops[i].slice / count, mean.latency + hops[i].latency / count,
+            mean.slot_return + hops[i].slot_return / count};
   }
-  const Duration first = std::max(pass_through(hops, slowest, rotation, passes.steps, store),
-                                  pass_through(hops, longest, rotation, passes.steps, store));
-  // Later passes go at the pace of the slowest hop, or of a slice going round, whichever is slower.
+  const Duration first = std::max({pass_through(hops, slowest, rotation, passes.steps, store),
+                                   pass_through(hops, longest, rotation, passes.steps, store),
+                                   pass_against(mean, rotation, passes.steps, store)});
+  // Later passes go at the pace of the slowest hop, of a slice going round, or of the slots, whichever is slowest.
   const Duration staying = period(slowest) * passes.steps * rotation.slices;
   const Duration going = mean.forward() * passes.steps + mean.slice * (rotation.slices - 1);
-  return first + std::max(staying, going) * (passes.count - 1);
+  const Duration freeing =
+      (mean.slice + mean.slot_return) * (passes.steps - 1) * rotation.slices / (rotation.slots - rotation.slices) +
+      mean.forward();
+  return first + std::max({staying, going, freeing}) * (passes.count - 1);
 }
 
 }  // namespace
