@@ -37,11 +37,11 @@ const Fact& cached_fact(const std::filesystem::path& folder, const std::string& 
 
 std::vector<std::string> fact_names(const std::string& kind) { return shipped_names("facts/" + kind); }
 
-const Fact& load_fact(const std::string& kind, const std::string& name) {
-  const std::filesystem::path folder = data_path("facts/" + kind);
+const Fact& load_fact(std::string_view kind, std::string_view name) {
+  const std::filesystem::path folder = data_path(fmt::format("facts/{}", kind));
   std::error_code ignored;
   if (contains(name, "/") || !std::filesystem::exists(folder / (lower(name) + ".json"), ignored)) {
-    fail("'{}' is not among the known {}{}", name, kind, suggestion(name, fact_names(kind)));
+    fail("'{}' is not among the known {}{}", name, kind, suggestion(name, fact_names(std::string(kind))));
   }
   return cached_fact(folder, lower(name));
 }

@@ -20,7 +20,7 @@ struct Fact {
 
 // `kind` is such as "hosts". The names are sorted.
 std::vector<std::string> fact_names(const std::string& kind);
-const Fact& load_fact(const std::string& kind, const std::string& name);
+const Fact& load_fact(std::string_view kind, std::string_view name);
 
 // From facts/defaults.json: the name of what stands in where nothing says which "host", "transport", "framework" or
 // "overlap" applies.

@@ -89,7 +89,8 @@ ModelFile read_product(const std::filesystem::path& file, const std::string& nam
   const ModelFile base = read_model_parts(file.parent_path().parent_path(), name, true);
   // A misspelt key would silently keep the architecture's figure.
   std::vector<std::string> known{"last_level", "rated_share", "linked"};
-  for (const auto& item : base.root()["gpu"].json().items()) known.push_back(item.key());
+  const JsonView base_gpu = base.root()["gpu"];
+  for (const auto& item : base_gpu.json().items()) known.push_back(item.key());
   if (const auto gpu = root.find("gpu")) gpu->allow_only(known);
   for (const char* section : {"gpu", "collectives"}) {
     if (product.contains(section) && product[section].is_object()) product[section]["inherits_fits"] = true;

@@ -39,7 +39,7 @@ constexpr std::array<SituationProperty, 14> kSituationProperties{{
     {"protocol", member_of<&Situation::protocol>, kProtocolNames},
 }};
 
-const SituationProperty& find_property(const std::string& name, const Place& place) {
+SituationProperty find_property(const std::string& name, const Place& place) {
   std::array<std::string_view, kSituationProperties.size()> names;
   std::transform(kSituationProperties.begin(), kSituationProperties.end(), names.begin(),
                  [](const auto& each) { return each.name; });
@@ -95,7 +95,7 @@ Rule::Case Rule::read_case(const JsonView& entry, Words words) {
     } else if (key == "times") {
       read.times = find_property(value.text(), value.place()).of;
     } else {
-      const SituationProperty& property = find_property(key, entry.place());
+      const SituationProperty property = find_property(key, entry.place());
       read.conditions.push_back({property.of, read_allowed(value, property.words)});
     }
   }
