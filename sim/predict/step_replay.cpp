@@ -8,6 +8,11 @@
 namespace ringcast {
 namespace {
 
+bool is_kernel(const Task& task) {
+  const auto* timed = std::get_if<Timed>(&task.work);
+  return timed != nullptr ? timed->kind == Timed::Kind::kernel : std::holds_alternative<Compute>(task.work);
+}
+
 class StepLowering {
  public:
   StepLowering(StepReplay& replay, StepContext& context)
@@ -20,6 +25,7 @@ class StepLowering {
         paces_(step_.rank_groups.size()) {
     graph_.capacities.resize(graph_.capacities.size() + step_.rank_groups.size(), 1);
     for (const Queue& queue : step_.queues) device_queues_[queue.rank_group] += queue.host ? 0 : 1;
+    const bool can_drag = std::ranges::any_of(step_.tasks, is_kernel);
     for (int operation = 0; operation < std::ssize(step_.operations); ++operation) {
       const Operation& each = step_.operations[operation];
       if (each.first_part) parts_[*each.first_part].push_back(each.queue);
@@ -27,7 +33,7 @@ class StepLowering {
       const bool has_channels = timed != nullptr ? timed->compute_units > 0
                                                  : std::holds_alternative<Communication>(step_.tasks[each.task].work);
       auto& paces = paces_[step_.rank_group_of(operation)];
-      if (has_channels && step_.queues[each.queue].ordered && !paces.contains(each.queue))
+      if (can_drag && has_channels && step_.queues[each.queue].ordered && !paces.contains(each.queue))
         paces[each.queue] = graph_.add_resource(1);
     }
   }

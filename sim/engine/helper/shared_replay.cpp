@@ -1,5 +1,5 @@
 // SimGrid has no weights, but a route that lists a link k times loads it k times. So each resource is a link, whose
-// unit is a small part of its heaviest weight. Each track has a private link too, which caps its rate.
+// unit is a small part of its heaviest weight. A track that no resource holds to its top rate has a private link too.
 #include "sim/engine/helper/shared_replay.h"
 
 #include <algorithm>
@@ -39,6 +39,8 @@ class SharedReplay {
       links.push_back(graph.capacities[resource] * listings_.back());
     }
     for (const ActivityGraph::Track& track : graph.tracks) links.push_back(track.top_rate);
+    const auto is_on_most_routes = [&](const auto& users) { return 2 * users.size() > graph.routes.size(); };
+    if (std::any_of(weights.begin(), weights.end(), is_on_most_routes)) SimGrid::solve_all_flows_together();
     double largest = 0;
     for (const ActivityGraph::Activity& activity : graph.activities) largest = std::max(largest, activity.amount);
     simgrid.set_up(links, largest, resolution, [this](int activity) {
@@ -88,12 +90,17 @@ class SharedReplay {
   // SimGrid caps a flow for good at what its links have when it starts, so reservations are lifted for that instant.
   void start_flow(int activity) {
     const int track = *graph_.activities[activity].track;
-    std::vector<SimGrid::Listing> route{{static_cast<int>(graph_.capacities.size()) + track, 1}};
+    std::vector<SimGrid::Listing> route;
     std::vector<int> lifted;
+    bool is_capped = false;
     for (const auto [resource, weight] : graph_.routes[graph_.tracks[track].route]) {
-      route.push_back({resource, static_cast<int>(weight * listings_[resource] + 1e-6)});
+      const int times = static_cast<int>(weight * listings_[resource] + 1e-6);
+      route.push_back({resource, times});
+      is_capped |=
+          times * graph_.tracks[track].top_rate >= graph_.capacities[resource] * listings_[resource] * (1 - 1e-9);
       if (reserved_[resource] > 0) lifted.push_back(resource);
     }
+    if (!is_capped) route.push_back({static_cast<int>(graph_.capacities.size()) + track, 1});
     for (const int resource : lifted) set_capacity(resource, graph_.capacities[resource]);
     simgrid_.start_flow(route, graph_.activities[activity].amount, activity);
     for (const int resource : lifted) set_capacity(resource, unreserved(resource));

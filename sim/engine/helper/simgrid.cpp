@@ -80,6 +80,8 @@ SimGrid::SimGrid() : state_(std::make_unique<State>()) {
 
 SimGrid::~SimGrid() = default;
 
+void SimGrid::solve_all_flows_together() { s4u::Engine::set_config("network/optim:Full"); }
+
 void SimGrid::set_up(const std::vector<double>& links, double largest_amount, Duration resolution,
                      std::function<void(int)> ended) {
   State& state = *state_;

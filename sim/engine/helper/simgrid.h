@@ -21,6 +21,9 @@ class SimGrid {
   SimGrid();
   ~SimGrid();
 
+  // By default SimGrid looks for the flows that an event can affect, which is wasted where most share a link. Call
+  // it before set_up().
+  static void solve_all_flows_together();
   // `links` holds their capacities. No flow will be larger than `largest_amount`. `ended` is told the tag of each flow
   // as it ends.
   void set_up(const std::vector<double>& links, double largest_amount, Duration resolution,
