@@ -9,7 +9,7 @@ namespace ringcast {
 
 inline constexpr int kScenarioVersion = 1;
 inline constexpr std::size_t kMostPoints = 1'000'000;
-inline constexpr Bytes kLargestScenario = mib(4);
+inline constexpr Bytes kLargestScenario = mib(32);
 
 // One key of "sweep".
 struct Axis {
