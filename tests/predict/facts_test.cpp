@@ -104,7 +104,7 @@ TEST(WhatDoesANewFileAdd, AHostThatItsCpuIdsPick) {
 }
 
 TEST(WhatDoesANewFileAdd, ANetworkThatItsPortsOrAnOptionPick) {
-  const WithFile data("facts/networks/half.json", R"({"version": 1, "like": "infiniband", "match": {"names": ["hf*"]},
+  const WithFile data("facts/networks/half.json", R"({"version": 1, "like": "InfiniBand", "match": {"names": ["hf*"]},
     "parameters": {"nic_efficiency": {"value": 0.48, "unit": "ratio", "source": "made up"}}})");
   const auto time = [](const std::string& topology, const std::string& transport) {
     const System system({.topology = topology,
@@ -172,6 +172,7 @@ TEST(IsAMistakeInAFactNamed, WithItsFileAndPlace) {
               HasSubstr("did you mean 'nodes'"));
   EXPECT_THAT(error_in(start + R"("gpus": {"gfx942": {"most_channels": 0}})"), HasSubstr("most_channels"));
   EXPECT_THAT(error_in(R"("version": 1, "like": "rccl-2.40")"), HasSubstr("in a cycle"));
+  EXPECT_THAT(error_in(R"("version": 1, "like": "rccl2.28")"), HasSubstr("like: 'rccl2.28' is not among the known"));
   EXPECT_THAT(error_in(R"("version": 2, "like": "rccl-2.28")"), HasSubstr("version"));
 }
 
