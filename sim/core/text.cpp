@@ -24,12 +24,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string folded(std::string_view name) {
-  std::string result = lower(trim(name));
-  std::erase_if(result, [](char c) { return c == '-' || c == '_'; });
-  return result;
-}
-
 std::string_view without_plus(std::string_view text) {
   text = trim(text);
   return text.starts_with('+') ? text.substr(1) : text;
@@ -124,6 +118,12 @@ std::string suggestion(std::string_view given, const std::vector<std::string>& n
     return fmt::format("; did you mean '{}'?", best);
   }
   return "; choose from " + join(names, ", ");
+}
+
+std::string folded(std::string_view name) {
+  std::string result = lower(trim(name));
+  std::erase_if(result, [](char c) { return c == '-' || c == '_'; });
+  return result;
 }
 
 std::size_t choose(std::string_view given, std::string_view what, std::span<const std::string_view> names) {

@@ -38,7 +38,9 @@ std::optional<NumberWithUnit> number_with_unit(std::string_view text);
 // "; did you mean 'x'?" when a name is close to `given`, and otherwise the list of names.
 std::string suggestion(std::string_view given, const std::vector<std::string>& names);
 
-// The position of `given` among `names`, ignoring case, '-' and '_'; or an error that names `what`.
+// A name in lower case, without '-' and '_'.
+std::string folded(std::string_view name);
+// The position of `given` among `names`, once all are folded; or an error that names `what`.
 std::size_t choose(std::string_view given, std::string_view what, std::span<const std::string_view> names);
 
 // "1 node", "2 nodes".

@@ -158,7 +158,8 @@ void apply(const WhatIf& what_if, Gpu& gpu) {
 }
 
 bool is_gpu_property(std::string_view property) {
-  return std::any_of(kGpuProperties.begin(), kGpuProperties.end(), [&](const auto& p) { return p.name == property; });
+  return std::any_of(kGpuProperties.begin(), kGpuProperties.end(),
+                     [&](const auto& p) { return folded(p.name) == folded(property); });
 }
 
 void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document) {
