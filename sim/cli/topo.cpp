@@ -5,6 +5,7 @@
 #include "sim/predict/system.h"
 #include "sim/report/html/collective_page.h"
 #include "sim/report/text/topology_report.h"
+#include "sim/topology/host/machine_edit.h"
 #include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
@@ -12,14 +13,15 @@ namespace ringcast {
 void add_topo(Command& root) {
   struct Options {
     std::string topology, gpus, format = "text", html;
-    std::vector<std::string> env;
+    std::vector<std::string> env, set;
   };
   const auto options = std::make_shared<Options>();
   Command command = root.subcommand("topo", "Show a machine's hives, PCIe tree and paths, and what looks wrong");
   command.required("topology", options->topology, "A topology XML file, or the name of a shipped one");
   command.option("--gpus", options->gpus, "The first few GPUs (4), or a list (0,2,5)");
   command.option("--env", options->env, "An RCCL or NCCL variable that limits transports, as NAME=VALUE");
-  command.option("--format", options->format, "text (default), json, csv or dot");
+  command.option("--set", options->set, "A what-if on the wiring, such as gpu3.parent=0000:75:00.0; repeatable");
+  command.option("--format", options->format, "text (default), json, csv, dot or xml");
   command.option("--html", options->html, "Also write a page that draws the machine to this file");
   command.action([options] {
     refuse_to_replace(options->html, {options->topology});
@@ -27,12 +29,14 @@ void add_topo(Command& root) {
     Machine machine = read_machine(options->topology, warnings);
     const std::vector<int> gpus = select_gpus(machine, options->gpus);
     const TransportRules rules = plan_without_model(machine, gpus, options->env, warnings);
+    edit_dump(options->set, machine);
     const auto report = [&](const std::string& format) {
       return topology_report(machine, gpus, rules, warnings, format);
     };
     const std::string result = report(options->format);
     if (!options->html.empty()) {
-      const SystemOptions system{.topology = options->topology, .gpus = options->gpus, .env = options->env};
+      const SystemOptions system{
+          .topology = options->topology, .gpus = options->gpus, .env = options->env, .set = options->set};
       write_file(options->html, topology_page(machine, system, report("text"), warnings));
     }
     print_result(result);

@@ -67,4 +67,13 @@ WhatIf parse_what_if(std::string_view text) {
   return result;
 }
 
+void apply_at(const WhatIf& what_if, const std::function<void()>& edit) {
+  try {
+    edit();
+  } catch (const InputError& error) {
+    if (std::string_view(error.what()).starts_with(what_if.text)) throw;
+    fail_at({what_if.text}, "{}", error.what());
+  }
+}
+
 }  // namespace ringcast

@@ -1,6 +1,7 @@
 // One `--set [nodeN/]TARGET.PROPERTY=VALUE`, split into its parts. The folder that owns the target applies it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,5 +26,8 @@ struct WhatIf {
 };
 
 WhatIf parse_what_if(std::string_view text);
+
+// Runs `edit`, and starts its error with the what-if, once.
+void apply_at(const WhatIf& what_if, const std::function<void()>& edit);
 
 }  // namespace ringcast

@@ -23,7 +23,7 @@ Flip flip_by_what_ifs(const System& system, Duration before, std::optional<Durat
   return {.without = system.what_ifs.kept > 0 ? system.options.set.back() : "",
           .other_time = before,
           .held_time = held,
-          .rerouted = system.what_ifs.change.cuts_links,
+          .rerouted = system.what_ifs.change.reroutes(),
           .unseen = !system.what_ifs.change.library_sees};
 }
 

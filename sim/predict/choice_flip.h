@@ -13,7 +13,7 @@ struct Flip {
   Duration other_time;                 // there
   std::optional<Choice> other_choice;  // there, of a single call
   std::optional<Duration> held_time;   // here, as the library chose there; nothing if that cannot run here
-  bool rerouted = false;               // links are down, so the routes could not be held
+  bool rerouted = false;               // links are down or new, so the routes could not be held
   bool unseen = false;                 // by the library: the plan is the same, and only the hops' timing differs
 };
 
@@ -24,10 +24,10 @@ bool points_the_wrong_way(const System& system, Duration before, Duration after)
 // Whether a larger size is faster, or slower by far more than it is larger.
 bool points_the_wrong_way(Bytes smaller, Duration before, Bytes larger, Duration after);
 
-// The communicator of `before`, unless it would use links that are down in `after`.
+// The communicator of `before`, unless links are down or new in `after`.
 inline const Communicator& held_communicator(const System& system, const Communicator& before,
                                              const Communicator& after) {
-  return system.what_ifs.change.cuts_links ? after : before;
+  return system.what_ifs.change.reroutes() ? after : before;
 }
 
 }  // namespace ringcast

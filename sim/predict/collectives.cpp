@@ -162,8 +162,8 @@ void find_what_if_flips(const System& system, const Communicator& communicator, 
     const Choice choice = then.choose(call);
     const auto time = then.time_with(call, choice, request.detail);
     if (!time || !points_the_wrong_way(system, *time, result.time)) continue;
-    // With the same choice, the difference is in routes that the lost links took with them.
-    const bool can_hold = !system.what_ifs.change.cuts_links || !choice.runs_as(result.choice);
+    // With the same choice, the difference is in the routes.
+    const bool can_hold = !system.what_ifs.change.reroutes() || !choice.runs_as(result.choice);
     result.flip =
         flip_by_what_ifs(system, *time, can_hold ? held.time_with(call, choice, request.detail) : std::nullopt);
     result.flip->other_choice = choice;

@@ -128,6 +128,16 @@ TEST(DoesAnAnswerNameAFlip, ByTheLastWhatIfWhereTheyPointBothWays) {
   EXPECT_EQ(flip.other_time, predict_one(System(faster), all_reduce, kib(64)).time);
 }
 
+TEST(DoesAnAnswerNameAFlip, WhereANewLinkCostsChannels) {
+  const SystemOptions moved{.topology = "gigaio-16", .set = {"gpu1.parent=7b:00.0", "gpu5.parent=51:00.0"}};
+  const CollectiveResult before = predict_one(System(moved), all_reduce, gib(1));
+  EXPECT_FALSE(before.flip);
+  const CollectiveResult after = predict_one(System(with(moved, "9f:00.0-c9:00.0.links=1")), all_reduce, gib(1));
+  ASSERT_LT(after.choice.channels, before.choice.channels);
+  EXPECT_EQ(after.flip.value().other_time, before.time);
+  EXPECT_LT(after.flip.value().held_time.value(), before.time);
+}
+
 TEST(DoesAnAnswerNameAFlip, WhereASlowerHopKeepsOutOfAnothersWay) {
   const SystemOptions options{.topology = random_machine_file(188), .nodes = "3", .set = {"node1/nic0.bandwidth=50%"}};
   const CollectiveResult result = predict_one(System(options), broadcast, mib(4));

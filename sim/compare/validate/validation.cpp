@@ -69,7 +69,7 @@ class PointPredictor {
     for (const auto& text : set) {
       const WhatIf what_if = parse_what_if(text);
       const bool first_gpu = (what_if.target == "gpu" || what_if.target == "gpu0") && what_if.node.value_or(0) == 0;
-      if (first_gpu && !contains(text, ".pcie_")) kept.push_back("gpu" + text.substr(text.find('.')));
+      if (first_gpu && is_gpu_property(what_if.property)) kept.push_back("gpu" + text.substr(text.find('.')));
     }
     return kept;
   }

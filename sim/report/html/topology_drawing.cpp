@@ -73,7 +73,7 @@ void draw_device(const Machine& machine, int device, Pixel at, double width, Svg
 // The PCIe tree, CPUs on top. A chain of bridges with one child each is drawn as its busiest link, or its slowest.
 class TreeDrawing {
  public:
-  explicit TreeDrawing(const LoadedNode& node) : node_(node), machine_(node.machine()) {
+  explicit TreeDrawing(const LoadedNode& node) : node_(node), machine_(node.machine()), cables_(machine_.cables()) {
     for (std::size_t device = 0; device < machine_.devices.size(); ++device) {
       if (machine_.devices[device].kind == DeviceKind::cpu) place(device, 0);
     }
@@ -91,6 +91,12 @@ class TreeDrawing {
       if (between.kind != LinkKind::cpu || between.from > between.to) continue;
       const Pixel from = at(between.from), to = at(between.to);
       svg.curve(from, {(from.x + to.x) / 2, -top * 0.7}, to, node_.look(link), node_.tip(link));
+    }
+    for (const int link : cables_) {
+      const Link& cable = machine_.links[link];
+      if (!places_.contains(cable.from) || !places_.contains(cable.to)) continue;
+      const Pixel from = at(cable.from), to = at(cable.to);
+      svg.curve(from, {(from.x + to.x) / 2, std::min(from.y, to.y) - row * 0.6}, to, node_.look(link), node_.tip(link));
     }
     double bottom = 0;
     for (const auto& [device, place] : places_) {
@@ -118,12 +124,18 @@ class TreeDrawing {
     std::optional<int> link;
   };
 
+  bool has_cable(int device) const {
+    return std::ranges::any_of(
+        cables_, [&](int link) { return machine_.links[link].from == device || machine_.links[link].to == device; });
+  }
+
   double place(int device, int depth) {
     std::vector<double> below;
     for (int child : machine_.children_of(device)) {
       int link = *machine_.devices[child].uplink;
       const auto badness = [&](int each) { return std::pair(node_.load(each), -machine_.links[each].raw.value); };
-      for (auto only = machine_.children_of(child); only.size() == 1; only = machine_.children_of(child)) {
+      for (auto only = machine_.children_of(child); only.size() == 1 && !has_cable(child);
+           only = machine_.children_of(child)) {
         child = only[0];
         if (badness(*machine_.devices[child].uplink) > badness(link)) link = *machine_.devices[child].uplink;
       }
@@ -154,7 +166,7 @@ class TreeDrawing {
 
   const LoadedNode& node_;
   const Machine& machine_;
-
+  std::vector<int> cables_;
   std::map<int, TreePlace> places_;
   double columns_ = 0;
 };

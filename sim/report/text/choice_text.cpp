@@ -61,8 +61,8 @@ std::string flip_text(const Flip& flip, Duration time, const Choice* choice) {
   }
   std::string held = "its earlier choice cannot run here";
   if (flip.held_time) {
-    held =
-        "with its choice held, " + to_string(*flip.held_time) + (flip.rerouted ? ", on the links that are left" : "");
+    const char* routes = time < flip.other_time ? ", on the links that are left" : ", on its new routes";
+    held = "with its choice held, " + to_string(*flip.held_time) + (flip.rerouted ? routes : "");
   }
   return fmt::format("{} against {} {}, as {}; {}", to_string(time), to_string(flip.other_time), other, cause, held);
 }

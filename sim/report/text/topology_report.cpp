@@ -5,6 +5,7 @@
 
 #include "sim/core/text.h"
 #include "sim/report/text/table.h"
+#include "sim/topology/host/topology_writer.h"
 
 namespace ringcast {
 namespace {
@@ -84,6 +85,11 @@ std::string topology_text(const TopologyView& view) {
     if (machine.devices[device].kind != DeviceKind::cpu) continue;
     text += "  " + machine.devices[device].name + "\n";
     add_subtree(machine, device, "  ", text);
+  }
+  for (const int index : machine.cables()) {
+    const Link& cable = machine.links[index];
+    text += fmt::format("  {} is also joined to {}  [{}]\n", device_label(machine, cable.from),
+                        device_label(machine, cable.to), link_label(cable));
   }
   return text + "\nPaths (* is staged through host memory)\n" + path_matrix(view);
 }
@@ -189,9 +195,10 @@ std::string link_label(const Link& link) {
 
 std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules,
                             const Warnings& warnings, const std::string& format) {
-  constexpr std::array<std::string_view, 4> formats{"text", "json", "csv", "dot"};
+  constexpr std::array<std::string_view, 5> formats{"text", "json", "csv", "dot", "xml"};
   const std::string_view chosen = formats.at(choose(format, "format", formats));
   if (chosen == "dot") return topology_dot(machine);
+  if (chosen == "xml") return topology_xml(machine);
   const TopologyView view{machine, gpus, find_transports(machine, gpus, rules)};
   return chosen == "text"  ? topology_text(view)
          : chosen == "csv" ? paths_csv(view)

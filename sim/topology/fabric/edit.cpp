@@ -46,13 +46,10 @@ void edit_one_node(const WhatIf& what_if, int node, Blueprint& blueprint) {
 }  // namespace
 
 void apply(const WhatIf& what_if, Blueprint& blueprint) {
-  try {
+  apply_at(what_if, [&] {
     if (edit_uplink(what_if, blueprint)) return;
     what_if.node ? edit_one_node(what_if, *what_if.node, blueprint) : edit_every_node(what_if, blueprint);
-  } catch (const InputError& error) {
-    if (std::string_view(error.what()).starts_with(what_if.text)) throw;
-    fail_at({what_if.text}, "{}", error.what());
-  }
+  });
 }
 
 HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after) {
@@ -67,8 +64,12 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
     const Machine& was = before.machines[index < before.machines.size() ? index : is.type];
     change.library_sees |= !plans_alike(was, is);
     for (std::size_t i = 0; i < is.links.size(); ++i) {
-      compare(rate(was.links[i]), rate(is.links[i]));
-      change.cuts_links |= is.links[i].down && !was.links[i].down;
+      const Link& link = is.links[i];
+      const bool is_new = i >= was.links.size();
+      compare(is_new ? 0 : rate(was.links[i]), rate(link));
+      if (!is_new && !link.has_ends_of(was.links[i])) change.loses = change.gains = true;
+      change.cuts_links |= link.down && (is_new || !was.links[i].down);
+      change.adds_links |= is_new;
     }
     for (std::size_t i = 0; i < is.gpus.size(); ++i) {
       const Gpu &old_gpu = was.gpus[i].hardware, &new_gpu = is.gpus[i].hardware;

@@ -3,8 +3,34 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <set>
 
 namespace ringcast {
+
+int Machine::connect(Link link) {
+  const int forward = static_cast<int>(links.size());
+  link.reverse = forward + 1;
+  links.push_back(link);
+  std::swap(link.from, link.to);
+  link.reverse = forward;
+  links.push_back(link);
+  return forward;
+}
+
+int Machine::one_way_link(int from, int to, LinkKind kind) {
+  if (const auto known = find_link(from, to, kind)) return *known;
+  const int added = static_cast<int>(links.size());
+  const auto reverse = find_link(to, from, kind);
+  links.push_back({.from = from, .to = to, .kind = kind, .width = 0, .reverse = reverse});
+  if (reverse) links[*reverse].reverse = added;
+  return added;
+}
+
+std::optional<int> Machine::find_link(int from, int to, LinkKind kind) const {
+  const auto found = std::ranges::find_if(
+      links, [&](const Link& link) { return link.from == from && link.to == to && link.kind == kind; });
+  return found == links.end() ? std::nullopt : std::optional<int>(found - links.begin());
+}
 
 std::optional<int> Machine::find_device(DeviceKind kind) const {
   const auto found = std::find_if(devices.begin(), devices.end(), [&](const Device& d) { return d.kind == kind; });
@@ -34,12 +60,36 @@ std::vector<int> Machine::links_to_cpu(int device) const {
   return way;
 }
 
+bool Machine::is_at_or_below(int device, int top) const {
+  while (device != top && devices[device].uplink) device = links[*devices[device].uplink].to;
+  return device == top;
+}
+
 std::vector<int> Machine::children_of(int device) const {
-  std::vector<int> children;
-  for (std::size_t child = 0; child < devices.size(); ++child) {
-    if (devices[child].uplink && links[*devices[child].uplink].to == device) children.push_back(child);
+  std::set<int> children;
+  const auto add_way_to = [&](int end) {
+    for (; devices[end].uplink; end = links[*devices[end].uplink].to) {
+      if (links[*devices[end].uplink].to == device) children.insert(end);
+    }
+  };
+  for (int end = 0; end < std::ssize(devices); ++end) {
+    if (devices[end].kind != DeviceKind::pci_switch) add_way_to(end);
   }
-  return children;
+  for (const int cable : cables()) {
+    add_way_to(links[cable].from);
+    add_way_to(links[cable].to);
+  }
+  return {children.begin(), children.end()};
+}
+
+std::vector<int> Machine::cables() const {
+  std::vector<int> found;
+  for (int index = 0; index < std::ssize(links); ++index) {
+    const Link& link = links[index];
+    if (link.kind == LinkKind::pcie && index < link.reverse && devices[link.from].uplink != index)
+      found.push_back(index);
+  }
+  return found;
 }
 
 std::optional<int> Machine::gpu_numbered(std::int64_t dev) const {
@@ -61,6 +111,7 @@ void set_pcie(Link& link, double gigatransfers, int width) {
 }
 
 void set_unlisted_rates(Machine& machine, Bandwidth Link::*rate, const UnlistedRates& rates) {
+  machine.one_fabric_link.*rate = rates.fabric;
   for (Link& link : machine.links) {
     if (link.is_fabric()) link.*rate = rates.fabric * link.width;
     if (link.kind == LinkKind::cpu) link.*rate = rates.socket;
@@ -75,8 +126,9 @@ void set_gpu_hardware(Machine& machine, const Gpu& gpu) {
 }
 
 bool plans_alike(const Machine& a, const Machine& b) {
-  return std::equal(a.links.begin(), a.links.end(), b.links.begin(),
-                    [](const Link& x, const Link& y) { return x.down == y.down && x.planned == y.planned; });
+  return std::ranges::equal(a.links, b.links, [](const Link& x, const Link& y) {
+    return x.has_ends_of(y) && x.down == y.down && x.planned == y.planned;
+  });
 }
 
 void join_into_domain(Machine& domain, const Machine& node) {

@@ -14,6 +14,7 @@
 namespace ringcast {
 
 inline constexpr int kMostGpusPerNode = 64;
+inline constexpr int kMostNvlinks = 18;  // of one GPU
 
 enum class DeviceKind { cpu, pci_switch, gpu, nic, nvswitch, network };
 
@@ -40,6 +41,7 @@ struct Link {
   std::optional<int> reverse;
 
   bool is_fabric() const { return kind == LinkKind::xgmi || kind == LinkKind::nvlink; }
+  bool has_ends_of(const Link& other) const { return from == other.from && to == other.to; }
 };
 
 struct MachineGpu {
@@ -72,16 +74,26 @@ struct Machine {
   std::vector<Link> links;
   std::vector<MachineGpu> gpus;  // in rank order
   std::vector<Port> ports;
+  Link one_fabric_link;  // has the rates of an xGMI link or NVLink that a what-if adds
+
+  // Adds both directions, and returns the one given.
+  int connect(Link link);
+  // That direction of an xGMI link, NVLink or C2C link. If it is missing, it is added with a width of 0.
+  int one_way_link(int from, int to, LinkKind kind);
 
   std::optional<int> find_device(DeviceKind kind) const;
+  std::optional<int> find_link(int from, int to, LinkKind kind) const;
   // "gpu0->gpu1", "nic3 out", "gpu2 memory"
   std::string link_name(int link) const;
   // The CPU above `device`, if any.
   std::optional<int> cpu_of(int device) const;
   // The PCIe links of known speed from `device` to its CPU, its own slot first.
   std::vector<int> links_to_cpu(int device) const;
-  // The devices directly below `device` in the PCIe tree.
+  bool is_at_or_below(int device, int top) const;
+  // The devices directly below `device` in the PCIe tree, without switches that lead nowhere.
   std::vector<int> children_of(int device) const;
+  // The PCIe links that are not part of that tree, each in one direction.
+  std::vector<int> cables() const;
   // The GPU that has this runtime device number, if any.
   std::optional<int> gpu_numbered(std::int64_t dev) const;
 };

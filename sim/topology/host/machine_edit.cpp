@@ -5,6 +5,7 @@
 
 #include "sim/core/text.h"
 #include "sim/topology/host/faults.h"
+#include "sim/topology/host/rewire.h"
 
 namespace ringcast {
 namespace {
@@ -18,6 +19,7 @@ struct Target {
 };
 
 int device_named(const Machine& machine, const std::string& name) {
+  if (name.empty()) fail("a device's name is missing");
   if (const auto gpu = number_in(name, "gpu", machine.gpus.size())) return machine.gpus[*gpu].device;
   if (const auto port = number_in(name, "nic", machine.ports.size())) return machine.ports[*port].device;
   for (std::size_t device = 0; device < machine.devices.size(); ++device) {
@@ -41,9 +43,13 @@ void add_device(const Machine& machine, int device, Target& target) {
   }
 }
 
-Target find_target(const Machine& machine, const std::string& name) {
+bool is_class(const std::string& name) {
   constexpr std::array classes{"gpu", "xgmi", "nvlink", "c2c", "pcie", "cpu", "nic"};
-  Target target{.is_class = std::count(classes.begin(), classes.end(), name) > 0};
+  return std::ranges::count(classes, name) > 0;
+}
+
+Target find_target(const Machine& machine, const std::string& name) {
+  Target target{.is_class = is_class(name)};
   if (name == "gpu") {
     for (const MachineGpu& gpu : machine.gpus) add_device(machine, gpu.device, target);
   } else if (name == "nic") {
@@ -129,6 +135,19 @@ void set_gpu(const WhatIf& what_if, Machine& machine, MachineGpu& gpu) {
   machine.links[gpu.memory].raw = gpu.hardware.hbm_bandwidth;
 }
 
+void set_parent(const WhatIf& what_if, Machine& machine) {
+  if (is_class(what_if.target)) fail("name one device, as in gpu3.parent=cpu1");
+  move_device(machine, device_named(machine, what_if.target), device_named(machine, lower(what_if.value)));
+}
+
+void set_links(const WhatIf& what_if, Machine& machine) {
+  const auto ends = split(what_if.target, "-");
+  if (ends.size() != 2) fail("name the link's two ends, as in gpu0-gpu4.links=1");
+  if (what_if.value == "0") fail("to take a link away, write {}.state=down", what_if.target);
+  set_link_count(machine, device_named(machine, ends[0]), device_named(machine, ends[1]),
+                 parse_integer(what_if.value, "the number of links", 1, kMostNvlinks));
+}
+
 }  // namespace
 
 std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count) {
@@ -140,6 +159,8 @@ std::optional<int> number_in(const std::string& name, std::string_view prefix, s
 }
 
 void edit_machine(const WhatIf& what_if, Machine& machine) {
+  if (what_if.property == "parent") return set_parent(what_if, machine);
+  if (what_if.property == "links") return set_links(what_if, machine);
   const Target target = find_target(machine, what_if.target);
   const bool may_be_fault = !target.is_class || what_if.node;
   const std::string property = what_if.target == "pcie" && !what_if.property.starts_with("pcie_") &&
@@ -165,7 +186,20 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
     set_port_count(what_if, machine);
   } else {
     fail("unknown property '{}'{}", what_if.property,
-         suggestion(what_if.property, {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count"}));
+         suggestion(what_if.property,
+                    {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count", "parent", "links"}));
+  }
+}
+
+void edit_dump(const std::vector<std::string>& what_ifs, Machine& machine) {
+  for (const std::string& text : what_ifs) {
+    const WhatIf what_if = parse_what_if(text);
+    const bool has_listed_rate =
+        what_if.target == "c2c" || (what_if.target.starts_with("nic") && !contains(what_if.target, "-"));
+    if (what_if.node) fail_at({text}, "a topology is one node; leave out node{}/", *what_if.node);
+    if (what_if.property == "bandwidth" ? !has_listed_rate : is_gpu_property(what_if.property))
+      fail_at({text}, "a topology does not hold this figure; give it to predict");
+    apply_at(what_if, [&] { edit_machine(what_if, machine); });
   }
 }
 

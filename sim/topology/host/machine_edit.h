@@ -15,6 +15,9 @@ struct MissingTarget : InputError {
 
 void edit_machine(const WhatIf& what_if, Machine& machine);
 
+// For a machine without a model: each what-if must change something that topology XML has a place for.
+void edit_dump(const std::vector<std::string>& what_ifs, Machine& machine);
+
 // The number in a name such as gpu3, which must be below `count`.
 std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count);
 

@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kMostDevices = 2048;
 constexpr std::size_t kMostCpus = 32;
 constexpr std::size_t kMostPorts = 128;
-constexpr int kMostNvlinks = 18;
 constexpr std::int64_t kFastestPortMbits = 3'200'000;
 constexpr Bandwidth kUnlimited = gb_per_s(5000);
 constexpr const char* kHowToDump = "run any RCCL or NCCL job on the machine with NCCL_TOPO_DUMP_FILE=topo.xml";
@@ -54,10 +53,7 @@ class MachineReader {
     add_gpus();
     add_ports();
     for (std::size_t gpu = 0; gpu < machine_.gpus.size(); ++gpu) read_fabric(gpu);
-    for (const auto& [from, target] : shortcuts_) {
-      const auto to = device_at(target);
-      if (to && !find_link(from, *to, LinkKind::pcie)) connect({from, *to, LinkKind::pcie, kUnlimited, kUnlimited});
-    }
+    for (const Found& cable : cables_) add_cable(cable);
     return std::move(machine_);
   }
 
@@ -82,38 +78,19 @@ class MachineReader {
     return std::nullopt;
   }
 
-  std::optional<int> find_link(int from, int to, LinkKind kind) const {
-    for (std::size_t i = 0; i < machine_.links.size(); ++i) {
-      const Link& link = machine_.links[i];
-      if (link.from == from && link.to == to && link.kind == kind) return i;
-    }
-    return std::nullopt;
-  }
-
-  // Adds both directions, and returns the one given.
-  int connect(Link link) {
-    const int forward = static_cast<int>(machine_.links.size());
-    link.reverse = forward + 1;
-    machine_.links.push_back(link);
-    std::swap(link.from, link.to);
-    link.reverse = forward;
-    machine_.links.push_back(link);
-    return forward;
-  }
-
   void read_cpu(pugi::xml_node cpu) {
     if (cpus_.size() == kMostCpus) fail_at(xml_.place(cpu), "more than the limit of {} CPUs", kMostCpus);
     if (!cpus_.empty() && xml_word(cpu, "host_hash") != xml_word(cpus_[0].node, "host_hash")) {
       fail_at(xml_.place(cpu), "a second host starts here; give one host's <cpu> elements, and --nodes");
     }
     const int device = add_device(DeviceKind::cpu, fmt::format("cpu{}", std::max(0, cpu.attribute("numaid").as_int())));
-    for (const Found& other : cpus_) connect({device, other.device, LinkKind::cpu});
+    for (const Found& other : cpus_) machine_.connect({device, other.device, LinkKind::cpu});
     cpus_.push_back({cpu, device});
     machine_.cpu = read_cpu_id(cpu);
     for (const auto pci : cpu.children("pci")) read_pci(pci, device);
     for (const auto nic : cpu.children("nic")) {
       const int card = add_device(DeviceKind::nic, "");
-      machine_.devices[card].uplink = connect({card, device, LinkKind::pcie, kUnlimited, kUnlimited});
+      machine_.devices[card].uplink = machine_.connect({card, device, LinkKind::pcie, kUnlimited, kUnlimited});
       for (const auto net : nic.children("net")) nets_.push_back({net, card});
     }
   }
@@ -126,14 +103,27 @@ class MachineReader {
     return 8;
   }
 
+  void read_rate(pugi::xml_node pci, Link& link) {
+    const auto width = xml_.find_integer(pci, "link_width", 0, 255).value_or(0);
+    set_pcie(link, read_speed(pci), width == 0 || width == 255 ? 16 : width);  // sysfs says 255 for "unknown"
+  }
+
+  // The libraries list only links within one chip, and give them no rate.
+  void add_cable(const Found& cable) {
+    const auto to = device_at(xml_word(cable.node, "target"));
+    if (!to || machine_.find_link(cable.device, *to, LinkKind::pcie)) return;
+    Link link{cable.device, *to, LinkKind::pcie, kUnlimited, kUnlimited};
+    if (cable.node.attribute("link_speed")) read_rate(cable.node, link);
+    machine_.connect(link);
+  }
+
   int add_pci(pugi::xml_node pci, DeviceKind kind, std::optional<int> parent) {
     const std::string bus_id = xml_word(pci, "busid");
     const int device = add_device(kind, bus_id, bus_id);
     if (!parent) return device;
     Link link{device, *parent, LinkKind::pcie};
-    const auto width = xml_.find_integer(pci, "link_width", 0, 255).value_or(0);
-    set_pcie(link, read_speed(pci), width == 0 || width == 255 ? 16 : width);  // sysfs says 255 for "unknown"
-    machine_.devices[device].uplink = connect(link);
+    read_rate(pci, link);
+    machine_.devices[device].uplink = machine_.connect(link);
     return device;
   }
 
@@ -147,9 +137,9 @@ class MachineReader {
       const auto [card, added] = cards_.try_emplace({parent, without_function(xml_word(pci, "busid"))});
       if (added) card->second = add_pci(pci, DeviceKind::nic, parent);
       for (const auto net : pci.child("nic").children("net")) nets_.push_back({net, card->second});
-    } else if (pci.child("pci")) {
+    } else if (pci.child("pci") || pci.child("pcilink")) {
       const int device = add_pci(pci, DeviceKind::pci_switch, parent);
-      for (const auto link : pci.children("pcilink")) shortcuts_.emplace_back(device, xml_word(link, "target"));
+      for (const auto link : pci.children("pcilink")) cables_.push_back({link, device});
       for (const auto child : pci.children("pci")) {
         if (is_broadcom_inner_level(pci, child)) {
           for (const auto grandchild : child.children("pci")) read_pci(grandchild, device);
@@ -228,20 +218,13 @@ class MachineReader {
       if (!name.starts_with("nic")) name = fmt::format("nic{}", machine_.ports.size());
       machine_.ports.push_back({net.device, dev(net), net.node.attribute("name").value(),
                                 xml_word(net.node.parent().parent(), "vendor"), net.node.attribute("gdr").as_bool(),
-                                connect({net.device, network, LinkKind::nic, rate, rate})});
+                                machine_.connect({net.device, network, LinkKind::nic, rate, rate})});
     }
   }
 
   // Repeated entries add up. An entry makes one direction; the far end's entry makes the other.
   void add_fabric(int from, int to, LinkKind kind, int count, Bandwidth each) {
-    auto index = find_link(from, to, kind);
-    if (!index) {
-      index = machine_.links.size();
-      machine_.links.push_back(
-          {.from = from, .to = to, .kind = kind, .width = 0, .reverse = find_link(to, from, kind)});
-      if (const auto reverse = machine_.links.back().reverse) machine_.links[*reverse].reverse = index;
-    }
-    Link& link = machine_.links[*index];
+    Link& link = machine_.links[machine_.one_way_link(from, to, kind)];
     link.width += count;
     link.raw = link.planned = each * link.width;
   }
@@ -282,9 +265,8 @@ class MachineReader {
   Wiring wiring_;
   Warnings& warnings_;
   Machine machine_;
-  std::vector<Found> cpus_, gpus_, nets_;
+  std::vector<Found> cpus_, gpus_, nets_, cables_;
   std::map<std::pair<std::optional<int>, std::string>, int> cards_;
-  std::vector<std::pair<int, std::string>> shortcuts_;
   int unknown_speeds_ = 0;
 };
 
