@@ -104,6 +104,9 @@ Trust trust_by_model(const System& system, const NodeModel& node, const Communic
   };
   if (const std::string gap = incomparable(node, communicator, call); !gap.empty()) return without_band(gap);
   if (!spec_of(plan.choice.algorithm).measured) return without_band("no measurement of this algorithm was fitted");
+  if (is_nvls(plan.choice.algorithm) &&
+      plan.choice.channels < communicator.rules().of(Algorithm::nvls).channels.count(communicator.situation))
+    return without_band("NVLS was measured only on all its channels, so fewer may be slower than this");
   const double band =
       call.size < kLargeMessage
           ? std::max(model.small_band, kSmallSizeSpread)

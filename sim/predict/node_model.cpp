@@ -85,7 +85,8 @@ void equip(Machine& machine, const NodeModel& model, const LibraryVersion& libra
 TransportRules plan_without_model(Machine& machine, const std::vector<int>& gpus,
                                   const std::vector<std::string>& variables, Warnings& warnings) {
   const LibraryVersion version = newest_version(machine.library);
-  const Library library(version, family_of_architecture(version, machine.gpus[gpus[0]].ids.arch), variables, warnings);
+  Library library(version, family_of_architecture(version, machine.gpus[gpus[0]].ids.arch), variables, warnings);
+  library.check_port_filter({&machine, 1}, warnings);
   assume_rates(machine, library.rules);
   for (Link& link : machine.links) {
     if (link.raw == Bandwidth{}) link.raw = link.planned;

@@ -8,6 +8,7 @@ namespace ringcast {
 namespace {
 
 constexpr std::size_t kMostNodeTypes = 64;
+constexpr Bandwidth kFastestManagementPort = gb_per_s(10.0 / 8);
 
 std::vector<NodeTypeOption> node_type_options(const SystemOptions& options) {
   if (options.topology.empty())
@@ -19,9 +20,10 @@ std::vector<NodeTypeOption> node_type_options(const SystemOptions& options) {
   return types;
 }
 
-// Without `nodes`, there are as many as the node types name.
-std::vector<int> type_of_each_node(const SystemOptions& options, const std::vector<NodeTypeOption>& types, int gpus) {
-  const auto given = options.nodes.empty() ? 1 : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
+// Without `nodes`, there are as many as the dump lists, or as the node types name.
+std::vector<int> type_of_each_node(const SystemOptions& options, const std::vector<NodeTypeOption>& types, int gpus,
+                                   int dumped_hosts) {
+  const auto given = options.nodes.empty() ? dumped_hosts : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
   if (given > kMostRanks) fail("{} ranks are past the limit of {}", given * gpus, kMostRanks);
   std::vector<int> type_of(given);
   for (int type = 1; type < std::ssize(types); ++type) {
@@ -42,6 +44,16 @@ void check_domain(const Machine& machine, int scale_up) {
   if (const auto gpus = scale_up * std::ssize(machine.gpus); gpus > kMostGpusPerDomain) {
     fail("a scale-up domain of {} GPUs is past the limit of {}", gpus, kMostGpusPerDomain);
   }
+}
+
+// A dump that was made on one node, or in a container, may list no port but the one for management.
+void warn_of_slow_network(const Machine& machine, Warnings& warnings) {
+  Bandwidth fastest;
+  for (const Port& port : machine.ports) fastest = std::max(fastest, machine.links[port.link].raw);
+  if (machine.ports.empty() || fastest > kFastestManagementPort) return;
+  warn(warnings,
+       "{}: its fastest port has {:g} Gb/s, and joins the nodes; if the job has a faster network, the dump lacks it",
+       machine.name, fastest.gb_per_s() * 8);
 }
 
 std::vector<std::string> variables_of(const SystemOptions& options) {
@@ -71,13 +83,14 @@ Placement place_ranks(const Blueprint& blueprint, const SystemOptions& options) 
 struct System::Parts {
   explicit Parts(const SystemOptions& options) {
     const std::vector<NodeTypeOption> types = node_type_options(options);
-    const int scale_up = options.scale_up.empty()
-                             ? 1
-                             : parse_integer(options.scale_up, "scale-up, as a count of nodes,", 1, kMostGpusPerDomain);
+    int scale_up = options.scale_up.empty()
+                       ? 1
+                       : parse_integer(options.scale_up, "scale-up, as a count of nodes,", 1, kMostGpusPerDomain);
     std::vector<Machine> machines;
     for (const NodeTypeOption& type : types) {
       Machine& machine = machines.emplace_back(
           read_machine(type.topology, warnings, scale_up > 1 ? Wiring::switched : Wiring::as_dumped));
+      if (machines.size() == 1 && options.scale_up.empty()) scale_up = machine.dumped_hosts;
       check_domain(machine, scale_up);
       // The model given for the first type serves the others that have its GPU.
       const bool borrows = type.model.empty() && !models.empty() &&
@@ -93,14 +106,16 @@ struct System::Parts {
            models[0].file.name, models.back().file.name);
     }
     const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
-    blueprint = make_blueprint(std::move(machines), type_of_each_node(options, types, gpus),
-                               parse_network(options.network), scale_up);
+    std::vector<int> type_of = type_of_each_node(options, types, gpus, machines[0].dumped_hosts);
+    blueprint = make_blueprint(std::move(machines), std::move(type_of), parse_network(options.network), scale_up);
     ranks = place_ranks(blueprint, options);
     if (blueprint.nodes() > scale_up && blueprint.nodes() % scale_up != 0) {
       warn(warnings, "the last scale-up domain has only {}, so its NICs carry more than the others'",
            counted(blueprint.nodes() % scale_up, "node"));
     }
     if (!options.set.empty()) apply_what_ifs(options.set);
+    for (std::size_t type = 0; type < types.size() && blueprint.nodes() > scale_up; ++type)
+      warn_of_slow_network(blueprint.machines[type], warnings);
   }
 
   void apply_what_ifs(const std::vector<std::string>& set) {
@@ -136,6 +151,7 @@ System::System(SystemOptions given, Parts parts)
       model(oldest_among(ranks).file),
       library(parts.library, oldest_among(ranks).collectives.tuning, variables_of(options), warnings) {
   for (const NodeModel& type : node_types) costs.push_back(type.costs);
+  library.check_port_filter(cluster.blueprint().machines, warnings);
   if (!options.tuner.empty()) library.variables.tuner = read_tuner_csv(options.tuner, warnings);
   if (!options.launch.empty()) launch = parse_launch(options.launch);
   for (const std::string& path : options.msccl) programs.push_back(read_msccl(path));

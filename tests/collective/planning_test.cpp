@@ -90,6 +90,16 @@ TEST(WhatDoesNcclPick, NvlsUnlessItIsOff) {
   EXPECT_EQ(pick({.topology = "h100-8", .nodes = "2"}, gib(1)), "nvls_tree simple 16");
 }
 
+TEST(WhatDoesNcclPick, NvlsOnlyForTypesThatTheSwitchAdds) {
+  const System system({.topology = "h100-8"});
+  using enum DataType;
+  for (const DataType type : {fp64, fp32, fp16, bf16, int32, int64, fp8, int8}) {
+    const Call call{.collective = Collective::all_reduce, .size = gib(1), .type = type};
+    EXPECT_EQ(choose_as_library(system.communicator(), call).algorithm,
+              size_of(type) == bytes(1) ? Algorithm::ring : Algorithm::nvls);
+  }
+}
+
 // On 64 nodes, NCCL estimates 8 + 6 x 4 + 64 x 2.8 = 211 us for PAT, and over 800 us for a ring with Simple.
 TEST(WhatDoesNcclPick, PatFromTheVersionThatHasItWithOneGpuANode) {
   const auto algorithm = [](const char* library, const char* gpus) {
@@ -114,6 +124,46 @@ TEST(AreVariablesObeyed, ListsScopesAndChannels) {
   EXPECT_THAT(System(with({"NCCL_IB_TC=41"})).warnings.at(0), HasSubstr("NCCL_IB_TC is not modelled"));
   EXPECT_THAT(error_of([&] { pick(with({"NCCL_ALGO=Rign"}), gib(1)); }), HasSubstr("did you mean 'ring'"));
   EXPECT_THAT(error_of([&] { pick(with({"NCCL_ALGO=NVLS"}), gib(1)); }), HasSubstr("allow nothing"));
+}
+
+TEST(AreVariablesObeyed, TheLimitsOnChannels) {
+  const auto on_h100 = [](const std::vector<std::string>& env, Bytes size = gib(1)) {
+    return pick({.topology = "h100-8", .env = env}, size);
+  };
+  const std::string ring = "NCCL_ALGO=Ring", simple = "NCCL_PROTO=Simple";
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MIN_NCHANNELS=16", "NCCL_MAX_NCHANNELS=4"}), "ring simple 16");
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MIN_NCHANNELS=0"}), "ring simple 24");
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MAX_CTAS=0", "NCCL_MAX_NRINGS=9999"}), "ring simple 24");
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MAX_NRINGS=6"}), "ring simple 6");
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MAX_NCHANNELS=4", "NCCL_MAX_NRINGS=6"}), "ring simple 4");
+  EXPECT_EQ(on_h100({ring, simple, "NCCL_MIN_CTAS=32", "NCCL_MAX_CTAS=8"}), "ring simple 8");
+  EXPECT_EQ(on_h100({"NCCL_ALGO=NVLS", "NCCL_MAX_NCHANNELS=4"}), "nvls simple 16");
+  EXPECT_EQ(on_h100({"NCCL_ALGO=NVLS", "NCCL_NVLS_NCHANNELS=24"}), "nvls simple 24");
+  EXPECT_EQ(on_h100({"NCCL_ALGO=NVLS", "NCCL_NVLS_NCHANNELS=24", "NCCL_MAX_CTAS=8"}), "nvls simple 8");
+  // 128 KiB gives 512 threads 64 bytes each on four channels. Only RCCL keeps its minimum then.
+  const std::vector<std::string> least{ring, simple, "NCCL_MIN_NCHANNELS=16"};
+  EXPECT_EQ(on_h100(least, kib(128)), "ring simple 4");
+  EXPECT_EQ(pick({.topology = "mi300x-8", .env = least}, kib(128)), "ring simple 16");
+  // RCCL adds its own channels back after that limit.
+  EXPECT_THAT(System({.topology = "mi300x-8", .env = {"NCCL_MAX_CTAS=8"}}).warnings.at(0),
+              HasSubstr("no effect on RCCL"));
+}
+
+TEST(AreVariablesObeyed, TheListOfNics) {
+  const auto with = [](const std::string& list) {
+    return SystemOptions{.topology = "mi300x-8", .nodes = "2", .env = {"NCCL_IB_HCA=" + list}};
+  };
+  // Each NIC carries a ring of 48 GB/s.
+  EXPECT_EQ(ring_bandwidth(with("ib0,ib4:1")), gb_per_s(2 * 48));
+  EXPECT_EQ(ring_bandwidth(with("^=ib0,ib4,ib")), gb_per_s(6 * 48));
+  EXPECT_EQ(System(with("ib")).library.variables, Variables{});
+  for (const char* none : {"=ib", "^ib", "mlx5_0"}) {
+    EXPECT_THAT(System(with(none)).warnings.at(0), HasSubstr("allows no port of mi300x-8"));
+    EXPECT_EQ(ring_bandwidth(with(none)), gb_per_s(8 * 48));
+  }
+  const PortFilter by_start{.names = {"mlx5_1"}};
+  EXPECT_TRUE(by_start.allows({.name = "mlx5_10"}));
+  EXPECT_TRUE(by_start.allows({.name = "mlx5_0+mlx5_1"}));
 }
 
 TEST(AreVariablesObeyed, TheFirstTunerRuleThatMatches) {

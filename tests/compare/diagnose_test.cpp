@@ -6,6 +6,7 @@
 #include "sim/report/text/diagnosis_report.h"
 #include "sim/topology/host/topology_xml.h"
 #include "tests/compare/diagnose_support.h"
+#include "tests/support/machines.h"
 
 namespace ringcast::test {
 namespace {
@@ -63,6 +64,13 @@ TEST(IsThisNumberNormal, AHarmfulVariableInTheLogIsPointedOut) {
   CollectiveRun run = simulated_run({.topology = "mi300x-8", .env = {"NCCL_MAX_NCHANNELS=4"}});
   run.env = {"NCCL_MAX_NCHANNELS=4"};
   EXPECT_THAT(diagnosis_as_text(diagnose_runs({run})), HasSubstr("obeys the log's NCCL_MAX_NCHANNELS=4; without that"));
+}
+
+TEST(IsThisNumberNormal, NotWithNvlsOnOneThreadBlock) {
+  const SystemOptions limited{.topology = "h100-8", .env = {"NCCL_MAX_CTAS=1"}};
+  EXPECT_EQ(predict_one(System(limited), Collective::all_reduce, gib(1)).trust.band, std::nullopt);
+  const Diagnosis diagnosis = diagnose_runs({simulated_run(limited)}, {{"h100-8"}});
+  EXPECT_EQ(diagnosis.runs[0].causes.at(0).suspect.env, limited.env);
 }
 
 TEST(IsThisNumberNormal, ALogThatNamesNoLibraryMayComeFromABuildWithoutMsccl) {

@@ -100,6 +100,41 @@ TEST(IsThisTopologyRead, NotIfItIsSomethingElse) {
   EXPECT_THAT(refusal_of("<system>" + open + close + "</system>"), HasSubstr("nested deeper than the limit of 64"));
 }
 
+TEST(IsThisTopologyRead, WithoutEntriesThatAreNoPorts) {
+  const std::string card =
+      "<nic><net dev='0' speed='400000' net='1'/><net dev='1' speed='400000' net='0' gin='1'/></nic>";
+  EXPECT_EQ(machine_from(machine_file(cpu_xml(gpu_xml(0) + card))).ports.size(), 1U);
+}
+
+TEST(IsThisTopologyRead, WithAllHostsOfAnNvlinkDomain) {
+  const auto host = [](int number, int gpus, const char* link = "<nvlink count='18' tclass='0x068000'/>") {
+    std::string text = fmt::format("<cpu host_hash='{:#x}'>", number + 1) + nic_xml(0);
+    for (int gpu = 0; gpu < gpus; ++gpu) {
+      text += fmt::format(
+          "<pci busid='000{0}:01:00.0' link_speed='16 GT/s'><gpu dev='{0}' rank='{1}' sm='90' gdr='1'>{2}</gpu></pci>",
+          gpu, 2 * number + gpu, link);
+    }
+    return text + "</cpu>";
+  };
+  const std::string three = machine_file(host(0, 2) + host(1, 2) + host(2, 2));
+  // Six GPUs each receive 5/6 of 54 GB over 18 NVLinks of 25 GB/s.
+  EXPECT_NEAR(ideal_us({.topology = three}, Collective::all_gather, 54e9), 100'000, 1000);
+  EXPECT_THAT(System({.topology = three, .nodes = "6"}).description(), HasSubstr("6 nodes in scale-up domains of 3"));
+  EXPECT_THAT(error_of([&] { machine_from(machine_file(host(0, 2) + host(1, 1))); }),
+              HasSubstr("another number of GPUs"));
+  EXPECT_THAT(error_of([&] { machine_from(machine_file(host(0, 2, "") + host(1, 2, ""))); }), HasSubstr("no NVSwitch"));
+}
+
+TEST(WhatLooksWrong, APortSlowerThanMostOrANetworkForManagement) {
+  const auto with_ports = [](const std::string& third) {
+    return machine_file(cpu_xml(gpu_xml(0) + nic_xml(0) + nic_xml(1) + nic_xml(2, third)));
+  };
+  EXPECT_THAT(warnings_of(with_ports("200000")), HasSubstr("nic2 (ib2) runs at 200 Gb/s where most run at 400"));
+  EXPECT_EQ(warnings_of(with_ports("25000")), "");
+  EXPECT_THAT(System({.topology = "rx6800xt-4", .nodes = "2"}).warnings.at(0), HasSubstr("fastest port has 10 Gb/s"));
+  EXPECT_TRUE(System({.topology = "rx6800xt-4"}).warnings.empty());
+}
+
 TEST(WhatLooksWrong, SlotsLinksAndNics) {
   const std::string warnings = warnings_of(
       machine_file(cpu_xml(gpu_xml(0, {1}) + gpu_xml(1, {}, "link_speed='32 GT/s' link_width='8'") +

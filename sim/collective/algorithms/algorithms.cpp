@@ -21,7 +21,9 @@ bool runs(Algorithm algorithm, const Communicator& communicator, Collective coll
 }
 
 bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {
-  return spec_of(algorithm).protocols.has(protocol) && runs(algorithm, communicator, call.collective);
+  const AlgorithmSpec& spec = spec_of(algorithm);
+  return spec.protocols.has(protocol) && !spec.refused_types.has(call.type) &&
+         runs(algorithm, communicator, call.collective);
 }
 
 Schedule build_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {

@@ -24,6 +24,7 @@ struct AlgorithmSpec {
   Algorithm algorithm = Algorithm::ring;
   EnumSet<Collective> collectives;
   EnumSet<Protocol> protocols{Protocol::ll, Protocol::ll128, Protocol::simple};
+  EnumSet<DataType> refused_types;
   bool (*fits)(const Communicator&) = [](const Communicator&) { return true; };
   int (*channels)(const Communicator&, const Call&, Protocol) = nullptr;
   // The library's own, which steers its choice. It gives nothing where the library rules the protocol out. Without one,

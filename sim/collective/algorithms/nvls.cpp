@@ -45,8 +45,10 @@ bool has_nvls(const Communicator& communicator) {
 }
 
 int nvls_channels(const Communicator& communicator, const Call& /*call*/, Protocol /*protocol*/) {
-  const int channels = communicator.rules().of(Algorithm::nvls).channels.count(communicator.situation);
-  return std::min({channels, communicator.variables().max_channels.value_or(channels), communicator.compute_units});
+  const Variables& variables = communicator.variables();
+  const int usual = communicator.rules().of(Algorithm::nvls).channels.count(communicator.situation);
+  const int channels = std::max(variables.nvls_channels.value_or(usual), variables.min_blocks.value_or(1));
+  return std::min({channels, variables.max_blocks.value_or(channels), communicator.compute_units});
 }
 
 // A GPU sends its whole buffer and the block that it heads. Between two nodes each sum crosses once, and between more
@@ -67,6 +69,7 @@ constexpr AlgorithmSpec nvls_spec(Algorithm algorithm, bool (*fits)(const Commun
   return {.algorithm = algorithm,
           .collectives = {Collective::all_reduce},
           .protocols = {Protocol::simple},
+          .refused_types = {DataType::fp8, DataType::int8},  // the switch cannot add them
           .fits = fits,
           .channels = nvls_channels,
           .estimate = nvls_estimate,

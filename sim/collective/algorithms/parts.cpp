@@ -10,7 +10,8 @@ int busy_channels(Algorithm algorithm, const Communicator& communicator, const C
   const Situation situation = communicator.situation.with(call.collective).with(protocol);
   const double with_enough_work =
       call.size.value / (rules.threads(situation) * rules.of(algorithm).thread_bytes(situation));
-  const double busy = std::max<double>(with_enough_work, communicator.variables().min_channels.value_or(1));
+  const int least = rules.keeps_min_channels.holds(situation) ? communicator.variables().min_channels.value_or(1) : 1;
+  const double busy = std::max<double>(with_enough_work, least);
   const Bytes traffic =
       call.size * (call.collective == Collective::all_reduce ? 2 : 1) * (protocol == Protocol::ll ? 4 : 1);
   return static_cast<int>(

@@ -14,4 +14,6 @@ constexpr std::string_view name_of(Algorithm algorithm) {
   return kAlgorithmNames.at(static_cast<std::size_t>(algorithm));
 }
 
+inline bool is_nvls(Algorithm algorithm) { return algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree; }
+
 }  // namespace ringcast

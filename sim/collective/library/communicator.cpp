@@ -81,10 +81,14 @@ int channels_per_peer(const Communicator& communicator) {
 ChannelCounts count_channels(const Communicator& communicator) {
   const Variables& variables = communicator.variables();
   const int most_asked = communicator.rules().most_asked_channels.count(communicator.situation);
-  const int most = std::min(variables.max_channels.value_or(most_asked), communicator.compute_units);
+  // The maximum applies first, so a larger minimum wins.
+  const int least = std::min({std::max(variables.min_channels.value_or(1), variables.min_blocks.value_or(1)),
+                              most_asked, communicator.compute_units});
+  const int most = std::max(least, std::min({variables.max_channels.value_or(most_asked),
+                                             variables.max_blocks.value_or(INT32_MAX), communicator.compute_units}));
   int channels = most;
   for (const auto& type : communicator.types) channels = std::min(channels, channels_of(communicator, *type));
-  channels = std::max(channels, std::min({variables.min_channels.value_or(1), most_asked, most}));
+  channels = std::max(channels, least);
   const int per_peer = channels_per_peer(communicator);
   const int p2p =
       std::min({power_of_two_from(std::max(channels, per_peer)), power_of_two_from(most), kMostP2pChannels});

@@ -22,7 +22,25 @@ TransportRules Library::transport_rules(const Situation& situation) const {
           .shm = variables.shm,
           .pxn = situation.nodes > 1 && variables.pxn.value_or(rules.pxn.holds(situation)),
           .nvb = rules.nvb.holds(situation),
-          .pairs_nics_by_bus_id = rules.pairs_nics_by_bus_id.holds(situation)};
+          .pairs_nics_by_bus_id = rules.pairs_nics_by_bus_id.holds(situation),
+          .ports = variables.ports};
+}
+
+void Library::check_port_filter(std::span<const Machine> machines, Warnings& warnings) {
+  const auto is_allowed = [&](const Port& port) { return variables.ports.allows(port); };
+  bool leaves_out = false;
+  for (const Machine& machine : machines) {
+    leaves_out |= !std::ranges::all_of(machine.ports, is_allowed);
+    if (machine.ports.empty() || std::ranges::any_of(machine.ports, is_allowed)) continue;
+    warn(warnings,
+         "NCCL_IB_HCA is ignored, as it allows no port of {}, whose first is {}; on such a machine the library would "
+         "use sockets",
+         machine.name, machine.ports[0].name);
+    variables.unmodelled = true;
+    variables.ports = {};
+    return;
+  }
+  if (!leaves_out) variables.ports = {};
 }
 
 void assume_rates(Machine& machine, const LibraryRules& rules) {

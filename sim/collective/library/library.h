@@ -15,6 +15,9 @@ struct Library {
 
   std::string name() const { return version.name(); }
 
+  // Drops NCCL_IB_HCA if it changes nothing, and with a warning if it leaves a machine no port.
+  void check_port_filter(std::span<const Machine> machines, Warnings& warnings);
+
   // `situation` needs only its counts of nodes and ranks, and its CPU.
   TransportRules transport_rules(const Situation& situation) const;
 

@@ -34,6 +34,7 @@ constexpr RuleKey<L> kLibraryKeys[] = {
     {"channel_multiplier", &L::channel_multiplier},
     {"most_channels", &L::most_channels},
     {"most_asked_channels", &L::most_asked_channels},
+    {"keeps_min_channels", &L::keeps_min_channels},
     {"peer_channels", &L::peer_channels},
     {"threads", &L::threads},
     {"payload_share", &L::payload_share},

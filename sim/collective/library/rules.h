@@ -34,7 +34,7 @@ struct LibraryRules {
   Rule p2p_level, obeys_p2p_level, nvb, pairs_nics_by_bus_id, pxn;
   Rule matched, searches_poorly;
   Rule channel_GBps, channels_per_ring, least_graph_channels, channel_multiplier, most_channels, most_asked_channels,
-      peer_channels, threads;
+      keeps_min_channels, peer_channels, threads;
   Rule payload_share, step_bytes, ring_slices, tree_in_turn, tree_graph_gain, send_ll_bytes, send_network_chunk_bytes;
   Rule ll128, ll_most_bytes, ll128_least_bytes, ll128_most_bytes, simple_otherwise;
   Rule direct_all_gather_most_bytes, direct_all_gather_rank_multiple;

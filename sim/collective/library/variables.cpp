@@ -44,6 +44,18 @@ PathType parse_level(const std::string& value) {
   return static_cast<PathType>(choose(value, "level", std::span(kPathTypeNames).first(static_cast<std::size_t>(none))));
 }
 
+// "mlx5_0,mlx5_1:1", after an optional ^ and then an optional =. The numbers of ports are passed over.
+PortFilter parse_port_filter(std::string_view list) {
+  const auto take = [&](char mark) {
+    const bool found = list.starts_with(mark);
+    list.remove_prefix(found ? 1 : 0);
+    return found;
+  };
+  PortFilter filter{.excludes = take('^'), .exact = take('=')};
+  for (const std::string& entry : split(list, ",")) filter.names.push_back(entry.substr(0, entry.find(':')));
+  return filter;
+}
+
 Bytes parse_buffer(const std::string& value) {
   const Bytes size = parse_size(value);
   if (size < kib(1) || size > gib(1)) fail("the size must be from 1K to 1G");
@@ -52,7 +64,15 @@ Bytes parse_buffer(const std::string& value) {
 
 bool set_variable(Variables& variables, const std::string& name, const std::string& value, Warnings& warnings) {
   const auto on = [&] { return parse_integer(value, "the value", 0, 2) != 0; };
-  const auto channels = [&] { return static_cast<int>(parse_integer(value, "the count", 1, kMostChannels)); };
+  const auto channels = [&](int least = 1) {
+    return static_cast<int>(parse_integer(value, "the count", least, kMostChannels));
+  };
+  // The library starts whatever these hold, so a log may have any value.
+  const auto count_if_any = [&]() -> std::optional<int> {
+    if (const auto count = to_integer(value); count > 0) return std::min<std::int64_t>(*count, kMostChannels);
+    warn(warnings, "{}={} is ignored, as it is no count above zero", name, value);
+    return std::nullopt;
+  };
   const auto leave_out = [&](std::string_view message) {
     warn(warnings, "{}", message);
     variables.unmodelled = true;
@@ -68,8 +88,21 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
        [&] { variables.override_algorithm = static_cast<Algorithm>(choose(value, "algorithm", kAlgorithmNames)); }},
       {"RCCL_OVERRIDE_PROTO",
        [&] { variables.override_protocol = static_cast<Protocol>(choose(value, "protocol", kProtocolNames)); }},
-      {"NCCL_MIN_NCHANNELS", [&] { variables.min_channels = channels(); }},
+      {"NCCL_MIN_NCHANNELS", [&] { variables.min_channels = channels(0); }},
       {"NCCL_MAX_NCHANNELS", [&] { variables.max_channels = channels(); }},
+      // The old names give way to the new.
+      {"NCCL_MIN_NRINGS",
+       [&] {
+         if (!variables.min_channels) variables.min_channels = count_if_any();
+       }},
+      {"NCCL_MAX_NRINGS",
+       [&] {
+         if (!variables.max_channels) variables.max_channels = count_if_any();
+       }},
+      {"NCCL_MIN_CTAS", [&] { variables.min_blocks = count_if_any(); }},
+      {"NCCL_MAX_CTAS", [&] { variables.max_blocks = count_if_any(); }},
+      {"NCCL_NVLS_NCHANNELS", [&] { variables.nvls_channels = count_if_any(); }},
+      {"NCCL_IB_HCA", [&] { variables.ports = parse_port_filter(value); }},
       {"NCCL_BUFFSIZE", [&] { variables.buffer = parse_buffer(value); }},
       {"NCCL_P2P_NET_CHUNKSIZE", [&] { variables.p2p_network_chunk = parse_buffer(value); }},
       {"NCCL_P2P_DISABLE", [&] { variables.p2p = !on(); }},
@@ -117,6 +150,7 @@ Variables read_variables(const std::vector<std::string>& assignments, const Libr
       variables.unmodelled = true;
     }
   }
+  if (variables.max_blocks && variables.min_blocks > variables.max_blocks) variables.min_blocks = variables.max_blocks;
   return variables;
 }
 

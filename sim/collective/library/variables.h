@@ -40,6 +40,8 @@ struct Variables {
   std::optional<Algorithm> override_algorithm;
   std::optional<Protocol> override_protocol;
   std::optional<int> min_channels, max_channels;
+  std::optional<int> min_blocks, max_blocks, nvls_channels;  // the first two are the CTA limits, which bind NVLS too
+  PortFilter ports;
   Bytes buffer = mib(4);
   std::optional<Bytes> p2p_network_chunk;
   std::optional<PathType> p2p_level;

@@ -21,7 +21,7 @@ constexpr std::array<CauseWords, 11> kCauseWords{{
     {"p2p_off", "NCCL_DEBUG=INFO says 'via SHM' for 'via P2P'; look at NCCL_P2P_DISABLE, ACS and the IOMMU"},
     {"gdr_off", "NCCL_DEBUG=INFO lacks 'GDRDMA' on its NET channels; look at the peer-memory driver"},
     {"fewer_nics", "NCCL_DEBUG=INFO lists the NICs in use; look at NCCL_IB_HCA and ibstat"},
-    {"few_channels", "NCCL_DEBUG=INFO counts the 'coll channels'; look at NCCL_MAX_NCHANNELS"},
+    {"few_channels", "NCCL_DEBUG=INFO counts the 'coll channels'; look at NCCL_MAX_NCHANNELS and NCCL_MAX_CTAS"},
     {"one_ring", "dump the library's rings (NCCL_GRAPH_DUMP_FILE) and give them as --graph"},
     {"slow_gpu", "watch the clocks during the run, with amd-smi metric or nvidia-smi dmon"},
     {"launch", "look at the run's -g option; if one process drove all GPUs, give --launch single-process"},
@@ -120,12 +120,12 @@ SuspectLadder fewer_ports(const Machine& machine) {
   return ladder;
 }
 
-SuspectLadder fewer_channels(int channels) {
+SuspectLadder fewer_channels(int channels, std::string_view variable) {
   SuspectLadder ladder;
   for (int count = channels - 1; count >= 1; --count) {
     ladder.push_back({.kind = CauseKind::few_channels,
                       .description = fmt::format("only {} of {} channels", count, channels),
-                      .env = {fmt::format("NCCL_MAX_NCHANNELS={}", count)}});
+                      .env = {fmt::format("{}={}", variable, count)}});
   }
   return ladder;
 }
@@ -162,8 +162,9 @@ std::string Suspect::options() const {
 std::vector<SuspectLadder> list_suspects(const Cluster& cluster, const Communicator& communicator,
                                          const CollectiveResult& largest, bool launch_is_known) {
   using enum CauseKind;
-  std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels.collective),
+  std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels.collective, "NCCL_MAX_NCHANNELS"),
                                      slower_gpu(cluster, communicator.ranks[0].id)};
+  if (is_nvls(largest.choice.algorithm)) ladders.push_back(fewer_channels(largest.choice.channels, "NCCL_MAX_CTAS"));
   for (const SuspectLink& link : representative_links(cluster, largest.links)) {
     add_link_suspects(link, ladders);
   }

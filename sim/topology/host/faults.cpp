@@ -46,6 +46,20 @@ void find_slow_nic_slots(const Machine& machine, Warnings& warnings) {
   }
 }
 
+void find_slow_ports(const Machine& machine, Warnings& warnings) {
+  std::multiset<double> rates;  // in Gb/s
+  for (const Port& port : machine.ports) rates.insert(machine.links[port.link].raw.gb_per_s() * 8);
+  if (rates.empty()) return;
+  const double fastest = *rates.rbegin();
+  rates.erase(rates.begin(), rates.lower_bound(fastest / kManagementPortRatio));
+  for (std::size_t port = 0; port < machine.ports.size() && 2 * rates.count(fastest) > rates.size(); ++port) {
+    const double rate = machine.links[machine.ports[port].link].raw.gb_per_s() * 8;
+    if (rate == fastest || !rates.contains(rate)) continue;
+    warn(warnings, "nic{} ({}) runs at {:g} Gb/s where most run at {:g}", port, machine.ports[port].name, rate,
+         fastest);
+  }
+}
+
 void find_uneven_fabric(const Machine& machine, Warnings& warnings) {
   std::vector<int> counts(machine.devices.size());
   for (const Link& link : machine.links) {
@@ -98,6 +112,7 @@ void require_connected(const Machine& machine) {
 void find_faults(const Machine& machine, Warnings& warnings) {
   find_slow_gpu_slots(machine, warnings);
   find_slow_nic_slots(machine, warnings);
+  find_slow_ports(machine, warnings);
   find_uneven_fabric(machine, warnings);
   find_missing_fabric(machine, warnings);
 }

@@ -14,6 +14,8 @@
 namespace ringcast {
 
 inline constexpr int kMostGpusPerNode = 64;
+// A port this much slower than the fastest is for management, and the library leaves it out.
+inline constexpr double kManagementPortRatio = 8;
 inline constexpr int kMostNvlinks = 18;  // of one GPU
 
 enum class DeviceKind { cpu, pci_switch, gpu, nic, nvswitch, network };
@@ -70,6 +72,7 @@ struct Machine {
   LinkKind fabric = LinkKind::xgmi;  // what that library calls the links between GPUs
   CpuId cpu;
   bool partitioned = false;
+  int dumped_hosts = 1;  // a dump from a multi-node NVLink domain lists all its hosts, and this is the first
   std::vector<Device> devices;
   std::vector<Link> links;
   std::vector<MachineGpu> gpus;  // in rank order

@@ -46,14 +46,16 @@ class MachineReader {
       : xml_(xml), wiring_(wiring), warnings_(warnings) {}
 
   Machine read() {
+    const std::string host = xml_word(xml_.root().child("cpu"), "host_hash");
     for (const auto child : xml_.root().children()) {
-      if (std::string_view(child.name()) == "cpu") read_cpu(child);
+      if (std::string_view(child.name()) == "cpu" && xml_word(child, "host_hash") == host) read_cpu(child);
       if (std::string_view(child.name()) == "pci") read_pci(child, std::nullopt);
     }
     add_gpus();
     add_ports();
     for (std::size_t gpu = 0; gpu < machine_.gpus.size(); ++gpu) read_fabric(gpu);
     for (const Found& cable : cables_) add_cable(cable);
+    count_hosts();
     return std::move(machine_);
   }
 
@@ -80,9 +82,6 @@ class MachineReader {
 
   void read_cpu(pugi::xml_node cpu) {
     if (cpus_.size() == kMostCpus) fail_at(xml_.place(cpu), "more than the limit of {} CPUs", kMostCpus);
-    if (!cpus_.empty() && xml_word(cpu, "host_hash") != xml_word(cpus_[0].node, "host_hash")) {
-      fail_at(xml_.place(cpu), "a second host starts here; give one host's <cpu> elements, and --nodes");
-    }
     const int device = add_device(DeviceKind::cpu, fmt::format("cpu{}", std::max(0, cpu.attribute("numaid").as_int())));
     for (const Found& other : cpus_) machine_.connect({device, other.device, LinkKind::cpu});
     cpus_.push_back({cpu, device});
@@ -93,6 +92,25 @@ class MachineReader {
       machine_.devices[card].uplink = machine_.connect({card, device, LinkKind::pcie, kUnlimited, kUnlimited});
       for (const auto net : nic.children("net")) nets_.push_back({net, card});
     }
+  }
+
+  void count_hosts() {
+    std::map<std::string, std::pair<pugi::xml_node, std::size_t>> hosts;  // the first CPU of each, and its GPUs
+    for (const auto cpu : xml_.root().children("cpu")) {
+      hosts.try_emplace(xml_word(cpu, "host_hash"), cpu, 0).first->second.second +=
+          cpu.select_nodes(".//gpu[@rank]").size();
+    }
+    if (hosts.size() <= 1) return;
+    hosts.erase(xml_word(cpus_[0].node, "host_hash"));
+    const bool is_domain = xml_.root().select_node(".//nvlink[@tclass='0x068000']");
+    for (const auto& [hash, host] : hosts) {
+      if (is_domain && host.second == machine_.gpus.size()) continue;
+      fail_at(xml_.place(host.first), "a second host starts here, {}; give one host's <cpu> elements, and {}",
+              is_domain ? "with another number of GPUs" : "and no NVSwitch joins it",
+              is_domain ? "--scale-up" : "--nodes");
+    }
+    machine_.dumped_hosts += static_cast<int>(hosts.size());
+    warn(warnings_, "has {} hosts of one NVLink domain; each is taken to be like the first", machine_.dumped_hosts);
   }
 
   double read_speed(pugi::xml_node pci) {
@@ -201,7 +219,10 @@ class MachineReader {
   }
 
   void add_ports() {
-    std::erase_if(nets_, [](const Found& net) { return xml_word(net.node, "dev").empty(); });
+    std::erase_if(nets_, [](const Found& net) {
+      // With net="0" an entry is for another of the library's plugins, on a port that is listed again.
+      return xml_word(net.node, "dev").empty() || xml_word(net.node, "net") == "0";
+    });
     if (nets_.empty()) return;
     if (nets_.size() > kMostPorts) fail_at(xml_.place(nets_.back().node), "more than {} network ports", kMostPorts);
     const auto dev = [&](const Found& net) { return static_cast<int>(xml_.integer(net.node, "dev", 0, 1 << 16)); };

@@ -8,9 +8,6 @@
 namespace ringcast {
 namespace {
 
-// A port this much slower than the fastest is for management, and the library leaves it out.
-constexpr double kManagementPortRatio = 8;
-
 std::int64_t bus_number(const Machine& machine, int device) {
   return to_integer(join(split(machine.devices[device].bus_id, ":."), ""), 16).value_or(0);
 }
@@ -68,10 +65,12 @@ class TransportFinder {
            });
   }
 
+  bool is_open(const Port& port) const { return !machine_.links[port.link].down && rules_.ports.allows(port); }
+
   void add_port_legs(std::size_t gpu) {
     Bandwidth fastest;
     for (const Port& port : machine_.ports) {
-      if (!machine_.links[port.link].down) fastest = std::max(fastest, machine_.links[port.link].raw);
+      if (is_open(port)) fastest = std::max(fastest, machine_.links[port.link].raw);
     }
     for (const Port& port : machine_.ports) {
       const Link& wire = machine_.links[port.link];
@@ -85,7 +84,8 @@ class TransportFinder {
         out = staged_at_cpu_of(device(gpu), device(gpu), port.device);
         in = staged_at_cpu_of(device(gpu), port.device, device(gpu));
       }
-      const PathType usable = wire.down || wire.raw * kManagementPortRatio < fastest ? PathType::none : PathType::local;
+      const PathType usable =
+          !is_open(port) || wire.raw * kManagementPortRatio < fastest ? PathType::none : PathType::local;
       found_.send[gpu].push_back({joined(out.path, {usable, {port.link}, wire.planned}), out.staged});
       found_.receive[gpu].push_back({joined({usable, {*wire.reverse}, wire.planned}, in.path), in.staged});
     }
@@ -151,6 +151,15 @@ class TransportFinder {
 };
 
 }  // namespace
+
+// The library names two devices that it has merged as a+b.
+bool PortFilter::allows(const Port& port) const {
+  bool listed = false;
+  for (const std::string& device : split(port.name, "+")) {
+    for (const std::string& name : names) listed |= exact ? device == name : device.starts_with(name);
+  }
+  return names.empty() || listed != excludes;
+}
 
 Transports find_transports(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules) {
   return TransportFinder(machine, gpus, rules).find();

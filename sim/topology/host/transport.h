@@ -8,6 +8,16 @@
 
 namespace ringcast {
 
+// The network ports that the library may use, by name or by the start of it. Without names, all.
+struct PortFilter {
+  bool excludes = false;
+  bool exact = false;
+  std::vector<std::string> names;
+
+  bool allows(const Port& port) const;
+  auto operator<=>(const PortFilter&) const = default;
+};
+
 struct TransportRules {
   PathType p2p_level = PathType::sys;  // the worst path that is used directly
   PathType gdr_level = PathType::pxb;
@@ -15,6 +25,7 @@ struct TransportRules {
   bool pxn = false;
   bool nvb = false;                   // a third GPU may forward between two that have no link
   bool pairs_nics_by_bus_id = false;  // in a guest that shows no PCIe switches
+  PortFilter ports;
 
   auto operator<=>(const TransportRules&) const = default;
 };
