@@ -83,6 +83,15 @@ TEST(DoesARealRunCompare, AShippedSweepFindsEachOfItsPoints) {
   EXPECT_THAT(read_text(page), HasSubstr("Passed: 51 of 61 points within 60%, 10 skipped."));
 }
 
+TEST(DoesARealRunCompare, NotUnderAMisspeltWhatIf) {
+  const auto under = [](const std::string& what_if) {
+    return run_ringcast(
+        {"validate", "--measured", kRecorded + "h100-unseen.csv", "--topology", "h100-8", "--set", what_if});
+  };
+  EXPECT_THAT(under("gpu.hbm_bandwith=50%").err, HasSubstr("did you mean 'hbm_bandwidth'"));
+  EXPECT_NE(under("gpu0.parent=cpu0").status, 2);
+}
+
 TEST(DoesARealRunCompare, CollectivesOnASharedGpuNeverPass) {
   const auto [status, report] = compared({"--measured", kRecorded + "h100-two-processes.csv"});
   EXPECT_EQ(status, 1);
