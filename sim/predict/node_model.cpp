@@ -33,9 +33,8 @@ ModelFile find_model_file(const Machine& machine, const GpuIds& gpu, const std::
 
 // The fastest port speaks for all, since the others may be for management.
 std::string transport_of(const Machine& machine, const CollectiveModel& model) {
-  const auto fastest =
-      std::ranges::max_element(machine.ports, {}, [&](const Port& port) { return machine.links[port.link].raw.value; });
-  if (fastest == machine.ports.end()) return model.transport;
+  const Port* fastest = machine.fastest_port();
+  if (fastest == nullptr) return model.transport;
   return transport_of_port(fastest->name, fastest->vendor).value_or(model.transport);
 }
 

@@ -48,9 +48,10 @@ void check_domain(const Machine& machine, int scale_up) {
 
 // A dump that was made on one node, or in a container, may list no port but the one for management.
 void warn_of_slow_network(const Machine& machine, Warnings& warnings) {
-  Bandwidth fastest;
-  for (const Port& port : machine.ports) fastest = std::max(fastest, machine.links[port.link].raw);
-  if (machine.ports.empty() || fastest > kFastestManagementPort) return;
+  const Port* port = machine.fastest_port();
+  if (port == nullptr) return;
+  const Bandwidth fastest = machine.links[port->link].raw;
+  if (fastest > kFastestManagementPort) return;
   warn(warnings,
        "{}: its fastest port has {:g} Gb/s, and joins the nodes; if the job has a faster network, the dump lacks it",
        machine.name, fastest.gb_per_s() * 8);

@@ -16,8 +16,7 @@ void expect_details_agree(const SystemOptions& options, Collective collective, B
     const CollectiveResult stream = predict_one(system, collective, size);
     const Algorithm algorithm = stream.choice.algorithm;
     const bool is_chain = algorithm == Algorithm::ring && has_root(collective);
-    const bool estimated =
-        is_chain || algorithm == Algorithm::tree || algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
+    const bool estimated = is_chain || algorithm == Algorithm::tree || is_nvls(algorithm);
     EXPECT_NEAR(stream.time / predict_one(system, collective, size, Detail::chunk).time, 1,
                 estimated || size < mib(16) ? 0.05 : 0.02)
         << options.topology << " x " << options.nodes << " " << name_of(collective) << " " << name_of(algorithm) << " "

@@ -20,10 +20,12 @@ bool runs(Algorithm algorithm, const Communicator& communicator, Collective coll
          std::ranges::count(communicator.library.withheld, name_of(algorithm)) == 0;
 }
 
+bool runs(Algorithm algorithm, const Communicator& communicator, const Call& call) {
+  return !spec_of(algorithm).refused_types.has(call.type) && runs(algorithm, communicator, call.collective);
+}
+
 bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {
-  const AlgorithmSpec& spec = spec_of(algorithm);
-  return spec.protocols.has(protocol) && !spec.refused_types.has(call.type) &&
-         runs(algorithm, communicator, call.collective);
+  return spec_of(algorithm).protocols.has(protocol) && runs(algorithm, communicator, call);
 }
 
 Schedule build_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {

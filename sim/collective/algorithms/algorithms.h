@@ -44,6 +44,8 @@ const AlgorithmSpec& spec_of(Algorithm algorithm);
 
 // Whether the algorithm exists for this collective on these GPUs.
 bool runs(Algorithm algorithm, const Communicator& communicator, Collective collective);
+// The same, for the type of its data too.
+bool runs(Algorithm algorithm, const Communicator& communicator, const Call& call);
 bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol);
 
 Schedule build_schedule(const Communicator& communicator, const Call& call, const Choice& choice);

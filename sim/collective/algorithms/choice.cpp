@@ -165,7 +165,7 @@ Choice default_choice(const Communicator& communicator, const Call& call) {
 std::vector<Choice> possible_choices(const Communicator& communicator, const Call& call) {
   std::vector<Choice> choices;
   for (const AlgorithmSpec* spec : algorithm_specs()) {
-    if (spec->refused_types.has(call.type) || !runs(spec->algorithm, communicator, call.collective)) continue;
+    if (!runs(spec->algorithm, communicator, call)) continue;
     for (const Protocol protocol : kProtocols) {
       if (!spec->protocols.has(protocol)) continue;
       choices.push_back(make_choice(communicator, call, spec->algorithm, protocol, Reason::estimate));

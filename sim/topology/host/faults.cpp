@@ -47,16 +47,18 @@ void find_slow_nic_slots(const Machine& machine, Warnings& warnings) {
 }
 
 void find_slow_ports(const Machine& machine, Warnings& warnings) {
-  std::multiset<double> rates;  // in Gb/s
-  for (const Port& port : machine.ports) rates.insert(machine.links[port.link].raw.gb_per_s() * 8);
-  if (rates.empty()) return;
-  const double fastest = *rates.rbegin();
-  rates.erase(rates.begin(), rates.lower_bound(fastest / kManagementPortRatio));
-  for (std::size_t port = 0; port < machine.ports.size() && 2 * rates.count(fastest) > rates.size(); ++port) {
-    const double rate = machine.links[machine.ports[port].link].raw.gb_per_s() * 8;
-    if (rate == fastest || !rates.contains(rate)) continue;
-    warn(warnings, "nic{} ({}) runs at {:g} Gb/s where most run at {:g}", port, machine.ports[port].name, rate,
-         fastest);
+  if (machine.ports.empty()) return;
+  const auto gigabits = [&](const Port& port) { return machine.links[port.link].raw.gb_per_s() * 8; };
+  const double fastest = gigabits(*machine.fastest_port());
+  std::vector<int> slower;
+  for (int port = 0; port < std::ssize(machine.ports); ++port) {
+    const double rate = gigabits(machine.ports[port]);
+    if (rate < fastest && rate * kManagementPortRatio >= fastest) slower.push_back(port);
+  }
+  if (std::ranges::count(machine.ports, fastest, gigabits) <= std::ssize(slower)) return;
+  for (const int port : slower) {
+    warn(warnings, "nic{} ({}) runs at {:g} Gb/s where most run at {:g}", port, machine.ports[port].name,
+         gigabits(machine.ports[port]), fastest);
   }
 }
 

@@ -92,6 +92,12 @@ std::vector<int> Machine::cables() const {
   return found;
 }
 
+const Port* Machine::fastest_port() const {
+  const auto fastest =
+      std::ranges::max_element(ports, {}, [&](const Port& port) { return links[port.link].raw.value; });
+  return fastest == ports.end() ? nullptr : &*fastest;
+}
+
 std::optional<int> Machine::gpu_numbered(std::int64_t dev) const {
   const auto found = std::find_if(gpus.begin(), gpus.end(), [&](const MachineGpu& gpu) { return gpu.dev == dev; });
   return found == gpus.end() ? std::nullopt : std::optional<int>(found - gpus.begin());

@@ -97,6 +97,8 @@ struct Machine {
   std::vector<int> children_of(int device) const;
   // The PCIe links that are not part of that tree, each in one direction.
   std::vector<int> cables() const;
+  // The first of the fastest, by datasheet rate; nothing without ports.
+  const Port* fastest_port() const;
   // The GPU that has this runtime device number, if any.
   std::optional<int> gpu_numbered(std::int64_t dev) const;
 };

@@ -6,7 +6,7 @@ namespace ringcast {
 namespace {
 
 // In GT/s; nothing for a CPU without slots.
-std::optional<double> fastest_port(const Machine& machine, int device) {
+std::optional<double> fastest_slot(const Machine& machine, int device) {
   std::optional<double> fastest;
   for (const Link& link : machine.links) {
     if (link.from == device && link.gigatransfers > fastest.value_or(0)) fastest = link.gigatransfers;
@@ -28,7 +28,7 @@ void add_cable(Machine& machine, int from, int to, int count) {
   if (count != 1) fail("two switches can be joined by one link; widen it with pcie_width");
   if (machine.find_link(from, to, LinkKind::pcie)) fail("these are joined already; change that link with pcie_width");
   Link cable{from, to, LinkKind::pcie};
-  set_pcie(cable, std::min(fastest_port(machine, from).value_or(8), fastest_port(machine, to).value_or(8)), 16);
+  set_pcie(cable, std::min(fastest_slot(machine, from).value_or(8), fastest_slot(machine, to).value_or(8)), 16);
   machine.connect(cable);
 }
 
@@ -61,7 +61,7 @@ void move_device(Machine& machine, int device, int parent) {
   if (up.to == parent) return;
   if (machine.find_link(device, parent, LinkKind::pcie)) fail("a link joins {} to {} already", moved.name, above.name);
 
-  const double speed = std::min(up.gigatransfers, fastest_port(machine, parent).value_or(up.gigatransfers));
+  const double speed = std::min(up.gigatransfers, fastest_slot(machine, parent).value_or(up.gigatransfers));
   up.to = down.from = parent;
   for (Link* link : {&up, &down}) {
     set_pcie(*link, speed, link->width);

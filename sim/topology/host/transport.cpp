@@ -154,11 +154,12 @@ class TransportFinder {
 
 // The library names two devices that it has merged as a+b.
 bool PortFilter::allows(const Port& port) const {
+  if (names.empty()) return true;
   bool listed = false;
   for (const std::string& device : split(port.name, "+")) {
     for (const std::string& name : names) listed |= exact ? device == name : device.starts_with(name);
   }
-  return names.empty() || listed != excludes;
+  return listed != excludes;
 }
 
 Transports find_transports(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules) {
