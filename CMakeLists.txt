@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(ringcast VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Discrete-event simulator of multi-GPU systems")
 
-option(RINGCAST_TESTS "Build the tests and benchmarks" OFF)
+option(RINGCAST_TESTS "Build the tests, the benchmarks and ringcast-fit" OFF)
 option(RINGCAST_MEASURE "Also build ringcast-measure, which needs ROCm or CUDA" OFF)
 option(RINGCAST_WERROR "Treat warnings as errors" OFF)
 # A project that fetches ringcast never edits it.
@@ -63,6 +63,12 @@ endif()
 if(RINGCAST_TESTS)
   enable_testing()
   add_subdirectory(tests)
+
+  # Refits the shipped collective models; see scripts/fit-collective-models.
+  add_executable(ringcast-fit)
+  ringcast_sources(ringcast-fit . fit)
+  target_precompile_headers(ringcast-fit PRIVATE ${RINGCAST_COMMON_HEADERS})
+  target_link_libraries(ringcast-fit PRIVATE ringcast_sim ${RINGCAST_LIBRARIES})
 
   find_package(benchmark REQUIRED)
   add_executable(ringcast_benchmarks)

@@ -5,9 +5,10 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ringcast)
 
 install(TARGETS ringcast)
 install(TARGETS ringcast-engine DESTINATION ${engine_folder})
-install(DIRECTORY facts models topologies scenarios schema DESTINATION ${data_folder} PATTERN start EXCLUDE)
+install(DIRECTORY facts models topologies scenarios schema DESTINATION ${data_folder})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES fit/runs.csv DESTINATION ${CMAKE_INSTALL_DOCDIR}/fit) # credits what the models were fitted on
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 set_target_properties(ringcast_sim PROPERTIES EXPORT_NAME sim)

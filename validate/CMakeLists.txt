@@ -34,7 +34,7 @@ if(NOT RINGCAST_GPU)
 endif()
 
 add_executable(ringcast-measure blas.cpp blas_lt.cpp buffers.cpp collective.cpp communicator.cpp gemm.cpp kernels.hip machine.cpp
-                                main.cpp plan.cpp processes.cpp recording.cpp reference.hip streaming.cpp
+                                host_copy.cpp main.cpp plan.cpp processes.cpp recording.cpp reference.hip streaming.cpp
                                 sweep.cpp timing.cpp)
 
 if(RINGCAST_GPU STREQUAL "hip")

@@ -75,6 +75,8 @@ const std::map<std::string, Columns>& columns_by_kind() {
       {"gemm", gemm},
       {"overlap", both(gemm, {{"workgroups", nullptr}})},
       {"p2p", {{"devices", nullptr}, {"bytes", nullptr}, {"cache", "warm"}}},
+      {"to_host", {{"devices", nullptr}, {"bytes", nullptr}}},
+      {"from_host", {{"devices", nullptr}, {"bytes", nullptr}}},
       {"",
        {{"collective", nullptr},
         {"dtype", "fp32"},
@@ -92,7 +94,8 @@ const std::map<std::string, Columns>& columns_by_kind() {
 
 const std::map<std::string, std::vector<std::string>>& choices_by_column() {
   static const std::map<std::string, std::vector<std::string>> choices{
-      {"kernel", {"copy", "elementwise", "reduction", "padtranspose", "gemm", "overlap", "p2p"}},
+      {"kernel",
+       {"copy", "elementwise", "reduction", "padtranspose", "gemm", "overlap", "p2p", "to_host", "from_host"}},
       {"collective",
        {"all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast", "reduce", "gather", "scatter",
         "sendrecv"}},
@@ -157,6 +160,9 @@ void check_consistent(const Point& point) {
   const auto devices = point.devices();
   if (point.text("kernel") == "p2p" && devices.size() != 2) {
     throw BadInput("devices must be a source and a destination, such as '0 1'");
+  }
+  if ((point.text("kernel") == "to_host" || point.text("kernel") == "from_host") && devices.size() != 2) {
+    throw BadInput("devices must be a GPU and a NUMA domain, such as '0 1'");
   }
   if (!point.is_collective()) return;
   const auto distinct = static_cast<std::int64_t>(std::set<int>(devices.begin(), devices.end()).size());

@@ -41,8 +41,12 @@
 #define hipGraphLaunch cudaGraphLaunch
 #define hipGraph_t cudaGraph_t
 #define hipHostGetDevicePointer cudaHostGetDevicePointer
+#define hipHostRegister cudaHostRegister
+#define hipHostRegisterMapped cudaHostRegisterMapped
+#define hipHostUnregister cudaHostUnregister
 #define hipMalloc cudaMalloc
 #define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemcpyDefault cudaMemcpyDefault
 #define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
 #define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
 #define hipMemcpyPeerAsync cudaMemcpyPeerAsync

@@ -10,6 +10,7 @@
 
 #include "collective.h"
 #include "gemm.h"
+#include "host_copy.h"
 #include "machine.h"
 #include "recording.h"
 #include "streaming.h"
@@ -28,7 +29,9 @@ const std::map<std::string, Outcome (*)(const Point&, Bench&)> kKernels{
     {"padtranspose", measure_padtranspose},
     {"gemm", measure_gemm},
     {"overlap", measure_overlap},
-    {"p2p", [](const Point& point, Bench&) { return measure_p2p(point); }}};
+    {"p2p", [](const Point& point, Bench&) { return measure_p2p(point); }},
+    {"to_host", [](const Point& point, Bench&) { return measure_host_copy(point); }},
+    {"from_host", [](const Point& point, Bench&) { return measure_host_copy(point); }}};
 
 void say(const Processes& processes, const std::string& text) {
   if (processes.leads()) std::cerr << "ringcast-measure: " + text + "\n";

@@ -25,7 +25,8 @@ struct SystemSpec {
   std::vector<std::string> node_types{};  // nodes that differ from `topology`, such as "2-3=mi325x-8"
   int scale_up = 1;
   std::string transport{};
-  std::string ranks{};  // those that take part, in their order: a list such as "0,8,16-23"
+  std::string ranks{};     // those that take part, in their order: a list such as "0,8,16-23"
+  std::string env_file{};  // an rccl.conf or nccl.conf; `env` wins over it
 };
 
 struct CollectiveSpec {
@@ -58,6 +59,7 @@ struct CollectiveEstimate {
   // Only where a change of the library's choice makes the what-ifs or the size point the wrong way: the time with the
   // choice held.
   std::optional<double> held_time_us{};
+  double low_us = 0, high_us = 0;  // four measurements of five lie between these
 };
 
 struct KernelEstimate {

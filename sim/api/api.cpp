@@ -37,7 +37,8 @@ SystemOptions options_of(const SystemSpec& spec) {
                         .model = spec.model,
                         .launch = spec.launch,
                         .library = spec.library,
-                        .set = spec.set};
+                        .set = spec.set,
+                        .env_file = spec.env_file};
   for (const auto& [name, value] : spec.env) options.env.push_back(fmt::format("{}={}", name, value));
   return options;
 }
@@ -66,6 +67,8 @@ std::vector<CollectiveEstimate> v1::estimate_collective(const SystemSpec& system
                          std::string(name_of(result.choice.algorithm)), std::string(name_of(result.choice.protocol)),
                          result.choice.channels, to_string(result.limit),
                          confidence_of(result.trust, prediction.warnings)});
+    estimates.back().low_us = result.time.us() * result.trust.low();
+    estimates.back().high_us = result.time.us() * result.trust.high();
     if (result.flip && result.flip->held_time) estimates.back().held_time_us = result.flip->held_time->us();
   }
   return estimates;

@@ -3,9 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "sim/calibrate/collectives.h"
-#include "sim/calibrate/kernels.h"
-#include "sim/calibrate/least_squares.h"
+#include "sim/calibrate/collectives/collectives.h"
+#include "sim/calibrate/kernels/kernels.h"
 #include "sim/core/files.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"

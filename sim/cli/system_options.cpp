@@ -26,6 +26,7 @@ void add_job_options(Command& command, SystemOptions& options) {
   command.option("--launch", options.launch, "process-per-gpu (default), single-process or graph");
   command.option("--library", options.library, "Such as rccl-2.22 or nccl-2.29; default the model's");
   command.option("--env", options.env, "An RCCL or NCCL variable, as NAME=VALUE; repeatable");
+  command.option("--env-file", options.env_file, "An rccl.conf or nccl.conf; --env wins over it");
   command.option("--graph", options.graph, "Take rings and trees from this graph dump");
   command.option("--tuner", options.tuner, "Obey this tuner CSV");
 }

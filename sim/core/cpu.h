@@ -6,8 +6,8 @@
 
 namespace ringcast {
 
-enum class CpuVendor { amd, intel, power, other };
-inline constexpr std::array<std::string_view, 4> kCpuVendorNames{"amd", "intel", "power", "other"};
+enum class CpuVendor { amd, intel, power, arm, other };
+inline constexpr std::array<std::string_view, 5> kCpuVendorNames{"amd", "intel", "power", "arm", "other"};
 
 struct CpuId {
   CpuVendor vendor = CpuVendor::other;

@@ -12,7 +12,7 @@ std::filesystem::path data_path(const std::string& relative) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const char* chosen = std::getenv("RINGCAST_DATA");
-  const fs::path beside = program_path().parent_path().parent_path() / "share/ringcast";
+  static const fs::path beside = program_path().parent_path().parent_path() / "share/ringcast";
   for (const fs::path& root : {fs::path(chosen != nullptr ? chosen : ""), preferred_data_root(), beside,
                                fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
     if (!root.empty() && fs::exists(root / relative, ignored)) return root / relative;

@@ -22,26 +22,22 @@ std::filesystem::path fact_file(const std::filesystem::path& folder, std::string
   return file;
 }
 
-Json read_fact_file(const std::filesystem::path& path, int depth) {
-  Json own = parse_json(read_text(path, mib(1)), path.string());
-  const JsonView root(own, path.string());
+// A sweep or a diagnosis builds hundreds of systems, so each file is read once.
+const Fact& cached_fact(const std::filesystem::path& file, int depth = 0) {
+  thread_local std::map<std::string, Fact> known;
+  if (const auto found = known.find(file); found != known.end()) return found->second;
+  const auto own = std::make_shared<Json>(parse_json(read_text(file, mib(1)), file.string()));
+  const JsonView root(*own, file.string());
   root.version(kFactVersion);
   const auto like = root.find("like");
-  if (!like) return own;
+  if (!like) return known[file] = {file.stem(), file, own, own};
   if (depth == kLongestInheritance) fail_at(like->place(), "these files are like each other in a cycle");
   const std::string base = like->text();
-  Json inherited =
-      read_fact_file(at_place(like->place(), [&] { return fact_file(path.parent_path(), base); }), depth + 1);
-  inherited.erase("match");
-  inherited.merge_patch(own);
-  return inherited;
-}
-
-// A sweep or a diagnosis builds hundreds of systems, so each file is read once.
-const Fact& cached_fact(const std::filesystem::path& file) {
-  thread_local std::map<std::string, Fact> known;
-  if (!known.contains(file)) known[file] = {file.stem(), file, std::make_shared<Json>(read_fact_file(file, 0))};
-  return known[file];
+  const std::filesystem::path other = at_place(like->place(), [&] { return fact_file(file.parent_path(), base); });
+  const auto inherited = std::make_shared<Json>(*cached_fact(other, depth + 1).document);
+  inherited->erase("match");
+  inherited->merge_patch(*own);
+  return known[file] = {file.stem(), file, inherited, own};
 }
 
 }  // namespace

@@ -14,8 +14,10 @@ struct Fact {
   std::string name;
   std::string file;
   std::shared_ptr<const Json> document;  // with all that it inherits, which "match" never is
+  std::shared_ptr<const Json> as_written;
 
   JsonView root() const { return {*document, file}; }
+  JsonView own() const { return {*as_written, file}; }
 };
 
 // `kind` is such as "hosts". The names are sorted.

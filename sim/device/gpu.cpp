@@ -142,6 +142,7 @@ Gpu read_gpu(const ModelFile& model) {
           .matrix_rate = read_unit_rates(section["matrix_rate"])};
   if (const auto share = section.find("rated_share")) gpu.rated_share = positive_number(*share, "ratio");
   if (const auto linked = section.find("linked")) gpu.is_linked = linked->boolean();
+  if (const auto p2p = section.find("pcie_p2p")) gpu.pcie_p2p = p2p->boolean();
   if (const auto inherits = section.find("inherits_fits")) gpu.inherits_fits = inherits->boolean();
   if (const auto cache = section.find("last_level")) gpu.last_level = read_cache(*cache);
   if (!gpu.vector_rate.contains(DataType::fp32)) fail_at(section["vector_rate"].place(), "the key 'fp32' is missing");

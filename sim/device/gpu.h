@@ -56,6 +56,7 @@ struct Gpu {
   std::map<DataType, double> vector_rate;
   std::map<DataType, double> matrix_rate;
   bool is_linked = false;      // it comes almost only on boards with xGMI or NVLink between the GPUs
+  bool pcie_p2p = true;        // its stock driver lets it reach another GPU over PCIe
   bool inherits_fits = false;  // from another product of its architecture
   bool changed = false;        // by a what-if, so no measurement describes it
 

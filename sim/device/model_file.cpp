@@ -50,7 +50,7 @@ void append_model_text(const Json& value, const std::string& indent, std::string
     return;
   }
   const bool flat = std::none_of(value.begin(), value.end(), [](const Json& item) { return item.is_structured(); });
-  if (flat && value.is_array()) {
+  if ((flat && value.is_array()) || value.empty()) {
     text += one_line(value);
     return;
   }
@@ -88,12 +88,13 @@ ModelFile read_product(const std::filesystem::path& file, const std::string& nam
   root.allow_only({"version", "note", "match", "gpu", "collectives", "steps"});
   const ModelFile base = read_model_parts(file.parent_path().parent_path(), name, true);
   // A misspelt key would silently keep the architecture's figure.
-  std::vector<std::string> known{"last_level", "rated_share", "linked"};
+  std::vector<std::string> known{"last_level", "rated_share", "linked", "pcie_p2p"};
   const JsonView base_gpu = base.root()["gpu"];
   for (const auto& item : base_gpu.json().items()) known.push_back(item.key());
   if (const auto gpu = root.find("gpu")) gpu->allow_only(known);
   for (const char* section : {"gpu", "collectives"}) {
-    if (product.contains(section) && product[section].is_object()) product[section]["inherits_fits"] = true;
+    if (product.contains(section) && product[section].is_object() && !product[section].contains("calibration"))
+      product[section]["inherits_fits"] = true;
   }
   for (const char* own : {"version", "note", "match"}) product.erase(own);
   auto document = std::make_shared<Json>(*base.document);

@@ -1,5 +1,6 @@
 #include "sim/device/products.h"
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -7,6 +8,7 @@
 #include "sim/core/files.h"
 #include "sim/core/json.h"
 #include "sim/core/text.h"
+#include "sim/device/gpu.h"
 
 namespace ringcast {
 namespace {
@@ -43,8 +45,10 @@ bool is_shipped_model(const std::string& name) { return is_shipped("models", nam
 
 std::string model_name_for(const GpuIds& gpu) {
   if (gpu.device.empty() || !is_shipped("models", gpu.arch)) return gpu.arch;
+  thread_local std::map<std::filesystem::path, Json> known;
   for (const auto& file : products_of(gpu.arch)) {
-    const Json product = parse_json(read_text(file, mib(1)), file.string());
+    if (!known.contains(file)) known[file] = parse_json(read_text(file, mib(1)), file.string());
+    const Json& product = known[file];
     const auto match = JsonView(product, file.string()).find("match");
     if (!match) continue;
     match->allow_only({"devices", "compute_units"});
@@ -58,6 +62,20 @@ std::string model_name_for(const GpuIds& gpu) {
     }
   }
   return gpu.arch;
+}
+
+std::string nearest_architecture(const std::string& arch, bool linked) {
+  // The digits of gfx90a are hexadecimal, and those of sm90 keep their order when read so.
+  const auto number = [](const std::string& name) {
+    return to_integer(name.substr(name.starts_with("gfx") ? 3 : 2), 16).value_or(0);
+  };
+  const auto distance = [&](const std::string& other) {
+    const bool lacks_links = linked && !read_gpu(load_model_file(other)).is_linked;
+    return std::tuple(other[0] != arch[0], lacks_links, number(other) / 16 != number(arch) / 16,
+                      std::abs(std::clamp<std::int64_t>(number(arch), 0, 1 << 20) - number(other)));
+  };
+  const std::vector<std::string> shipped = shipped_names("models");
+  return *std::ranges::min_element(shipped, {}, distance);
 }
 
 }  // namespace ringcast

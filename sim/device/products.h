@@ -27,4 +27,7 @@ struct GpuIds {
 // The name of the product whose "match" fits, or else of the architecture.
 std::string model_name_for(const GpuIds& gpu);
 
+// The shipped architecture that is most like one without a model. `linked` says that its GPUs have xGMI or NVLink.
+std::string nearest_architecture(const std::string& arch, bool linked);
+
 }  // namespace ringcast

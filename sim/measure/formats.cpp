@@ -3,7 +3,7 @@
 #include "sim/core/text.h"
 #include "sim/measure/collectives/collective_readers.h"
 #include "sim/measure/kernels/kernel_readers.h"
-#include "sim/measure/measurements.h"
+#include "sim/measure/validation_file.h"
 
 namespace ringcast {
 namespace {
@@ -21,6 +21,7 @@ constexpr InputFormat kInputFormats[] = {
     {"nccl-tests JSON", "collectives", is_nccl_tests_json, read_nccl_tests_json},
     {"TransferBench output", "collectives", is_transferbench, read_transferbench},
     {"collective measurement CSV", "collectives", is_collective_csv, read_collective_csv},
+    {"copies in a measurement CSV", "collectives", has_copy_rows, read_copy_rows},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
     {"aiter table", "kernels", is_aiter_table, read_aiter_table},
     {"TunableOp results", "kernels", is_tunableop_results, read_tunableop_results},

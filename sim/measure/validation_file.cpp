@@ -15,6 +15,8 @@ constexpr const char* kPlanHeader =
     "kernel,dtype,trans_a,trans_b,batch,m,n,k,inputs,outputs,pad,tile,wpt,workgroups,cache,collective,nodes,gpus,"
     "devices,root,in_place,launch,env,bytes";
 constexpr int kMostDevices = 1024;
+// The time of a smaller copy is mostly its launch.
+constexpr Bytes kSmallestCopyForARate = mib(16);
 
 std::string whole_bytes(Bytes size) { return fmt::format("{:.0f}", size.value); }
 
@@ -44,8 +46,14 @@ PlanCells plan_cells(const CallPoint& call) {
           {"bytes", whole_bytes(call.size)}};
 }
 
-PlanCells plan_cells(const PeerCopyPoint& copy) {
-  return {{"kernel", "p2p"}, {"devices", fmt::format("{} {}", copy.from, copy.to)}, {"bytes", whole_bytes(copy.size)}};
+// The devices of a copy with host memory are its GPU and the NUMA domain.
+PlanCells plan_cells(const CopyPoint& copy) {
+  const auto& [from, to, numa] = copy.ends;
+  return {{"kernel", !to     ? "to_host"
+                     : !from ? "from_host"
+                             : "p2p"},
+          {"devices", fmt::format("{} {}", from ? *from : *to, numa ? *numa : *to)},
+          {"bytes", whole_bytes(copy.size)}};
 }
 
 PlanCells plan_cells(const OverlapPoint& overlap) {
@@ -77,8 +85,12 @@ std::string point_text(const CallPoint& call) {
   return text;
 }
 
-std::string point_text(const PeerCopyPoint& copy) {
-  return fmt::format("p2p {} gpu{}->gpu{}", to_string(copy.size), copy.from, copy.to);
+std::string point_text(const CopyPoint& copy) {
+  const auto end = [&](std::optional<int> gpu) {
+    return gpu ? fmt::format("gpu{}", *gpu) : fmt::format("cpu{}", *copy.ends.numa);
+  };
+  return fmt::format("{} {} {}->{}", plan_cells(copy)["kernel"], to_string(copy.size), end(copy.ends.from),
+                     end(copy.ends.to));
 }
 
 std::string point_text(const OverlapPoint& overlap) {
@@ -97,10 +109,8 @@ class PointReader {
       const Gemm gemm = std::get<Gemm>(kernel_in_row(table_, row_, find_kernel_family("gemm")));
       return OverlapPoint{gemm, static_cast<int>(whole("workgroups", 1, kMostDevices))};
     }
-    if (kernel != "p2p") return kernel_in_row(table_, row_, *here([&] { return &find_kernel_family(kernel); }));
-    const std::vector<int> ends = devices();
-    if (ends.size() != 2) fail_at(table_.place(row_), "devices must be a source and a destination, such as '0 1'");
-    return PeerCopyPoint{ends[0], ends[1], size()};
+    if (names_a_copy(kernel)) return copy(kernel);
+    return kernel_in_row(table_, row_, *here([&] { return &find_kernel_family(kernel); }));
   }
 
  private:
@@ -127,6 +137,16 @@ class PointReader {
       list.push_back(static_cast<int>(here([&] { return parse_integer(word, "a device", 0, kMostDevices); })));
     }
     return list;
+  }
+
+  CopyPoint copy(const std::string& kernel) const {
+    const std::vector<int> ends = devices();
+    if (ends.size() != 2) {
+      fail_at(table_.place(row_), "devices must be {}, such as '0 1'",
+              kernel == "p2p" ? "a source and a destination" : "a GPU and a NUMA domain");
+    }
+    if (kernel == "p2p") return {{ends[0], ends[1]}, size()};
+    return {kernel == "to_host" ? CopyEnds{ends[0], {}, ends[1]} : CopyEnds{{}, ends[0], ends[1]}, size()};
   }
 
   CallPoint collective() const {
@@ -204,6 +224,24 @@ ValidationFile read_validation_file(const std::string& path) {
     if (!row.cells[0].starts_with('#')) file.rows.push_back(measured_point(table, row));
   }
   return file;
+}
+
+bool names_a_copy(std::string_view kernel) { return kernel == "p2p" || kernel == "to_host" || kernel == "from_host"; }
+
+bool has_copy_rows(const InputFile& file) {
+  return has_csv_header(file.text, {"kernel", "devices", "bytes", "time_us", "status"});
+}
+
+void read_copy_rows(const InputFile& file, Measurements& into) {
+  const CsvTable table(file.text, file.name(), {"kernel", "devices", "bytes", "time_us", "status"});
+  for (const auto& row : table.rows()) {
+    if (!names_a_copy(lower(table.text(row, "kernel")))) continue;
+    const MeasuredPoint measured = measured_point(table, row);
+    const auto& [ends, size] = std::get<CopyPoint>(measured.point);
+    if (!measured.time || size < kSmallestCopyForARate || ends.from == ends.to) continue;
+    into.link_rates.push_back(
+        {table.place(row), ends.from, ends.to, LinkRate::Traffic::one_way, size / *measured.time, ends.numa});
+  }
 }
 
 }  // namespace ringcast

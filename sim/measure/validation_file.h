@@ -10,6 +10,7 @@
 
 #include "sim/core/collective.h"
 #include "sim/core/kernel.h"
+#include "sim/measure/measurements.h"
 #include "sim/measure/notes.h"
 
 namespace ringcast {
@@ -27,9 +28,8 @@ struct CallPoint {
   Bytes size;
 };
 
-struct PeerCopyPoint {
-  int from = 0;
-  int to = 1;
+struct CopyPoint {
+  CopyEnds ends;
   Bytes size;
 };
 
@@ -39,7 +39,7 @@ struct OverlapPoint {
   int workgroups = 0;
 };
 
-using ValidationPoint = std::variant<Kernel, CallPoint, PeerCopyPoint, OverlapPoint>;
+using ValidationPoint = std::variant<Kernel, CallPoint, CopyPoint, OverlapPoint>;
 
 // Equal points have equal rows.
 std::string plan_row(const ValidationPoint& point);
@@ -65,5 +65,11 @@ struct ValidationFile {
 };
 
 ValidationFile read_validation_file(const std::string& path);
+
+// Whether a row's `kernel` is a copy over a link: p2p, to_host or from_host.
+bool names_a_copy(std::string_view kernel);
+// Those rows, as link rates.
+bool has_copy_rows(const InputFile& file);
+void read_copy_rows(const InputFile& file, Measurements& into);
 
 }  // namespace ringcast

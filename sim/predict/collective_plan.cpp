@@ -35,32 +35,41 @@ Duration CollectivePlan::time_in_step() const {
   return total;
 }
 
-Duration CollectivePlan::back_to_back(Duration device) const {
+Duration LaunchCost::back_to_back(Duration device) const {
   return seconds(
       std::pow(std::pow(enqueue.value, launch_overlap) + std::pow(device.value, launch_overlap), 1 / launch_overlap));
 }
 
-CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, LinkLoads& loads) {
+LaunchCost launch_cost(const HopCosts& costs, const Call& call, const Choice& choice, const Communicator::Node& node) {
   const Communicator& communicator = costs.communicator;
   const Peers peers = count_peers(communicator, call, choice);
-  const bool sends = choice.algorithm == Algorithm::direct;
-  CollectivePlan plan{.launch_overlap = costs.of(0).launch_overlap};
+  const bool sends = choice.algorithm == Algorithm::direct && choice.reason != Reason::direct_kernel;
+  const CollectiveCosts& own = costs.of(node.ranks[0]);
+  const auto on_first_host = [&](int rank) {
+    return communicator.ranks[rank].id.node == communicator.ranks[node.ranks[0]].id.node;
+  };
+  const auto gpus = static_cast<int>(std::count_if(node.ranks.begin(), node.ranks.end(), on_first_host));
+  Duration start = sends && choice.protocol == Protocol::simple ? own.p2p_start : own.kernel_start[choice.protocol];
+  if (communicator.node_count() > 1) start += own.network_start + own.network_peer_start * peers.remote;
+  return {enqueue_time(own, call.launch, sends ? peers.all : 0, gpus), start, own.launch_overlap};
+}
+
+CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, LinkLoads& loads) {
+  const Schedule schedule =
+      choice.algorithm == Algorithm::msccl ? Schedule{} : build_schedule(costs.communicator, call, choice);
+  return plan_collective(costs, call, std::move(choice), schedule, loads);
+}
+
+CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, const Schedule& schedule,
+                               LinkLoads& loads) {
+  CollectivePlan plan{{.launch_overlap = costs.of(0).launch_overlap}};
   // The slowest node starts the call.
-  for (const Communicator::Node& node : communicator.nodes) {
-    const CollectiveCosts& own = costs.of(node.ranks[0]);
-    const auto on_first_host = [&](int rank) {
-      return communicator.ranks[rank].id.node == communicator.ranks[node.ranks[0]].id.node;
-    };
-    const auto gpus = static_cast<int>(std::count_if(node.ranks.begin(), node.ranks.end(), on_first_host));
-    Duration start = sends && choice.protocol == Protocol::simple ? own.p2p_start : own.kernel_start[choice.protocol];
-    if (communicator.node_count() > 1) start += own.network_start + own.network_peer_start * peers.remote;
-    plan.start = std::max(plan.start, start);
-    plan.enqueue = std::max(plan.enqueue, enqueue_time(own, call.launch, sends ? peers.all : 0, gpus));
+  for (const Communicator::Node& node : costs.communicator.nodes) {
+    const LaunchCost own = launch_cost(costs, call, choice, node);
+    plan.start = std::max(plan.start, own.start);
+    plan.enqueue = std::max(plan.enqueue, own.enqueue);
   }
-  if (choice.algorithm != Algorithm::msccl) {
-    for (const Phase& phase : build_schedule(communicator, call, choice))
-      plan.phases.push_back(fold(costs, phase, loads));
-  }
+  for (const Phase& phase : schedule) plan.phases.push_back(fold(costs, phase, loads));
   plan.choice = std::move(choice);
   return plan;
 }

@@ -6,21 +6,30 @@
 
 namespace ringcast {
 
-struct CollectivePlan {
-  Choice choice;
+struct LaunchCost {
   Duration enqueue;  // on the host; the call before it hides some of this
   Duration start;    // on the GPU, before any data moves
   double launch_overlap = 1;
-  std::vector<FoldedPhase> phases;
 
-  // On the GPU, if each phase's streams kept in step. It needs no replay, and is smooth in the costs, as a fit needs.
-  Duration time_in_step() const;
   // The time for each of many calls queued back to back, as rccl-tests measures it: the host enqueues one while the GPU
   // runs another for `device`, so the slower side sets the pace, with a rounded corner.
   Duration back_to_back(Duration device) const;
 };
 
+LaunchCost launch_cost(const HopCosts& costs, const Call& call, const Choice& choice, const Communicator::Node& node);
+
+struct CollectivePlan : LaunchCost {
+  Choice choice;
+  std::vector<FoldedPhase> phases;
+
+  // On the GPU, if each phase's streams kept in step. It needs no replay, and is smooth in the costs, as a fit needs.
+  Duration time_in_step() const;
+};
+
 // `loads` is used for the work.
 CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, LinkLoads& loads);
+// The same for a choice whose schedule is known.
+CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, const Schedule& schedule,
+                               LinkLoads& loads);
 
 }  // namespace ringcast

@@ -4,137 +4,116 @@
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/core/text.h"
+#include "sim/predict/call_sketch.h"
+#include "sim/predict/collective_gaps.h"
 
 namespace ringcast {
 namespace {
 
-// Independent measurements of one kind of machine differ by about this much, so no band is narrower.
-constexpr double kSmallSizeSpread = 0.25;
-constexpr double kLargeSizeSpread = 0.03;
-constexpr double kClusterSpread = 0.08;
-// Runs tell the latencies only of sizes up to this many times smaller than their own.
-constexpr double kLatencyReach = 16;
+// What the parameters leave unexplained, in the logarithm of the time at the ends of the band.
+struct Residual {
+  double below = 0, above = 0;
+};
+// Where latencies and channels set the time; where a link that was measured on this site does; and on other sites where
+// a GPU's own links do, or the host's and the network's, which are more often worse than better.
+constexpr Residual kOffLinks{0.1, 0.14}, kOnMeasuredLinks{0.02, 0.02}, kOnFabric{0.045, 0.05},
+    kOnOtherLinks{0.06, 0.14};
 
-bool is_searched_poorly(const Communicator& communicator, Collective collective) {
-  return communicator.rules().searches_poorly.holds(communicator.situation) &&
-         runs(Algorithm::ring, communicator, collective) && communicator.variables().graph_file.empty();
-}
-
-bool has_dead_gpu_link(const Communicator& communicator) {
-  return std::any_of(communicator.types.begin(), communicator.types.end(), [](const auto& type) {
-    const auto& links = type->machine->links;
-    return std::any_of(links.begin(), links.end(), [](const Link& link) { return link.down && link.is_fabric(); });
-  });
-}
-
-bool is_bound_by_channels(const CollectivePlan& plan) {
-  Duration bound;
-  for (const FoldedPhase& phase : plan.phases)
-    bound += phase.channel_time() > phase.link_time ? phase.channel_time() : Duration{};
-  return bound > plan.time_in_step() / 2;
-}
-
-// Why no measurement can give a band, if so.
-std::string incomparable(const NodeModel& model, const Communicator& communicator, const Call& call) {
-  if (communicator.staged || !communicator.situation.gdr)
-    return "data is staged in host memory, where hosts with the same GPUs differ up to sixfold";
-  if (model.file.arch() != model.gpu.arch && is_shipped_model(model.file.name))
-    return fmt::format("the model was not fitted on {}", model.gpu.arch);
-  if (model.collectives.inherits_fits) return "the model was fitted on another product";
-  if (communicator.size() != communicator.node_count() * communicator.situation.local_ranks)
-    return "no job with unequal numbers of GPUs on its nodes was measured";
-  std::optional<Bytes> smallest, smallest_as_spread;
-  for (const CalibratedSeries& series : model.collectives.series) {
-    if (series.medium != communicator.medium()) continue;
-    smallest = std::min(smallest.value_or(series.smallest), series.smallest);
-    if ((series.nodes > 1) == (communicator.node_count() > 1))
-      smallest_as_spread = std::min(smallest_as_spread.value_or(series.smallest), series.smallest);
-  }
-  if (!smallest) return fmt::format("the model was not fitted on GPUs joined by {}", communicator.medium());
-  if (const Bytes least = smallest_as_spread.value_or(*smallest);
-      least >= kLargeMessage && call.size * kLatencyReach < least)
-    return fmt::format("no run below {} was fitted, so the latencies are uncertain", to_string(least));
-  if (has_dead_gpu_link(communicator) || is_searched_poorly(communicator, call.collective))
-    return "the library's own search plans such a machine, and may find other routes";
-  return "";
-}
-
-// What sets the call apart from the fitted runs; empty if nothing does.
-std::string difference_from_fit(const System& system, const NodeModel& node, const Communicator& communicator,
-                                const Call& call) {
-  const int gpus = communicator.situation.local_ranks;
-  std::vector<CalibratedSeries> near = node.collectives.series;
-  std::string gap;
-  const auto narrow = [&](const std::string& what, const auto& matches) {
-    std::erase_if(near, [&](const CalibratedSeries& series) { return !matches(series); });
-    if (near.empty() && gap.empty()) gap = "the model was not fitted on " + what;
-  };
-  using Series = const CalibratedSeries&;
-  narrow(counted(communicator.node_count(), "node"), [&](Series series) {
-    return series.medium == communicator.medium() && (series.nodes > 1) == (communicator.node_count() > 1) &&
-           series.nodes >= communicator.node_count();
-  });
-  narrow(counted(gpus, "GPU") + " a node", [&](Series series) { return series.gpus == gpus; });
-  narrow(std::string(name_of(call.collective)) + " on such a system",
-         [&](Series series) { return series.collective == call.collective; });
-  narrow("this size",
-         [&](Series series) { return call.size >= series.smallest * 0.99 && call.size <= series.largest * 4; });
-  if (!gap.empty()) return gap;
-  if (system.node_types.size() > 1) return "no cluster of several node types was measured";
-  if (communicator.node_count() > 1 && node.transport != node.collectives.transport &&
-      !corrects_network(node.collectives))
-    return fmt::format("the model was fitted over {}, not {}", node.collectives.transport, node.transport);
-  const bool changed = !system.options.set.empty() || system.library.variables != Variables{} ||
-                       system.cluster.blueprint().network.kind != Network::Kind::non_blocking;
-  return changed ? "the system differs from the measured ones by its what-ifs, variables or network" : "";
-}
-
-Trust trust_by_model(const System& system, const NodeModel& node, const Communicator& communicator, const Call& call,
+Residual residual_of(const CollectiveModel& model, const HopCosts& costs, const Call& call,
                      const CollectivePlan& plan) {
-  const CollectiveModel& model = node.collectives;
-  if (model.series.empty()) {
-    return {Basis::datasheet,
-            {},
-            "no collective was measured on this GPU: link rates are the datasheet's, and efficiencies and latencies "
-            "are borrowed"};
+  const Duration total = plan.back_to_back(plan.time_in_step());
+  Residual on_links;
+  double rest = 1;
+  for (const FoldedPhase& phase : plan.phases) {
+    if (phase.busiest.empty()) continue;
+    const LinkKind kind =
+        costs.hardware.cluster.links()[std::ranges::max(phase.busiest, {}, &std::pair<int, Duration>::second).first]
+            .kind;
+    const bool is_gpus_own = kind == LinkKind::xgmi || kind == LinkKind::nvlink || kind == LinkKind::memory;
+    const Residual own = model.is_of_a_site ? kOnMeasuredLinks : is_gpus_own ? kOnFabric : kOnOtherLinks;
+    const double share = std::min(rest, phase.link_time / total);
+    on_links = {on_links.below + share * own.below, on_links.above + share * own.above};
+    rest -= share;
   }
-  const auto without_band = [&](const std::string& gap) {
-    const char* channels = "; its channels set the time, and their count and rate are uncertain there";
-    return Trust{Basis::extrapolated, {}, gap + (is_bound_by_channels(plan) ? channels : "")};
-  };
-  if (const std::string gap = incomparable(node, communicator, call); !gap.empty()) return without_band(gap);
-  if (!spec_of(plan.choice.algorithm).measured) return without_band("no measurement of this algorithm was fitted");
-  if (is_nvls(plan.choice.algorithm) &&
-      plan.choice.channels < communicator.rules().of(Algorithm::nvls).channels.count(communicator.situation))
-    return without_band("NVLS was measured only on all its channels, so fewer may be slower than this");
-  const double band =
-      call.size < kLargeMessage
-          ? std::max(model.small_band, kSmallSizeSpread)
-          : std::max(model.large_band, communicator.node_count() > 1 ? kClusterSpread : kLargeSizeSpread);
-  const std::string gap = difference_from_fit(system, node, communicator, call);
-  if (gap.empty()) return {Basis::calibrated, band, "fitted on measurements of such a system"};
-  return is_bound_by_channels(plan) ? without_band(gap) : Trust{Basis::extrapolated, 2 * band, gap};
+  const double measured = std::log1p(call.size < kLargeMessage ? model.small_band : model.large_band);
+  return {std::max(measured, on_links.below + rest * kOffLinks.below),
+          std::max(measured, on_links.above + rest * kOffLinks.above)};
+}
+
+Trust trust_by_model(const System& system, const NodeModel& node, const HopCosts& costs, const Call& call,
+                     const CollectivePlan& plan) {
+  const Residual residual = residual_of(node.collectives, costs, call, plan);
+  double below = residual.below * residual.below, above = residual.above * residual.above;
+  for (const auto [plus, minus] : responses_to(node.doubts, kBandDeviations, costs, call, plan)) {
+    below += std::pow(std::min({plus, minus, 0.0}), 2);
+    above += std::pow(std::max({plus, minus, 0.0}), 2);
+  }
+  const std::vector<Gap> gaps = gaps_to_the_fit(system, node, costs.communicator, call, plan.choice);
+  for (const Gap& gap : gaps) {
+    below += gap.below * gap.below;
+    above += gap.above * gap.above;
+  }
+  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
+  const double shorter = rounded(-std::expm1(-std::sqrt(below))), longer = rounded(std::expm1(std::sqrt(above)));
+  return {node.collectives.series.empty() ? Basis::datasheet
+          : gaps.empty()                  ? Basis::calibrated
+                                          : Basis::extrapolated,
+          std::max(longer, shorter), gaps.empty() ? "fitted on measurements of such a system" : gaps[0].reason, shorter,
+          std::ranges::any_of(gaps, &Gap::rough)};
 }
 
 }  // namespace
 
 // The least trusted of the node types that take part speaks for all.
-Trust trust_in(const System& system, const Communicator& communicator, const Call& call, const CollectivePlan& plan) {
+Trust trust_in(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan) {
   std::vector<bool> seen(system.node_types.size());
   std::optional<Trust> least;
-  const auto doubt = [](const Trust& trust) { return std::pair(trust.basis, trust.band.value_or(INFINITY)); };
-  for (const Communicator::Rank& rank : communicator.ranks) {
+  const auto doubt = [](const Trust& trust) { return std::pair(trust.basis, trust.band); };
+  for (const Communicator::Rank& rank : costs.communicator.ranks) {
     const int type = system.cluster.machine(rank.id.node).type;
     if (seen[type]) continue;
     seen[type] = true;
-    Trust trust = trust_by_model(system, system.node_types[type], communicator, call, plan);
+    Trust trust = trust_by_model(system, system.node_types[type], costs, call, plan);
     if (!least || doubt(trust) > doubt(*least)) least = std::move(trust);
   }
   return *least;
 }
 
-void warn_of_library_limits(const Communicator& communicator, Collective collective, Warnings& warnings) {
-  if (is_searched_poorly(communicator, collective)) {
+double doubt_in_gain(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan,
+                     const CollectivePlan& other) {
+  const NodeModel& node = system.node_types[system.cluster.machine(costs.communicator.ranks[0].id.node).type];
+  const auto own = responses_to(node.doubts, kBandDeviations, costs, call, plan);
+  const auto others = responses_to(node.doubts, kBandDeviations, costs, call, other);
+  double squares = 0;
+  for (std::size_t i = 0; i < own.size(); ++i)
+    squares += std::pow(std::max({others[i].plus - own[i].plus, others[i].minus - own[i].minus, 0.0}), 2);
+  for (const CollectivePlan* each : {&plan, &other}) {
+    squares += std::pow(residual_of(node.collectives, costs, call, *each).below, 2);
+    if (!is_measured(each->choice, call.collective)) squares += kUnmeasuredAlgorithm * kUnmeasuredAlgorithm;
+  }
+  return std::exp(std::sqrt(squares));
+}
+
+void warn_of_library_limits(const Communicator& communicator, const Call& call, const Choice& choice,
+                            Warnings& warnings) {
+  for (const auto& [text, rule] : communicator.rules().warnings) {
+    if (communicator.size() > 1 && rule.holds(situation_of(communicator, call, choice.protocol)))
+      warn(warnings, "{}", text);
+  }
+  const Allowed& protocols = communicator.variables().allowed_protocols(call.collective);
+  if (choice.reason == Reason::fallback &&
+      (call.collective == Collective::all_reduce || !protocols.has(choice.protocol))) {
+    warn(warnings, "{} will not run what NCCL_ALGO and NCCL_PROTO ask for on these GPUs, so it runs a ring with {}{}",
+         communicator.rules().title, name_of(choice.protocol),
+         protocols.has(choice.protocol) ? "" : "; LL128 may need RCCL_LL128_FORCE_ENABLE=1");
+  }
+  if (communicator.staged && !communicator.situation.pcie_p2p && !communicator.variables().p2p_level &&
+      communicator.variables().p2p) {
+    warn(warnings,
+         "this GPU's stock driver has no P2P, so data is staged in host memory; for a patched driver, give --env "
+         "NCCL_P2P_LEVEL=SYS");
+  }
+  if (is_searched_poorly(communicator, call.collective)) {
     warn(warnings,
          "these rings are the best that the links allow; on 5 to 7 GPUs of a mesh RCCL is known to do worse, down to "
          "one link's rate "

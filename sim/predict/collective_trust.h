@@ -7,8 +7,18 @@
 
 namespace ringcast {
 
-Trust trust_in(const System& system, const Communicator& communicator, const Call& call, const CollectivePlan& plan);
+// Four measurements of five lie within this many standard deviations.
+inline constexpr double kBandDeviations = 1.28;
 
-void warn_of_library_limits(const Communicator& communicator, Collective collective, Warnings& warnings);
+// Its band comes from the doubt in the parameters that the call rests on, from what they leave unexplained, and from
+// each way in which the call differs from the fitted runs.
+Trust trust_in(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan);
+
+// By what factor `other` must be faster than `plan` to be so beyond doubt. A doubt that moves both alike cancels.
+double doubt_in_gain(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan,
+                     const CollectivePlan& other);
+
+void warn_of_library_limits(const Communicator& communicator, const Call& call, const Choice& choice,
+                            Warnings& warnings);
 
 }  // namespace ringcast

@@ -39,7 +39,7 @@ class CallTimer {
     CollectivePlan plan = plan_collective(costs, call, choice, loads_);
     CollectiveResult result = timed(call, plan, request_.detail);
     result.size = size;
-    result.trust = trust_in(system_, costs.communicator, call, plan);
+    result.trust = trust_in(system_, costs, call, plan);
     Limits limits = find_limits(system_.cluster, plan.phases, {result.launch, result.latency, result.transfer},
                                 choice.channels, request_.all_links, loads_);
     result.limit = std::move(limits.limit);
@@ -57,12 +57,17 @@ class CallTimer {
     return timed(call, plan, detail).time;
   }
 
-  std::vector<Alternative> alternatives_to(const Call& call) {
+  std::vector<Alternative> alternatives_to(const Call& call, const CollectiveResult& chosen) {
     const int ranks = costs.communicator.size();
     std::vector<Alternative> alternatives;
+    CollectivePlan usual = plan_collective(costs, call, chosen.choice, loads_);
+    const Duration usual_time = timed(call, usual, Detail::stream).time;
     for (const Choice& choice : possible_choices(costs.communicator, call)) {
       if (ranks == 1 || (choice.algorithm == Algorithm::all_pairs && ranks > kMostAllPairsRanks)) continue;
-      alternatives.push_back({choice, *time_with(call, choice, Detail::stream)});
+      CollectivePlan plan = plan_collective(costs, call, choice, loads_);
+      const Duration time = timed(call, plan, Detail::stream).time;
+      alternatives.push_back(
+          {choice, time, time < usual_time && time * doubt_in_gain(system_, costs, call, usual, plan) < usual_time});
     }
     std::stable_sort(alternatives.begin(), alternatives.end(),
                      [](const auto& a, const auto& b) { return a.time < b.time; });
@@ -125,7 +130,7 @@ void explain(CallTimer& timer, std::vector<CollectiveResult>& results) {
     const bool switch_reduces = runs(Algorithm::nvls, communicator, call.collective) ||
                                 runs(Algorithm::nvls_tree, communicator, call.collective);
     if (!cuts.empty()) result.bound = lower_bound(cuts, call, communicator.size(), switch_reduces);
-    result.alternatives = timer.alternatives_to(call);
+    result.alternatives = timer.alternatives_to(call, result);
   }
 }
 
@@ -208,7 +213,6 @@ CollectivePrediction predict_collective(const System& system, const Communicator
     fail("the root must be a rank from 0 to {}, not {}", ranks - 1, request.root);
   CallTimer timer(system, communicator, request);
   CollectivePrediction prediction{.warnings = system.warnings};
-  warn_of_library_limits(communicator, request.collective, prediction.warnings);
 
   std::vector<Choice> choices;
   double transfers = 0;
@@ -216,6 +220,7 @@ CollectivePrediction predict_collective(const System& system, const Communicator
   for (const Bytes size : request.sizes) {
     const Call call = timer.call_of(size);
     const bool by_program = choices.emplace_back(timer.choose(call)).algorithm == Algorithm::msccl;
+    warn_of_library_limits(communicator, call, choices.back(), prediction.warnings);
     if (!system.programs.empty() && !by_program) {
       warn(prediction.warnings,
            "some sizes run the library's own algorithm: no MSCCL program matches their collective, rank count, size "

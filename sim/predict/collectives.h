@@ -28,6 +28,7 @@ struct CollectiveRequest {
 struct Alternative {
   Choice choice;
   Duration time;
+  bool is_clearly_faster = false;  // than the library's choice, by more than the doubt in their difference
 };
 
 struct CollectiveResult {

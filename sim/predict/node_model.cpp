@@ -3,42 +3,66 @@
 #include "sim/collective/library/library.h"
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
-#include "sim/device/host_model.h"
-#include "sim/device/network_model.h"
+#include "sim/topology/host/shared_links.h"
 
 namespace ringcast {
 namespace {
 
-constexpr const char* kHowToSupplyAModel =
-    "give --model FILE, made by 'ringcast calibrate LOG --model NEAREST --topology TOPOLOGY -o FILE' or by editing a "
-    "copy of a folder in models/";
+constexpr const char* kSockets = "sockets";
 
 ModelFile find_model_file(const Machine& machine, const GpuIds& gpu, const std::string& name, Warnings& warnings) {
-  if (!name.empty()) {
-    ModelFile model = load_model_file(name);
-    if (model.arch() != gpu.arch)
-      warn(warnings, "the model is of {}, and the topology's GPUs are {}", model.arch(), gpu.arch);
-    return model;
+  ModelFile model = load_model_file(name.empty() ? shipped_model_for(machine, gpu) : name);
+  if (model.arch() == gpu.arch) return model;
+  if (name.empty()) {
+    warn(warnings,
+         "{}: there is no model of its GPU, {}, so that of {} stands in, with wide bands; 'ringcast calibrate' on its "
+         "logs narrows them",
+         machine.name, gpu.arch, model.name);
+  } else {
+    warn(warnings, "the model is of {}, and the topology's GPUs are {}", model.arch(), gpu.arch);
   }
-  if (machine.partitioned) {
-    fail_at({machine.name}, "its GPUs are partitions (CPX mode), which no shipped model covers; {}",
-            kHowToSupplyAModel);
-  }
-  if (!is_shipped("models", gpu.arch)) {
-    fail_at({machine.name}, "there is no model of its GPU, {} (shipped: {}); {}", gpu.arch,
-            join(shipped_names("models"), ", "), kHowToSupplyAModel);
-  }
-  return load_model_file(model_name_for(gpu));
+  return model;
 }
 
-// The fastest port speaks for all, since the others may be for management.
+// A partition has its share of the GPU's compute units, caches and memory.
+Gpu as_partition(Gpu gpu, const GpuIds& ids) {
+  const int parts = ids.compute_units > 0 && gpu.compute_units % ids.compute_units == 0
+                        ? gpu.compute_units / ids.compute_units
+                        : gpu.dies;
+  if (parts == 1) return gpu;
+  gpu.product += fmt::format(", one of {} partitions ({})", parts,
+                             parts == gpu.dies ? "CPX"
+                             : parts == 2      ? "DPX"
+                                               : "QPX");
+  gpu.compute_units = std::max(1, gpu.compute_units / parts);
+  gpu.dies = std::max(1, gpu.dies / parts);
+  gpu.hbm_bandwidth = gpu.hbm_bandwidth / parts;
+  gpu.memory = gpu.memory / parts;
+  for (Cache* cache : {&gpu.l2, &gpu.last_level}) *cache = {cache->size / parts, cache->bandwidth / parts};
+  gpu.changed = true;
+  return gpu;
+}
+
+Gpu hardware_of(const Machine& machine, const GpuIds& ids, const ModelFile& model) {
+  return machine.partitioned ? as_partition(read_gpu(model), ids) : read_gpu(model);
+}
+
+// A site's model knows its own network. Otherwise the fastest port speaks for all, since the others may be for
+// management.
 std::string transport_of(const Machine& machine, const CollectiveModel& model) {
   const Port* fastest = machine.fastest_port();
-  if (fastest == nullptr) return model.transport;
-  return transport_of_port(fastest->name, fastest->vendor).value_or(model.transport);
+  if (fastest == nullptr || corrects_network(model)) return model.transport;
+  return transport_of_port(fastest->name, fastest->vendor, fastest->gdr).value_or(model.transport);
 }
 
 }  // namespace
+
+bool NodeModel::is_borrowed() const { return file.arch() != gpu.arch && !collectives.is_of_a_site; }
+
+std::string shipped_model_for(const Machine& machine, const GpuIds& gpu) {
+  if (is_shipped("models", gpu.arch)) return model_name_for(gpu);
+  return nearest_architecture(gpu.arch, std::ranges::any_of(machine.links, &Link::is_fabric));
+}
 
 GpuIds gpu_in_use(const Machine& machine, const SystemOptions& options) {
   const std::vector<int> gpus = select_gpus(machine, options.gpus);
@@ -55,43 +79,73 @@ NodeModel find_node_model(const Machine& machine, const std::string& model, cons
                           Warnings& warnings) {
   NodeModel node{gpu_in_use(machine, options)};
   node.file = find_model_file(machine, node.gpu, model, warnings);
-  node.hardware = read_gpu(node.file);
+  node.hardware = hardware_of(machine, node.gpu, node.file);
   node.collectives = read_collective_model(node.file);
-  const HostModel host = host_model_for(machine.cpu);
-  const NetworkModel network =
-      load_network_model(options.transport.empty() ? transport_of(machine, node.collectives) : options.transport);
-  node.host = host.name;
-  node.transport = network.name;
-  const CostValues& own = node.collectives.values;
-  for (const CostValues* values : {&host.values, &network.values, &own}) apply(*values, node.costs);
-  if (!options.transport.empty() && corrects_network(node.collectives)) {
-    warn(warnings, "{} holds figures of its own site's network, which replace those of the transport {}",
-         node.file.name, network.name);
-  }
+  if (node.is_borrowed()) node.collectives.values = borrowed(node.collectives.values);
+  node.host = host_model_for(machine.cpu);
   return node;
 }
 
-void equip(Machine& machine, const NodeModel& model, const LibraryVersion& library) {
+void find_costs(NodeModel& node, const Machine& machine, const std::string& transport, const Variables& variables,
+                Warnings& warnings) {
+  node.network = load_network_model(transport.empty() ? transport_of(machine, node.collectives) : transport);
+  if (variables.sockets || (!variables.verbs && node.network.driver == NetworkDriver::verbs))
+    node.network = load_network_model(kSockets);
+  node.values = node.collectives.values;
+  std::vector<CostShift> joint = node.collectives.joint_doubts;
+  if (node.network.name == kSockets && node.collectives.transport != kSockets) {
+    // What a site measured of its RDMA network says nothing of TCP.
+    const auto is_of_network = [](const auto& each) { return each.first->home == CostHome::network; };
+    std::erase_if(node.values, is_of_network);
+    for (CostShift& shift : joint) std::erase_if(shift, is_of_network);
+  } else if (!transport.empty() && corrects_network(node.collectives)) {
+    warn(warnings, "{} holds figures of its own site's network, which replace those of the transport {}",
+         node.file.name, node.network.name);
+  }
+  for (const CostValues* shared : {&node.host.values, &node.network.values})
+    node.values.insert(shared->begin(), shared->end());
+  apply_costs(node.values, node.costs);
+  node.doubts = doubts_in(node.values, std::move(joint));
+}
+
+void require_library(const Machine& machine, const NodeModel& model, const LibraryVersion& library) {
   if (!lower(model.collectives.library).starts_with(library.library)) {
     fail_at({machine.name}, "{} does not run on this GPU, whose model is for {}; all nodes must run one library",
             library.name(), model.collectives.library);
   }
-  set_gpu_hardware(machine, model.hardware);
-  set_unlisted_rates(machine, &Link::raw, {model.costs.fabric_bandwidth, model.costs.socket_bandwidth});
-  assume_rates(machine, load_rules(library, model.collectives.tuning));
 }
 
-TransportRules plan_without_model(Machine& machine, const std::vector<int>& gpus,
-                                  const std::vector<std::string>& variables, Warnings& warnings) {
+void equip(Machine& machine, const NodeModel& model, const LibraryVersion& library) {
+  require_library(machine, model, library);
+  set_gpu_hardware(machine, model.hardware);
+  const LibraryRules& rules = load_rules(library, model.collectives.tuning);
+  assume_rates(machine, rules);
+  // A version 1 model has no figures of the host, whose links then run as the library assumes.
+  const CollectiveCosts& costs = model.costs;
+  set_unlisted_rates(machine, &Link::raw,
+                     {costs.fabric_bandwidth, gb_per_s(rules.cpu_link_GBps({.cpu = machine.cpu}))});
+  set_package_rates(machine);
+  if (costs.socket_bandwidth.value > 0 && costs.host_memory_bandwidth.value > 0)
+    set_host_rates(machine, {model.host.sockets, costs.socket_bandwidth, costs.host_memory_bandwidth});
+}
+
+TopologyFacts plan_dump(Machine& machine, const std::vector<int>& gpus, const std::string& model,
+                        const std::vector<std::string>& variables, Warnings& warnings) {
+  const GpuIds& ids = machine.gpus[gpus[0]].ids;
+  const ModelFile file = find_model_file(machine, ids, model, warnings);
+  const Gpu gpu = hardware_of(machine, ids, file);
   const LibraryVersion version = newest_version(machine.library);
-  Library library(version, family_of_architecture(version, machine.gpus[gpus[0]].ids.arch), variables, warnings);
+  const std::string family = family_of_architecture(version, ids.arch);
+  Library library(version, family, read_variables(variables, load_rules(version, family), warnings));
   library.check_port_filter({&machine, 1}, warnings);
   assume_rates(machine, library.rules);
   for (Link& link : machine.links) {
     if (link.raw == Bandwidth{}) link.raw = link.planned;
   }
   const int ranks = static_cast<int>(gpus.size());
-  return library.transport_rules({.ranks = ranks, .local_ranks = ranks, .cpu = machine.cpu});
+  return {
+      file.name, (file.arch() == ids.arch ? "" : "taken for ") + gpu.product, host_model_for(machine.cpu).name,
+      library.transport_rules({.ranks = ranks, .local_ranks = ranks, .pcie_p2p = gpu.pcie_p2p, .cpu = machine.cpu})};
 }
 
 }  // namespace ringcast

@@ -108,7 +108,7 @@ CallPrice CallPrices::price(const Communication& work, const PlannedGroups& grou
     if (kind.before && !can_run(communicator, call, choice.algorithm, choice.protocol))
       choice = choose_as_library(communicator, call);
     const CollectivePlan& plan = plans.emplace_back(&kind, plan_collective(kind.costs, call, choice, loads_)).second;
-    warn_of_library_limits(communicator, work.collective, warnings_);
+    warn_of_library_limits(communicator, call, choice, warnings_);
     if (detail_ == Detail::chunk) {
       price.chunks.push_back(expand_call(system_, kind.costs, call, choice));
       refuse_long_replay(transfers_ += static_cast<double>(price.chunks.back().transfers.size()));
@@ -119,10 +119,13 @@ CallPrice CallPrices::price(const Communication& work, const PlannedGroups& grou
     slowest = time;
     price.alone.launch = time - plan.time_in_step() + plan.start;
     price.choice = choice;
+    // It is the compute units that count here, and RCCL's WarpSpeed puts several channels on each.
+    if (const auto shared = communicator.rules().channels_per_block.find(situation_of(communicator, call)); shared > 1)
+      price.choice.channels = static_cast<int>(std::ceil(choice.channels / *shared));
     // A send and a receive use only the channels of their peers.
     if (work.collective == Collective::sendrecv)
       price.choice.channels = std::min(choice.channels, 2 * communicator.channels.per_peer);
-    price.trust = trust_in(system_, communicator, call, plan);
+    price.trust = trust_in(system_, kind.costs, call, plan);
   }
 
   const Hardware hardware = system_.hardware();

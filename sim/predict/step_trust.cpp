@@ -36,7 +36,7 @@ std::string unlike_any_measured_step(const System& system, const Transformer& mo
   if (system.node_types.size() > 1) return "no step was measured on several node types";
   if (system.model.arch() != system.gpu(0).arch || system.gpu(0).inherits_fits)
     return "the measured steps ran on another GPU";
-  return doubt_in_calls(step, [](const Trust& trust) { return !trust.band; });
+  return doubt_in_calls(step, [](const Trust& trust) { return trust.rough; });
 }
 
 }  // namespace

@@ -57,8 +57,10 @@ void warn_of_slow_network(const Machine& machine, Warnings& warnings) {
        machine.name, fastest.gb_per_s() * 8);
 }
 
-std::vector<std::string> variables_of(const SystemOptions& options) {
-  std::vector<std::string> variables = options.env;
+std::vector<std::string> variables_of(const SystemOptions& options, Warnings& warnings) {
+  std::vector<std::string> variables;
+  if (!options.env_file.empty()) variables = read_conf_file(options.env_file, warnings);
+  variables.insert(variables.end(), options.env.begin(), options.env.end());
   if (!options.graph.empty()) variables.push_back("NCCL_GRAPH_FILE=" + options.graph);
   return variables;
 }
@@ -97,9 +99,8 @@ struct System::Parts {
       const bool borrows = type.model.empty() && !models.empty() &&
                            model_name_for(gpu_in_use(machine, options)) == model_name_for(models[0].gpu);
       models.push_back(find_node_model(machine, borrows ? options.model : type.model, options, warnings));
-      if (machines.size() == 1)
-        library =
-            parse_library_version(options.library.empty() ? models[0].collectives.library : options.library, warnings);
+      if (machines.size() == 1) read_library(options, machine);
+      find_costs(models.back(), machine, options.transport, variables, warnings);
       equip(machine, models.back(), library);
       if (models.back().collectives.tuning == models[0].collectives.tuning) continue;
       warn(warnings,
@@ -107,6 +108,7 @@ struct System::Parts {
            models[0].file.name, models.back().file.name);
     }
     const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
+    if (!variables.multi_node_nvlink) scale_up = 1;
     std::vector<int> type_of = type_of_each_node(options, types, gpus, machines[0].dumped_hosts);
     blueprint = make_blueprint(std::move(machines), std::move(type_of), parse_network(options.network), scale_up);
     ranks = place_ranks(blueprint, options);
@@ -117,6 +119,13 @@ struct System::Parts {
     if (!options.set.empty()) apply_what_ifs(options.set);
     for (std::size_t type = 0; type < types.size() && blueprint.nodes() > scale_up; ++type)
       warn_of_slow_network(blueprint.machines[type], warnings);
+  }
+
+  void read_library(const SystemOptions& options, const Machine& machine) {
+    const CollectiveModel& model = models[0].collectives;
+    library = parse_library_version(options.library.empty() ? model.library : options.library, warnings);
+    require_library(machine, models[0], library);
+    variables = read_variables(variables_of(options, warnings), load_rules(library, model.tuning), warnings);
   }
 
   void apply_what_ifs(const std::vector<std::string>& set) {
@@ -133,6 +142,7 @@ struct System::Parts {
   Warnings warnings;
   std::vector<NodeModel> models;
   LibraryVersion library;
+  Variables variables;
   Blueprint blueprint;
   Placement ranks;
   WhatIfs what_ifs;
@@ -150,7 +160,9 @@ System::System(SystemOptions given, Parts parts)
       router(cluster),
       ranks(std::move(parts.ranks)),
       model(oldest_among(ranks).file),
-      library(parts.library, oldest_among(ranks).collectives.tuning, variables_of(options), warnings) {
+      library(parts.library, oldest_among(ranks).collectives.tuning, std::move(parts.variables)) {
+  library.over_sockets = std::ranges::any_of(
+      node_types, [](const NodeModel& type) { return type.network.driver == NetworkDriver::sockets; });
   for (const NodeModel& type : node_types) costs.push_back(type.costs);
   library.check_port_filter(cluster.blueprint().machines, warnings);
   if (!options.tuner.empty()) library.variables.tuner = read_tuner_csv(options.tuner, warnings);

@@ -23,6 +23,7 @@ struct SystemOptions {
   std::vector<std::string> msccl;
   std::vector<std::string> env;  // NAME=VALUE
   std::vector<std::string> set;  // what-ifs
+  std::string env_file;          // an rccl.conf or nccl.conf, whose settings give way to `env`
 
   bool operator==(const SystemOptions&) const = default;
 };

@@ -121,6 +121,9 @@ Fields row_fields(const ScenarioRun& run, const Standing& standing, std::size_t 
   add({"trust", result.time ? FieldValue(std::string(name_of(result.trust.basis))) : FieldValue()});
   add({"band", result.trust.band ? FieldValue(*result.trust.band) : FieldValue()});
   add({"trust_reason", result.trust.reason});
+  const bool has_band = result.time && result.trust.band;
+  add({"low_us", has_band ? FieldValue(result.time->us() * result.trust.low()) : FieldValue()});
+  add({"high_us", has_band ? FieldValue(result.time->us() * result.trust.high()) : FieldValue()});
   return fields;
 }
 

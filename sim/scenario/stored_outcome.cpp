@@ -38,7 +38,7 @@ void from_json(const nlohmann::json& stored, Quantity<Unit>& quantity) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, value, headline)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trust, basis, band, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trust, basis, band, reason, below, rough)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, algorithm, protocol, channels, reason, source, library_estimate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flip, smaller, without, other_time, other_choice, held_time, rerouted, unseen)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limit, kind, count, links, pcie_switch)

@@ -77,9 +77,9 @@ std::optional<Json> assignments_object(const Json& texts) {
 }  // namespace
 
 const std::vector<std::string>& system_keys() {
-  static const std::vector<std::string> keys{"topology", "nodes",      "gpus",     "ranks",    "network", "model",
-                                             "launch",   "library",    "graph",    "tuner",    "msccl",   "env",
-                                             "set",      "node_types", "scale_up", "transport"};
+  static const std::vector<std::string> keys{"topology", "nodes",      "gpus",     "ranks",     "network", "model",
+                                             "launch",   "library",    "graph",    "tuner",     "msccl",   "env",
+                                             "set",      "node_types", "scale_up", "transport", "env_file"};
   return keys;
 }
 
@@ -102,6 +102,7 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
     if (key == "library") options.library = value.text();
     if (key == "graph") options.graph = files.add(value.text());
     if (key == "tuner") options.tuner = files.add(value.text());
+    if (key == "env_file") options.env_file = files.add(value.text());
     if (key == "env") options.env = variables_in(value, files);
     if (key == "set") options.set = texts_in(value);
     if (key == "msccl") {

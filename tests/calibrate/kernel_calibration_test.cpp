@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "sim/calibrate/boosting.h"
 #include "sim/calibrate/calibrate.h"
-#include "sim/calibrate/least_squares.h"
+#include "sim/calibrate/kernels/boosting.h"
+#include "sim/calibrate/kernels/least_squares.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/predict/kernel.h"

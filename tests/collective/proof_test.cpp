@@ -50,16 +50,19 @@ std::string msccl_file(const std::string& second_step, int last_offset) {
 }  // namespace
 
 TEST(DoesEveryRankEndWithTheRightData, InEverySchedule) {
-  // Ring: 5 collectives x 3 protocols. Direct: 5 x 2. Tree 3, all-pairs 2; hierarchical 3 and NVLS 1 where they fit.
-  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8"}), 30);
-  EXPECT_EQ(prove_every_schedule({.topology = "gigaio-16", .gpus = "0,1,4,5,8,12"}), 33);
-  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .gpus = "4"}), 31);
-  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .nodes = "3", .gpus = "3"}), 34);
-  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "6", .gpus = "1"}), 30);
-  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "4", .ranks = "30,1,9,2,17,10,11"}), 30);
+  // Ring: 5 collectives x 3 protocols. Direct: 6 x 2. Tree 3, all-pairs 2. Where they fit: hierarchical 3 for
+  // each of its two collectives, NVLS 3 on one node and 1 on several, and one-shot 1.
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8"}), 32);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .library = "rccl-2.30"}), 33);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "17", .gpus = "2"}), 38);
+  EXPECT_EQ(prove_every_schedule({.topology = "gigaio-16", .gpus = "0,1,4,5,8,12"}), 35);
+  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .gpus = "4"}), 35);
+  EXPECT_EQ(prove_every_schedule({.topology = "h100-8", .nodes = "3", .gpus = "3"}), 39);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "6", .gpus = "1"}), 32);
+  EXPECT_EQ(prove_every_schedule({.topology = "mi300x-8", .nodes = "4", .ranks = "30,1,9,2,17,10,11"}), 32);
   // PAT adds its two collectives, with a count of nodes that is a power of two or is not.
   for (const char* nodes : {"2", "8", "11"})
-    EXPECT_EQ(prove_every_schedule({.topology = "a100-8", .nodes = nodes, .gpus = "1"}), 32);
+    EXPECT_EQ(prove_every_schedule({.topology = "a100-8", .nodes = nodes, .gpus = "1"}), 34);
   EXPECT_GE(prove_every_schedule({.topology = "h100-8", .nodes = "4", .scale_up = "2", .gpus = "2"}), 34);
   EXPECT_GE(prove_every_schedule({.topology = "mi300x-8", .node_types = {"1=" + mesh_file(3, 1)}}), 30);
   for (unsigned seed = 0; seed < 4; ++seed)

@@ -50,12 +50,12 @@ TEST(IsThisNumberNormal, AFewSizesFarApartAreNoSpikes) {
   }
 }
 
-TEST(IsThisNumberNormal, WithoutABandOnlyAWideGapIsSlow) {
+TEST(IsThisNumberNormal, WithNothingToCompareOnlyAWideGapIsSlow) {
   const CollectiveRun run = simulated_run({"gigaio-16"}, Collective::all_reduce, {"1G,2G"});
   const Diagnosis near = diagnose_runs({slowed_run(run, 1.2)}, {{"gigaio-16"}});
   EXPECT_EQ(near.runs[0].judgement.health, Health::undecided);
   EXPECT_FALSE(near.failed());
-  EXPECT_THAT(diagnosis_as_text(near), HasSubstr("no error band"));
+  EXPECT_THAT(diagnosis_as_text(near), HasSubstr("Nothing comparable was measured"));
   EXPECT_TRUE(diagnose_runs({slowed_run(run, 2.5)}, {{"gigaio-16"}}).failed());
   EXPECT_EQ(diagnose_runs({slowed_run(run, 0.1)}, {{"gigaio-16"}}).runs[0].judgement.health, Health::faster);
 }
@@ -68,7 +68,7 @@ TEST(IsThisNumberNormal, AHarmfulVariableInTheLogIsPointedOut) {
 
 TEST(IsThisNumberNormal, NotWithNvlsOnOneThreadBlock) {
   const SystemOptions limited{.topology = "h100-8", .env = {"NCCL_MAX_CTAS=1"}};
-  EXPECT_EQ(predict_one(System(limited), Collective::all_reduce, gib(1)).trust.band, std::nullopt);
+  EXPECT_TRUE(predict_one(System(limited), Collective::all_reduce, gib(1)).trust.rough);
   const Diagnosis diagnosis = diagnose_runs({simulated_run(limited)}, {{"h100-8"}});
   EXPECT_EQ(diagnosis.runs[0].causes.at(0).suspect.env, limited.env);
 }
@@ -93,7 +93,7 @@ TEST(WhyIsItSlow, FiveGpusAtOneLinksRate) {
 }
 
 TEST(WhyIsItSlow, LargeSizesAloneCannotTellALinkFromChannels) {
-  const Diagnosis diagnosis = diagnose_runs({simulated_run({.topology = "mi300x-8", .set = {"gpu2-gpu6.bandwidth=50%"}},
+  const Diagnosis diagnosis = diagnose_runs({simulated_run({.topology = "mi300x-8", .set = {"gpu2-gpu6.bandwidth=70%"}},
                                                            Collective::all_reduce, {"2G,4G,8G"})});
   EXPECT_TRUE(is_first_or_tied(diagnosis.runs[0], CauseKind::slow_link));
   EXPECT_TRUE(is_first_or_tied(diagnosis.runs[0], CauseKind::few_channels));

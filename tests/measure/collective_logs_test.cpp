@@ -29,7 +29,7 @@ TEST(IsThisLogRead, WithItsHeaderAndDebugLines) {
   EXPECT_EQ(run.collective, Collective::all_gather);
   EXPECT_EQ(run.nodes, 2);
   EXPECT_EQ(run.launch, Launch::process_per_gpu);
-  EXPECT_EQ(run.library, "rccl-2.22");
+  EXPECT_EQ(run.library, "rccl-2.22.3");
   EXPECT_EQ(run.env, std::vector<std::string>{"NCCL_ALGO=Ring"});
   ASSERT_EQ(run.points.size(), 2U);
   EXPECT_EQ(run.points[0].time, microseconds(20.5));
@@ -81,7 +81,7 @@ TEST(IsThisLogRead, AsJsonOrCsv) {
     "config": {"ngpus": 2, "graph": 0, "devices": [{"hostname": "a"}, {"hostname": "a"}]},
     "results": [{"size": 64, "type": "float", "out_of_place": {"time": 9.5, "nwrong": 0}, "in_place": {"time": 9, "nwrong": null}}]})");
   EXPECT_EQ(document.collective, Collective::alltoall);
-  EXPECT_EQ(document.library, "nccl-2.29");
+  EXPECT_EQ(document.library, "nccl-2.29.2");
   EXPECT_EQ(document.points.at(0).time, microseconds(9.5));
 }
 

@@ -1,4 +1,4 @@
-#include "sim/calibrate/clblast_lookup.h"
+#include "sim/calibrate/kernels/clblast_lookup.h"
 #include "sim/measure/measurements.h"
 #include "tests/support/support.h"
 

@@ -202,7 +202,7 @@ TEST(HowFarCanItBeTrusted, ByWhatWasMeasured) {
   EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .ranks = "0-8"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "h100-8", .nodes = "2", .scale_up = "2", .gpus = "4"}), Basis::extrapolated);
   EXPECT_EQ(basis({.topology = "gigaio-16"}), Basis::extrapolated);
-  EXPECT_EQ(basis({.topology = "rx6800xt-4"}), Basis::datasheet);
+  EXPECT_EQ(basis({.topology = "b200-8", .model = "sm103"}), Basis::datasheet);
 }
 
 TEST(HowFarCanItBeTrusted, NoLessForAVariableThatCostsNoTime) {
@@ -219,9 +219,11 @@ TEST(HowFarCanItBeTrusted, NoLessForAVariableThatCostsNoTime) {
   }
 }
 
-TEST(HowFarCanItBeTrusted, WithNoBandForAnAlgorithmNeverMeasured) {
+TEST(HowFarCanItBeTrusted, LittleForAnAlgorithmNeverMeasured) {
   const System system({.topology = "h100-8", .nodes = "8", .gpus = "1", .env = {"NCCL_ALGO=PAT"}});
-  EXPECT_EQ(predict_one(system, all_gather, gib(1)).trust.band, std::nullopt);
+  const Trust trust = predict_one(system, all_gather, gib(1)).trust;
+  EXPECT_TRUE(trust.rough);
+  EXPECT_GT(trust.band, 0.25);
 }
 
 }  // namespace ringcast::test

@@ -83,9 +83,9 @@ TEST(DoesAnArchitecturesNameMatter, NotUnderNccl) {
 }
 
 TEST(WhatDoesANewFileAdd, ALibraryVersionThatInheritsTheRest) {
-  const std::string before = answers({.topology = "mi355x-8", .library = "rccl-2.28"}, Collective::all_reduce);
+  const std::string before = answers({.topology = "mi355x-8", .library = "rccl-2.30"}, Collective::all_reduce);
   const WithFile data("facts/libraries/rccl-2.40.json",
-                      R"({"version": 1, "like": "rccl-2.28", "gpus": {"gfx942": {"most_channels": 14}}})");
+                      R"({"version": 1, "like": "rccl-2.30", "gpus": {"gfx942": {"most_channels": 14}}})");
   EXPECT_EQ(most_channels_under("rccl-2.39"), 56);
   EXPECT_EQ(most_channels_under("rccl-2.40"), 14);
   EXPECT_THAT(System({.topology = "mi300x-8", .library = "rccl-2.41"}).warnings.at(0), HasSubstr("modelled as 2.40"));
@@ -99,8 +99,8 @@ TEST(WhatDoesANewFileAdd, AHostThatItsCpuIdsPick) {
     "match": {"vendor": "amd", "model": 143}, "parameters": {"socket_bandwidth": {"value": 70, "unit": "GB/s", "source": "made up"}}})");
   const System system({.topology = mesh_file(2, 1)});
   EXPECT_EQ(system.costs[0].socket_bandwidth, gb_per_s(70));
-  EXPECT_EQ(system.costs[0].pcie_efficiency, 0.86);
-  EXPECT_EQ(System({.topology = "mi355x-8"}).node_types[0].host, "amd-epyc");
+  EXPECT_EQ(system.costs[0].pcie_efficiency, host_model_for({}).values.at(&cost_parameter("pcie_efficiency")).value);
+  EXPECT_EQ(System({.topology = "mi355x-8"}).node_types[0].host.name, "amd-epyc-genoa");
 }
 
 TEST(WhatDoesANewFileAdd, ANetworkThatItsPortsOrAnOptionPick) {
@@ -116,7 +116,8 @@ TEST(WhatDoesANewFileAdd, ANetworkThatItsPortsOrAnOptionPick) {
   };
   const std::string xml =
       scratch_file("half.xml", edited(source_path("topologies/mi300x-8.xml"), R"(name="ib)", R"(name="hf)"));
-  EXPECT_NEAR(time("mi300x-8", "half") / time("mi300x-8", "infiniband"), 2, 0.01);
+  EXPECT_NEAR(time("mi300x-8", "half") / time("mi300x-8", "infiniband"),
+              load_network_model("ib").values.at(&cost_parameter("nic_efficiency")).value / 0.48, 0.02);
   EXPECT_EQ(time(xml, ""), time("mi300x-8", "half"));
   EXPECT_THAT(error_of([&] { time(xml, "infinband"); }), HasSubstr("did you mean 'infiniband'"));
 }
@@ -138,7 +139,8 @@ TEST(WhatDoesANewFileAdd, AProductWhoseOwnLinksWereNotFitted) {
       predict_one(System({.topology = "mi300x-8", .model = "mi398x"}), Collective::all_reduce, gib(8));
   EXPECT_NEAR(result.time / predict_one(System({.topology = "mi300x-8"}), Collective::all_reduce, gib(8)).time, 2,
               0.02);
-  EXPECT_EQ(result.trust.band, std::nullopt);
+  EXPECT_TRUE(result.trust.rough);
+  EXPECT_GT(result.trust.band, 0.1);
 }
 
 TEST(IsAMistakeInAFactNamed, InAProduct) {

@@ -110,9 +110,9 @@ TEST(IsSlowerHardwareEverFaster, OnlyByAChoiceThatTheAnswerNames) {
 
 // With half the NICs, NCCL takes half the channels, and a proxy thread serves fewer in turn.
 TEST(DoesAnAnswerNameAFlip, ByAWhatIf) {
-  const SystemOptions options{.topology = "a100-8", .nodes = "4"};
-  const CollectiveResult usual = predict_one(System(options), all_reduce, kib(64));
-  const CollectiveResult fewer = predict_one(System(with(options, "nic.count=4")), all_reduce, kib(64));
+  const SystemOptions options{.topology = "h100-8", .nodes = "4"};
+  const CollectiveResult usual = predict_one(System(options), all_reduce, kib(256));
+  const CollectiveResult fewer = predict_one(System(with(options, "nic.count=4")), all_reduce, kib(256));
   ASSERT_LT(fewer.time / usual.time, 0.95);
   const Flip flip = fewer.flip.value();
   EXPECT_EQ(flip.other_time, usual.time);
@@ -122,17 +122,17 @@ TEST(DoesAnAnswerNameAFlip, ByAWhatIf) {
 }
 
 TEST(DoesAnAnswerNameAFlip, ByTheLastWhatIfWhereTheyPointBothWays) {
-  const SystemOptions faster{.topology = "a100-8", .nodes = "4", .set = {"nic.bandwidth=400Gb/s"}};
-  const Flip flip = predict_one(System(with(faster, "nic.count=2")), all_reduce, kib(64)).flip.value();
-  EXPECT_EQ(flip.without, "nic.count=2");
-  EXPECT_EQ(flip.other_time, predict_one(System(faster), all_reduce, kib(64)).time);
+  const SystemOptions faster{.topology = "h100-8", .nodes = "4", .set = {"nic.bandwidth=800Gb/s"}};
+  const Flip flip = predict_one(System(with(faster, "nic.count=4")), all_reduce, kib(256)).flip.value();
+  EXPECT_EQ(flip.without, "nic.count=4");
+  EXPECT_EQ(flip.other_time, predict_one(System(faster), all_reduce, kib(256)).time);
 }
 
 TEST(DoesAnAnswerNameAFlip, WhereANewLinkCostsChannels) {
   const SystemOptions moved{.topology = "gigaio-16", .set = {"gpu1.parent=7b:00.0", "gpu5.parent=51:00.0"}};
-  const CollectiveResult before = predict_one(System(moved), all_reduce, gib(1));
+  const CollectiveResult before = predict_one(System(moved), all_reduce, mib(64));
   EXPECT_FALSE(before.flip);
-  const CollectiveResult after = predict_one(System(with(moved, "9f:00.0-c9:00.0.links=1")), all_reduce, gib(1));
+  const CollectiveResult after = predict_one(System(with(moved, "9f:00.0-c9:00.0.links=1")), all_reduce, mib(64));
   ASSERT_LT(after.choice.channels, before.choice.channels);
   EXPECT_EQ(after.flip.value().other_time, before.time);
   EXPECT_LT(after.flip.value().held_time.value(), before.time);

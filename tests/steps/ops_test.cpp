@@ -73,9 +73,9 @@ TEST(DoOverlappingCollectivesAgreeWithTheirChunks, OnOneNodeAndOnTwo) {
 }
 
 TEST(DoesAStepNameAFlip, WhereFewerNicsMakeItFaster) {
-  const std::string ops = R"([{"collective": {"kind": "all_reduce", "size": "64K"}}])";
-  const Duration usual = ops_on({.topology = "a100-8", .nodes = "4"}, ops).time;
-  const StepResult fewer = ops_on({.topology = "a100-8", .nodes = "4", .set = {"nic.count=4"}}, ops);
+  const std::string ops = R"([{"collective": {"kind": "all_reduce", "size": "256K"}}])";
+  const Duration usual = ops_on({.topology = "h100-8", .nodes = "4"}, ops).time;
+  const StepResult fewer = ops_on({.topology = "h100-8", .nodes = "4", .set = {"nic.count=4"}}, ops);
   ASSERT_LT(fewer.time / usual, 0.95);
   EXPECT_EQ(fewer.flip.value().other_time, usual);
   EXPECT_GE(fewer.flip.value().held_time.value() / usual, 0.999);

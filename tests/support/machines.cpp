@@ -79,12 +79,12 @@ std::unique_ptr<System> ideal_system(const SystemOptions& options) {
   CollectiveCosts& costs = system->costs[0];
   for (const CostParameter& parameter : cost_parameters()) {
     const std::string_view name = parameter.name;
-    if (name == "fabric_bandwidth") continue;
+    if (name.ends_with("_bandwidth")) continue;
     const bool is_one = name.ends_with("efficiency") || name == "tree_channel_share" || name == "launch_overlap";
     parameter.set(costs, parameter.unit == "GB/s" ? 1e9 : is_one ? 1 : 0);
   }
-  costs.fabric_latency = costs.pcie_latency = {microseconds(1), microseconds(1), microseconds(1)};
-  costs.network_latency = {microseconds(10), microseconds(10), microseconds(10)};
+  costs.fabric_latency = costs.pcie_latency = costs.staging_latency = microseconds(1);
+  costs.network_latency = microseconds(10);
   costs.kernel_start = {microseconds(5), microseconds(5), microseconds(5)};
   costs.p2p_start = microseconds(5);
   std::fill(system->costs.begin(), system->costs.end(), CollectiveCosts(costs));

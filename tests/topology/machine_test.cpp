@@ -20,7 +20,7 @@ std::string warnings_of(const std::string& topology) {
 Leg leg_between(const std::string& topology, int from, int to, const std::vector<std::string>& variables = {}) {
   Machine machine = machine_from(topology);
   Warnings warnings;
-  const TransportRules rules = plan_without_model(machine, all_gpus(machine), variables, warnings);
+  const TransportRules rules = plan_dump(machine, all_gpus(machine), "", variables, warnings).rules;
   return find_transports(machine, all_gpus(machine), rules).peer[from][to];
 }
 

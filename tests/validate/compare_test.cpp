@@ -79,8 +79,8 @@ TEST(DoesARealRunCompare, AShippedSweepFindsEachOfItsPoints) {
   const auto [status, report] = compared({"scenarios/validate-sm90-quick.json", "--measured",
                                           kRecorded + "h100-quick.csv", "--tolerance", "60%", "--html", page});
   EXPECT_EQ(status, 0);
-  EXPECT_EQ(report["counts"], Json::parse(R"({"within": 51, "off": 0, "faulty": 0, "missing": 0, "skipped": 10})"));
-  EXPECT_THAT(read_text(page), HasSubstr("Passed: 51 of 61 points within 60%, 10 skipped."));
+  EXPECT_EQ(report["counts"], Json::parse(R"({"within": 53, "off": 0, "faulty": 0, "missing": 0, "skipped": 10})"));
+  EXPECT_THAT(read_text(page), HasSubstr("Passed: 53 of 63 points within 60%, 10 skipped."));
 }
 
 TEST(DoesARealRunCompare, NotUnderAMisspeltWhatIf) {
@@ -183,7 +183,7 @@ TEST(WhatIsPlanned, TheProgramReadsEveryShippedSweep) {
     std::set<std::string> kinds;
     const auto points = measure::parse_plan(read_text(plan), plan);
     for (const auto& point : points) kinds.insert(point.text("kernel") + point.text("collective"));
-    EXPECT_EQ(kinds.size(), 5 + 1 + 9) << sweep;  // kernels, p2p and collectives
+    EXPECT_EQ(kinds.size(), 5 + 3 + 9) << sweep;  // kernels, p2p and collectives
     EXPECT_THAT(outcome.err, HasSubstr(fmt::format("Wrote {} points", points.size())));
   }
 }
@@ -221,7 +221,7 @@ TEST(DoesOneCommandDoItAll, ItPlansMeasuresComparesAndCorrects) {
   const std::vector<std::string> arguments{"scenarios/validate-sm90-quick.json", "--program", program, "-o", output};
   const Json report = compared(arguments).json;
   // The dump shows one GPU where the scenario's topology has eight, so only kernels are planned.
-  EXPECT_EQ(measure::parse_plan(read_text(scratch_path("it's here.plan.csv")), "plan").size(), 51);
+  EXPECT_EQ(measure::parse_plan(read_text(scratch_path("it's here.plan.csv")), "plan").size(), 53);
   EXPECT_EQ(report["counts"]["missing"], 0);
   EXPECT_EQ(report["calibration"]["output"], scratch_path("it's here.model.json").string());
   EXPECT_EQ(
@@ -242,7 +242,7 @@ echo "$(sed -n "$(($(wc -l <"$3") - 7))p" "$1"),,,,,,,,failed: hipMalloc" >>"$3"
       compared({"scenarios/validate-sm90-quick.json", "--program", program, "-o", scratch_path("failing.csv")});
   EXPECT_EQ(status, 1);
   EXPECT_EQ(report["counts"]["faulty"], 3);
-  EXPECT_EQ(report["counts"]["missing"], 48);
+  EXPECT_EQ(report["counts"]["missing"], 50);
 }
 
 TEST(DoesOneCommandDoItAll, WithNoGpuItSaysSoAndExitsWith3) {

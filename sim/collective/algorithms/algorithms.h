@@ -24,8 +24,8 @@ struct AlgorithmSpec {
   Algorithm algorithm = Algorithm::ring;
   EnumSet<Collective> collectives;
   EnumSet<Protocol> protocols{Protocol::ll, Protocol::ll128, Protocol::simple};
-  EnumSet<DataType> refused_types;
-  bool (*fits)(const Communicator&) = [](const Communicator&) { return true; };
+  EnumSet<DataType> refused_types;  // of what it adds up
+  bool (*fits)(const Communicator&, Collective) = [](const Communicator&, Collective) { return true; };
   int (*channels)(const Communicator&, const Call&, Protocol) = nullptr;
   // The library's own, which steers its choice. It gives nothing where the library rules the protocol out. Without one,
   // the algorithm runs only where another rule or the user asks for it.
@@ -33,10 +33,10 @@ struct AlgorithmSpec {
   Schedule (*schedule)(const Communicator&, const Call&, const Choice&) = nullptr;
   std::optional<Algorithm> also_named;  // in NCCL_ALGO
   bool to_every_peer = false;           // a rank has work for each of the others, and not only for its neighbours
-  bool measured = true;                 // the shipped fits have seen it run
+  EnumSet<Collective> unmeasured;       // no shipped fit has seen it run these
 };
 
-extern const AlgorithmSpec kRing, kTree, kDirect, kAllPairs, kNvls, kNvlsTree, kHierarchical, kPat;
+extern const AlgorithmSpec kRing, kTree, kDirect, kAllPairs, kNvls, kNvlsTree, kHierarchical, kPat, kOneShot;
 
 // All but `msccl`, which a file describes.
 std::span<const AlgorithmSpec* const> algorithm_specs();
@@ -47,6 +47,11 @@ bool runs(Algorithm algorithm, const Communicator& communicator, Collective coll
 // The same, for the type of its data too.
 bool runs(Algorithm algorithm, const Communicator& communicator, const Call& call);
 bool can_run(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol);
+
+// What the library's rules may ask about the call.
+Situation situation_of(const Communicator& communicator, const Call& call, Protocol protocol = Protocol::simple);
+// Whether a shipped fit has seen such a choice run.
+bool is_measured(const Choice& choice, Collective collective);
 
 Schedule build_schedule(const Communicator& communicator, const Call& call, const Choice& choice);
 

@@ -23,13 +23,17 @@ struct Call {
 enum class Reason {
   estimate,
   restricted_estimate,  // among what NCCL_ALGO and NCCL_PROTO allow
-  fallback,             // NCCL_ALGO allows nothing that can run
+  fallback,             // NCCL_ALGO and NCCL_PROTO allow nothing that it will run
   size_table,
+  tree_by_size,
   named_by_variable,
   overridden,
   tuner,
   sends,
   direct_all_gather,
+  direct_reduce_scatter,
+  hierarchical_all_gather,
+  direct_kernel,
   msccl,
   mscclpp,
   msccl_file,

@@ -1,5 +1,6 @@
-// In the order in which they apply: the user's override, MSCCL++ and MSCCL, the direct all-gather, a tuner file, and
-// then the cheapest estimate, whose protocol a table of sizes may still replace.
+// In the order in which they apply: the user's override, MSCCL++ and MSCCL, the direct kernels, the direct and
+// hierarchical forms of small collectives, a tuner file, and then the cheapest estimate, whose protocol a table of
+// sizes may still replace.
 #include "sim/collective/algorithms/choice.h"
 
 #include <cmath>
@@ -23,9 +24,14 @@ Choice make_choice(const Communicator& communicator, const Call& call, Algorithm
 
 // LL128 relies on 128-byte stores arriving whole, so the libraries enable it only on paths known to keep that.
 bool is_enabled(const Communicator& communicator, const Call& call, Protocol protocol) {
-  const Allowed& allowed = communicator.variables().allowed_protocols(call.collective);
-  return allowed.has(protocol) && (protocol != Protocol::ll128 || allowed.restricted ||
-                                   communicator.rules().ll128.holds(communicator.situation));
+  return communicator.variables().allowed_protocols(call.collective).has(protocol) &&
+         (protocol != Protocol::ll128 || communicator.rules().ll128.holds(situation_of(communicator, call)));
+}
+
+// As RCCL does Tree with Simple on one MI300 node, whoever asks for it.
+bool is_ruled_out(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {
+  const auto estimate = spec_of(algorithm).estimate;
+  return !is_enabled(communicator, call, protocol) || (estimate != nullptr && !estimate(communicator, call, protocol));
 }
 
 bool is_restricted(const Communicator& communicator, const Call& call) {
@@ -78,22 +84,60 @@ std::optional<Choice> msccl_choice(const Communicator& communicator, const Call&
   return std::nullopt;
 }
 
-bool all_gather_goes_direct(const Communicator& communicator, const Call& call) {
+// RCCL's "DDA" kernels read their peers' memory directly. They take no call within a group, which is how one process
+// drives several GPUs.
+std::optional<Choice> direct_kernel_choice(const Communicator& communicator, const Call& call) {
+  constexpr double kAlignment = 16;
   const Variables& variables = communicator.variables();
   const LibraryRules& rules = communicator.rules();
-  const auto most = rules.direct_all_gather_most_bytes.find(communicator.situation);
-  return call.collective == Collective::all_gather && most && call.size.value <= *most && variables.direct_all_gather &&
-         communicator.size() % rules.direct_all_gather_rank_multiple.count(communicator.situation) == 0 &&
-         !variables.allowed_algorithms(call.collective).restricted;
+  const Situation situation = situation_of(communicator, call);
+  const auto most = rules.direct_kernel_most_bytes.find(situation);
+  const bool is_float = call.type == DataType::fp32 || call.type == DataType::fp16 || call.type == DataType::bf16;
+  const bool one_shot =
+      call.collective == Collective::all_reduce && call.size.value <= rules.one_shot_most_bytes.find(situation);
+  if (!most || call.size > variables.direct_kernel_threshold.value_or(bytes(*most)) || !variables.direct_kernels ||
+      !is_float || std::fmod(call.size.value, kAlignment * (one_shot ? 1 : communicator.size())) != 0 ||
+      call.launch == Launch::single_process || variables.allowed_algorithms(call.collective).restricted ||
+      !call.uneven.empty()) {
+    return std::nullopt;
+  }
+  const Algorithm algorithm = one_shot                                    ? Algorithm::one_shot
+                              : call.collective == Collective::all_reduce ? Algorithm::all_pairs
+                                                                          : Algorithm::direct;
+  return make_choice(communicator, call, algorithm, Protocol::simple, Reason::direct_kernel);
 }
 
+// The library decides on these before it looks at NCCL_ALGO.
+std::optional<Choice> small_gather_choice(const Communicator& communicator, const Call& call) {
+  const Variables& variables = communicator.variables();
+  const LibraryRules& rules = communicator.rules();
+  const Situation situation = situation_of(communicator, call);
+  if (call.collective == Collective::reduce_scatter && rules.direct_reduce_scatter.holds(situation) &&
+      variables.direct_reduce_scatter) {
+    return direct_choice(communicator, call, Reason::direct_reduce_scatter);
+  }
+  if (call.collective != Collective::all_gather) return std::nullopt;
+  if (rules.hierarchical_all_gather.holds(situation) && variables.hierarchical_all_gather &&
+      runs(Algorithm::hierarchical, communicator, call)) {
+    return make_choice(communicator, call, Algorithm::hierarchical, Protocol::simple, Reason::hierarchical_all_gather);
+  }
+  const auto most = rules.direct_all_gather_most_bytes.find(situation);
+  if (!most || call.size.value > *most || !variables.direct_all_gather ||
+      communicator.size() % rules.direct_all_gather_rank_multiple.count(situation) != 0) {
+    return std::nullopt;
+  }
+  return direct_choice(communicator, call, Reason::direct_all_gather);
+}
+
+// A tuner takes the buffers of a captured graph for registered ones.
 std::optional<Choice> tuner_choice(const Communicator& communicator, const Call& call) {
   for (const TunerRule& rule : communicator.variables().tuner) {
     if (rule.collective != call.collective || call.size < rule.smallest || call.size > rule.largest ||
         !rule.algorithm || rule.nodes.value_or(communicator.node_count()) != communicator.node_count() ||
         rule.ranks.value_or(communicator.size()) != communicator.size() ||
         !can_run(communicator, call, *rule.algorithm, rule.protocol) ||
-        !is_enabled(communicator, call, rule.protocol) ||
+        is_ruled_out(communicator, call, *rule.algorithm, rule.protocol) ||
+        rule.registered == (call.launch != Launch::graph) ||
         !communicator.variables().allowed_algorithms(call.collective).has(*rule.algorithm)) {
       continue;
     }
@@ -108,18 +152,17 @@ std::optional<Choice> tuner_choice(const Communicator& communicator, const Call&
 Choice cheapest_choice(const Communicator& communicator, const Call& call) {
   const Allowed& allowed = communicator.variables().allowed_algorithms(call.collective);
   std::vector<Choice> choices = possible_choices(communicator, call);
-  std::erase_if(choices, [&](const Choice& choice) { return !is_enabled(communicator, call, choice.protocol); });
   const auto is_wanted = [&](const Choice& choice) {
     const auto alias = spec_of(choice.algorithm).also_named;
     return allowed.names(choice.algorithm) || (alias && allowed.names(*alias)) ||
            (allowed.has(choice.algorithm) && choice.library_estimate);
   };
-  const bool any_wanted = std::any_of(choices.begin(), choices.end(), is_wanted);
-  if (!any_wanted && call.collective == Collective::all_reduce) {
+  if (call.collective == Collective::all_reduce && std::ranges::none_of(choices, is_wanted))
     fail("NCCL_ALGO and NCCL_PROTO allow nothing that can run all_reduce on these GPUs");
-  }
+  std::erase_if(choices, [&](const Choice& c) { return is_ruled_out(communicator, call, c.algorithm, c.protocol); });
+  const bool any_wanted = std::ranges::any_of(choices, is_wanted);
   std::erase_if(choices, [&](const Choice& c) { return any_wanted ? !is_wanted(c) : c.algorithm != Algorithm::ring; });
-  if (choices.empty()) fail("NCCL_PROTO allows no protocol that can run {}", name_of(call.collective));
+  if (choices.empty()) return make_choice(communicator, call, Algorithm::ring, Protocol::simple, Reason::fallback);
   // An algorithm that the library has no estimate for takes its protocol from the ring's.
   const auto cost = [&](const Choice& choice) {
     return choice.library_estimate ? choice.library_estimate
@@ -136,9 +179,9 @@ Choice cheapest_choice(const Communicator& communicator, const Call& call) {
 std::optional<Protocol> protocol_by_size(const Communicator& communicator, const Call& call) {
   if (communicator.variables().allowed_protocols(call.collective).restricted) return std::nullopt;
   const LibraryRules& rules = communicator.rules();
-  const Situation situation = communicator.situation.with(call.collective);
+  const Situation situation = situation_of(communicator, call);
   const auto is_within = [&](const Rule& most) { return call.size.value <= most.find(situation).value_or(-1); };
-  if (rules.ll128.holds(situation) && is_within(rules.ll128_most_bytes) &&
+  if (situation.nodes > 1 && rules.ll128.holds(situation) && is_within(rules.ll128_most_bytes) &&
       call.size.value >= rules.ll128_least_bytes(situation)) {
     return Protocol::ll128;
   }
@@ -148,9 +191,12 @@ std::optional<Protocol> protocol_by_size(const Communicator& communicator, const
 
 Choice default_choice(const Communicator& communicator, const Call& call) {
   if (auto choice = msccl_choice(communicator, call)) return *choice;
+  if (auto choice = direct_kernel_choice(communicator, call)) return *choice;
   if (is_point_to_point(call.collective)) return direct_choice(communicator, call, Reason::sends);
-  if (all_gather_goes_direct(communicator, call)) return direct_choice(communicator, call, Reason::direct_all_gather);
+  if (auto choice = small_gather_choice(communicator, call)) return *choice;
   if (auto choice = tuner_choice(communicator, call)) return *choice;
+  if (communicator.rules().tree_with_ll.holds(situation_of(communicator, call)) && !is_restricted(communicator, call))
+    return make_choice(communicator, call, Algorithm::tree, Protocol::ll, Reason::tree_by_size);
   Choice cheapest = cheapest_choice(communicator, call);
   const auto protocol = protocol_by_size(communicator, call);
   if (!protocol || *protocol == cheapest.protocol || !can_run(communicator, call, cheapest.algorithm, *protocol))

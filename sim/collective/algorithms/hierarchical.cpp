@@ -1,5 +1,6 @@
 // An all-reduce that crosses the slow links less: a reduce-scatter within each hive, an all-reduce of each block among
 // its owners in all hives, and an all-gather within each hive. With two hives it crosses once, where a ring does twice.
+// An all-gather goes across nodes among the ranks of each local index, and then within each node.
 #include <numeric>
 
 #include "sim/collective/algorithms/parts.h"
@@ -34,6 +35,63 @@ bool has_equal_hives(const Communicator& communicator) {
   return first[0].size() > 1 && first.size() * communicator.node_count() > 1;
 }
 
+bool is_node_by_node(const Communicator& communicator) {
+  const int local_ranks = communicator.situation.local_ranks;
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    if (communicator.ranks[rank].node * local_ranks + communicator.ranks[rank].local != rank) return false;
+  }
+  return local_ranks > 1 && communicator.node_count() > 1 && communicator.size() % local_ranks == 0;
+}
+
+bool has_two_levels(const Communicator& communicator, Collective collective) {
+  return collective == Collective::all_gather ? is_node_by_node(communicator) : has_equal_hives(communicator);
+}
+
+// The ranks of one local index are a communicator of their own, with few channels. On few nodes it sends directly.
+Phase gather_across_nodes(const Communicator& communicator, const Call& call, Protocol protocol) {
+  constexpr int kMostDirectNodes = 16, kRailChannels = 8;
+  const int ranks = communicator.size(), local_ranks = communicator.situation.local_ranks;
+  const Bytes block = call.size / ranks, step = buffer_step(communicator, protocol);
+  if (communicator.node_count() <= kMostDirectNodes) {
+    Exchange exchange{.data = whole(call), .channels = ranks, .network_chunk = step};
+    exchange.messages.emplace();
+    for (int from = 0; from < ranks; ++from) {
+      for (int to = (from + local_ranks) % ranks; to != from; to = (to + local_ranks) % ranks)
+        exchange.messages->push_back({from, to, block});
+    }
+    return {"across nodes", protocol, step, std::move(exchange)};
+  }
+  const auto channels = static_cast<int>(std::clamp<double>(block / kib(16), 1, kRailChannels));
+  Phase phase = rotation_phase(communicator, protocol, block / channels, false, true);
+  phase.name = "across nodes";
+  for (int local = 0; local < local_ranks; ++local) {
+    std::vector<int> rail;
+    for (int rank = local; rank < ranks; rank += local_ranks) rail.push_back(rank);
+    std::get<Rotation>(phase.shape).rings.push_back({closed_loop(rail), rail, whole(call), {0, 1, channels}, ranks});
+  }
+  return phase;
+}
+
+Schedule hierarchical_all_gather(const Communicator& communicator, const Call& call, const Choice& choice) {
+  const int local_ranks = communicator.situation.local_ranks;
+  const std::int64_t block = whole(call).length / communicator.size();
+  Rounds within{.rounds = {{}}, .data = whole(call), .channels = std::max(1, choice.channels / local_ranks)};
+  for (const Communicator::Node& node : communicator.nodes) {
+    for (int local = 0; local < local_ranks; ++local) {
+      for (const int peer : node.ranks) {
+        if (peer == node.ranks[local]) continue;
+        within.rounds[0].push_back(
+            {node.ranks[local], peer, {local * block, block}, false, communicator.node_count(), local_ranks * block});
+      }
+    }
+  }
+  const Bytes step = buffer_step(communicator, choice.protocol);
+  // The library gathers into a buffer of its own, by local index, and then copies the blocks into rank order.
+  return {gather_across_nodes(communicator, call, choice.protocol),
+          {"within nodes", choice.protocol, step, std::move(within)},
+          {"reorder", choice.protocol, step, LocalWork{call.size, choice.channels}}};
+}
+
 // What one hive would get by itself: a number for each of a full mesh's rings.
 int hierarchical_channels(const Communicator& communicator, const Call& /*call*/, Protocol /*protocol*/) {
   const int rings = static_cast<int>(local_hives(*communicator.types[0])[0].size()) - 1;
@@ -44,6 +102,7 @@ int hierarchical_channels(const Communicator& communicator, const Call& /*call*/
 }
 
 Schedule hierarchical_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
+  if (call.collective == Collective::all_gather) return hierarchical_all_gather(communicator, call, choice);
   std::vector<std::vector<std::pair<std::vector<int>, RingSet>>> planned;  // by node type and hive
   for (const auto& type : communicator.types) {
     planned.emplace_back();
@@ -88,10 +147,10 @@ Schedule hierarchical_schedule(const Communicator& communicator, const Call& cal
 }  // namespace
 
 constexpr AlgorithmSpec kHierarchical{.algorithm = Algorithm::hierarchical,
-                                      .collectives = {Collective::all_reduce},
-                                      .fits = has_equal_hives,
+                                      .collectives = {Collective::all_reduce, Collective::all_gather},
+                                      .fits = has_two_levels,
                                       .channels = hierarchical_channels,
                                       .schedule = hierarchical_schedule,
-                                      .measured = false};
+                                      .unmeasured = {Collective::all_reduce, Collective::all_gather}};
 
 }  // namespace ringcast

@@ -7,11 +7,14 @@ namespace ringcast {
 
 int busy_channels(Algorithm algorithm, const Communicator& communicator, const Call& call, Protocol protocol) {
   const LibraryRules& rules = communicator.rules();
-  const Situation situation = communicator.situation.with(call.collective).with(protocol);
+  const Situation situation = situation_of(communicator, call, protocol);
   const double with_enough_work =
       call.size.value / (rules.threads(situation) * rules.of(algorithm).thread_bytes(situation));
   const int least = rules.keeps_min_channels.holds(situation) ? communicator.variables().min_channels.value_or(1) : 1;
-  const double busy = std::max<double>(with_enough_work, least);
+  double busy = std::max<double>(with_enough_work, least);
+  if (const auto tuned = rules.tuned_channels.find(situation);
+      tuned >= least && communicator.variables().tuned_channels)
+    busy = *tuned;
   const Bytes traffic =
       call.size * (call.collective == Collective::all_reduce ? 2 : 1) * (protocol == Protocol::ll ? 4 : 1);
   return static_cast<int>(

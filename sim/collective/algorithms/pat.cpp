@@ -41,7 +41,7 @@ int pat_channels(const Communicator& communicator, const Call& call, Protocol pr
   return busy_channels(Algorithm::pat, communicator, call, protocol);
 }
 
-bool has_pat(const Communicator& communicator) {
+bool has_pat(const Communicator& communicator, Collective /*collective*/) {
   return communicator.rules().of(Algorithm::pat).enabled.holds(communicator.situation);
 }
 
@@ -55,6 +55,6 @@ constexpr AlgorithmSpec kPat{.algorithm = Algorithm::pat,
                              .estimate = pat_estimate,
                              .schedule = pat_schedule,
                              .to_every_peer = true,
-                             .measured = false};
+                             .unmeasured = {Collective::all_gather, Collective::reduce_scatter}};
 
 }  // namespace ringcast

@@ -64,7 +64,7 @@ Schedule ring_schedule(const Communicator& communicator, const Call& call, const
 // Every step costs a hop, and one in each node's turn is over the network, where a proxy thread also slows the others.
 std::optional<Duration> ring_estimate(const Communicator& communicator, const Call& call, Protocol protocol) {
   const AlgorithmRules& rules = communicator.rules().of(Algorithm::ring);
-  const Situation situation = communicator.situation.with(call.collective).with(protocol);
+  const Situation situation = situation_of(communicator, call, protocol);
   const double ranks = situation.ranks, nodes = situation.nodes;
   const Bandwidth bus = bus_rate(rules, communicator, protocol, graph_rate(communicator)) *
                         (nodes > 1 ? size_correction(rules, protocol, call.size) : 1);
@@ -74,8 +74,9 @@ std::optional<Duration> ring_estimate(const Communicator& communicator, const Ca
   const int turns = call.collective == Collective::all_reduce ? 2 : 1;
   const double within = std::max(hop, rules.least_hop_us.find(situation).value_or(0));
   const double latency = base + turns * ((ranks - nodes) * within + (nodes - 1) * network);
-  return microseconds(latency * rules.latency_factor.find(situation).value_or(1)) +
-         call.size / bus * turns * (ranks - 1) / ranks;
+  return (microseconds(latency * rules.latency_factor.find(situation).value_or(1)) +
+          call.size / bus * turns * (ranks - 1) / ranks) *
+         rules.estimate_factor.find(situation).value_or(1);
 }
 
 int ring_channels(const Communicator& communicator, const Call& call, Protocol protocol) {

@@ -56,6 +56,9 @@ struct Rotation {
     std::vector<int> blocks;  // the block that the sender of hop i owns
     Span data;
     ChannelSet channels;
+    std::optional<int> parts;  // the blocks in `data`, if the ring moves only some of them
+
+    int block_count() const { return parts.value_or(hops.size()); }
   };
   std::vector<Ring> rings;
   bool scatters = false;
@@ -72,7 +75,8 @@ struct Pipeline {
     ChannelSet channels;
   };
   std::vector<Flow> flows;
-  int slots = 8;       // chunks that a receiver can hold
+  int slots = 8;  // chunks that a receiver can hold
+  int flows_per_channel = 1;
   bool forks = false;  // its blocks split their threads between two directions
 };
 

@@ -32,8 +32,9 @@ double chain_length(const Communicator& communicator) {
 
 Schedule tree_schedule(const Communicator& communicator, const Call& call, const Choice& choice) {
   const double depth = chain_length(communicator) + tree_levels(communicator.node_count());
-  const Bytes chunk = halved(buffer_step(communicator, choice.protocol), call.size / choice.channels,
-                             {{8 * depth, kib(128)}, {4 * depth, kib(64)}, {depth, kib(32)}});
+  Bytes chunk = buffer_step(communicator, choice.protocol);
+  if (communicator.rules().tree_halves_chunks.holds(communicator.situation))
+    chunk = halved(chunk, call.size / choice.channels, {{8 * depth, kib(128)}, {4 * depth, kib(64)}, {depth, kib(32)}});
   // Some kernels finish the way up before they start the way down.
   const bool in_turn = communicator.rules().tree_in_turn.holds(communicator.situation.with(choice.protocol));
   Pipeline up{.forks = !in_turn}, down;

@@ -6,9 +6,9 @@
 
 namespace ringcast {
 
-enum class Algorithm { ring, tree, direct, all_pairs, nvls, nvls_tree, hierarchical, pat, msccl };
-inline constexpr std::array<std::string_view, 9> kAlgorithmNames{
-    "ring", "tree", "direct", "all_pairs", "nvls", "nvls_tree", "hierarchical", "pat", "msccl"};
+enum class Algorithm { ring, tree, direct, all_pairs, nvls, nvls_tree, hierarchical, pat, one_shot, msccl };
+inline constexpr std::array<std::string_view, 10> kAlgorithmNames{
+    "ring", "tree", "direct", "all_pairs", "nvls", "nvls_tree", "hierarchical", "pat", "one_shot", "msccl"};
 
 constexpr std::string_view name_of(Algorithm algorithm) {
   return kAlgorithmNames.at(static_cast<std::size_t>(algorithm));

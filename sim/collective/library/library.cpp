@@ -2,28 +2,30 @@
 
 namespace ringcast {
 
-Library::Library(LibraryVersion version, const std::string& family, const std::vector<std::string>& variables,
-                 Warnings& warnings)
-    : version(std::move(version)),
-      rules(load_rules(this->version, family)),
-      variables(read_variables(variables, rules, warnings)) {}
+Library::Library(LibraryVersion version, const std::string& family, Variables variables)
+    : version(std::move(version)), rules(load_rules(this->version, family)), variables(std::move(variables)) {}
 
 Library::Library(const Library& other, const CollectiveModel& model)
     : version(other.version),
-      rules(load_rules(version, model.tuning)),
+      rules(load_rules(version, model.tuning, model.former_rules)),
       variables(other.variables),
+      over_sockets(other.over_sockets),
       withheld(model.fitted_without) {}
 
 TransportRules Library::transport_rules(const Situation& situation) const {
   auto level = static_cast<PathType>(rules.p2p_level(situation));
   if (rules.obeys_p2p_level.holds(situation)) level = variables.p2p_level.value_or(level);
+  // To name a level is taken to say that the driver was patched to allow it.
+  if (!situation.pcie_p2p && !variables.p2p_level) level = std::min(level, PathType::nvb);
   return {.p2p_level = variables.p2p ? level : PathType::local,
-          .gdr_level = variables.gdr_level,
+          .gdr_level = over_sockets ? PathType::local : variables.gdr_level,
+          .gdr_read = variables.gdr_read,
           .shm = variables.shm,
           .pxn = situation.nodes > 1 && variables.pxn.value_or(rules.pxn.holds(situation)),
           .nvb = rules.nvb.holds(situation),
           .pairs_nics_by_bus_id = rules.pairs_nics_by_bus_id.holds(situation),
-          .ports = variables.ports};
+          .one_port = over_sockets,
+          .ports = over_sockets ? PortFilter{} : variables.ports};
 }
 
 void Library::check_port_filter(std::span<const Machine> machines, Warnings& warnings) {

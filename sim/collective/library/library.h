@@ -7,9 +7,8 @@
 namespace ringcast {
 
 struct Library {
-  // `family` is a model's "tuning", and each of `variables` is NAME=VALUE.
-  Library(LibraryVersion version, const std::string& family, const std::vector<std::string>& variables,
-          Warnings& warnings);
+  // `family` is a model's "tuning".
+  Library(LibraryVersion version, const std::string& family, Variables variables);
   // The same version and variables, for the GPU of `model`.
   Library(const Library& other, const CollectiveModel& model);
 
@@ -18,12 +17,13 @@ struct Library {
   // Drops NCCL_IB_HCA if it changes nothing, and with a warning if it leaves a machine no port.
   void check_port_filter(std::span<const Machine> machines, Warnings& warnings);
 
-  // `situation` needs only its counts of nodes and ranks, and its CPU.
+  // `situation` needs only its counts of nodes and ranks, its CPU and `pcie_p2p`.
   TransportRules transport_rules(const Situation& situation) const;
 
   LibraryVersion version;
   const LibraryRules& rules;
   Variables variables;
+  bool over_sockets = false;          // so it uses one port, and stages all data
   std::vector<std::string> withheld;  // algorithms that the model never runs
 };
 

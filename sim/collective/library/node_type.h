@@ -38,6 +38,7 @@ struct NodeType {
   PathType worst_path = PathType::local;  // between neighbours of a ring
   bool staged = false;                    // some such neighbours go through host memory
   bool gdr = true;                        // every ring reaches its NICs directly
+  bool near_nics = true;                  // and without passing a CPU's PCIe root
   bool full_mesh = true;                  // every pair has a link of its own
   bool nvswitch = true;                   // every GPU is on a switch
 

@@ -14,8 +14,10 @@ void describe_paths(NodeType& type) {
       type.staged |= leg.staged;
     }
     if (ring.ports) {
-      type.gdr &= !type.transports.receive[ring.order.front()][ring.ports->in].staged &&
-                  !type.transports.send[ring.order.back()][ring.ports->out].staged;
+      const Leg& in = type.transports.receive[ring.order.front()][ring.ports->in];
+      const Leg& out = type.transports.send[ring.order.back()][ring.ports->out];
+      type.gdr &= !in.staged && !out.staged;
+      type.near_nics &= type.gdr && std::max(in.path.type, out.path.type) <= PathType::pxn;
     }
   }
   type.nvswitch = type.size() > 1;
@@ -40,7 +42,8 @@ void mark_alternating(NodeType& type) {
   }
 }
 
-NodeType plan_node(NodeType type, const TransportRules& rules, bool through_network, const std::string& graph_file) {
+NodeType plan_node(NodeType type, const TransportRules& rules, bool through_network, const std::string& graph_file,
+                   std::optional<double> most_rings) {
   type.transports = find_transports(*type.machine, type.gpus, rules);
   for (int local = 0; local < type.size() && through_network; ++local) {
     if (!type.transports.nearest[local].empty()) continue;
@@ -49,7 +52,16 @@ NodeType plan_node(NodeType type, const TransportRules& rules, bool through_netw
   if (graph_file.empty()) {
     std::vector<int> members(type.gpus.size());
     std::iota(members.begin(), members.end(), 0);
-    type.rings = type.chains = search_rings(type, members, through_network);
+    RingSet found = search_rings(type, members, through_network);
+    if (most_rings && *most_rings >= 1 && *most_rings < found.size()) {
+      found.planned = found.planned * *most_rings / found.size();
+      found.rings.resize(static_cast<std::size_t>(*most_rings));
+      // Such a search ends with the first ring that it tries, which goes in rank order.
+      std::vector<int>& order = found.rings[0].order;
+      std::ranges::sort(order.begin() + 1, order.end() - (through_network ? 1 : 0), {},
+                        [&](int gpu) { return (gpu - order[0] + type.size()) % type.size(); });
+    }
+    type.rings = type.chains = std::move(found);
   } else {
     read_graph_dump(graph_file, through_network, type);
   }
@@ -91,14 +103,17 @@ std::shared_ptr<const NodeType> Planner::node_type(int kind, const std::vector<i
                                                    const Communicator& communicator) {
   const Machine& machine = domains_.machine(kind);
   const bool through_network = communicator.node_count() > 1;
-  const TransportRules rules = library_.transport_rules({.nodes = communicator.node_count(),
-                                                         .ranks = communicator.size(),
-                                                         .local_ranks = static_cast<int>(gpus.size()),
-                                                         .cpu = machine.cpu});
+  const Situation situation{.nodes = communicator.node_count(),
+                            .ranks = communicator.size(),
+                            .local_ranks = static_cast<int>(gpus.size()),
+                            .partitioned = machine.partitioned,
+                            .pcie_p2p = machine.gpus[gpus[0]].hardware.pcie_p2p,
+                            .cpu = machine.cpu};
+  const TransportRules rules = library_.transport_rules(situation);
   auto& type = types_[{kind, gpus, rules, through_network}];
   if (!type)
-    type =
-        std::make_shared<NodeType>(plan_node({&machine, gpus}, rules, through_network, library_.variables.graph_file));
+    type = std::make_shared<NodeType>(plan_node({&machine, gpus}, rules, through_network, library_.variables.graph_file,
+                                                library_.rules.most_rings.find(situation)));
   return type;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/collective/library/rule.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
@@ -22,7 +23,12 @@ int member_of(const Situation& situation) {
   return static_cast<int>(situation.*Member);
 }
 
-constexpr std::array<SituationProperty, 14> kSituationProperties{{
+// A range in a rule ends at the largest int, which so stands for any size beyond.
+int whole_count(double value) { return static_cast<int>(std::min<double>(std::ceil(value), INT32_MAX)); }
+
+constexpr std::array<std::string_view, 3> kLaunchWords{"process-per-gpu", "single-process", "graph"};
+
+constexpr std::array<SituationProperty, 26> kSituationProperties{{
     {"nodes", member_of<&Situation::nodes>},
     {"ranks", member_of<&Situation::ranks>},
     {"local_ranks", member_of<&Situation::local_ranks>},
@@ -31,6 +37,18 @@ constexpr std::array<SituationProperty, 14> kSituationProperties{{
     {"fabric", member_of<&Situation::fabric>},
     {"full_mesh", member_of<&Situation::full_mesh>},
     {"gdr", member_of<&Situation::gdr>},
+    {"near_nics", member_of<&Situation::near_nics>},
+    {"pxn", member_of<&Situation::pxn>},
+    {"partitioned", member_of<&Situation::partitioned>},
+    {"tuner", member_of<&Situation::tuner>},
+    {"ll128_asked", member_of<&Situation::ll128_asked>},
+    {"ll128_forced", member_of<&Situation::ll128_forced>},
+    {"nic_GBps", [](const Situation& s) { return whole_count(s.nic_rate.gb_per_s()); }},
+    {"bytes", [](const Situation& s) { return whole_count(s.size.value); }},
+    {"rank_bytes", [](const Situation& s) { return whole_count(s.size.value / s.ranks); }},
+    {"channel_bytes", [](const Situation& s) { return whole_count(std::floor(s.size.value / s.ranks / s.channels)); }},
+    {"fp8", [](const Situation& s) { return static_cast<int>(s.type == DataType::fp8); }},
+    {"launch", member_of<&Situation::launch>, kLaunchWords},
     {"tables", member_of<&Situation::tables>},
     {"matched", member_of<&Situation::matched>},
     {"cpu", [](const Situation& s) { return static_cast<int>(s.cpu.vendor); }, kCpuVendorNames},
@@ -74,12 +92,6 @@ std::vector<IntegerRange> read_allowed(const JsonView& value, Words words) {
 }
 
 }  // namespace
-
-Situation Situation::with(Collective call) const {
-  Situation situation = *this;
-  situation.collective = call;
-  return situation;
-}
 
 Situation Situation::with(Protocol used) const {
   Situation situation = *this;

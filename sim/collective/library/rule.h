@@ -18,13 +18,23 @@ struct Situation {
   bool fabric = false;     // within a node, rings use only xGMI or NVLink
   bool full_mesh = false;  // every pair of a node has a link of its own
   bool gdr = false;        // every ring reaches its NICs directly
-  bool tables = true;      // the library may use its tables of known machines
-  bool matched = false;    // and one of them is of these nodes
+  bool near_nics = true;   // and without passing a CPU's PCIe root
+  bool pxn = false;        // a GPU may send through another's NIC
+  bool partitioned = false;
+  bool pcie_p2p = true;                            // the GPUs' driver allows it
+  bool tables = true;                              // the library may use its tables of known machines
+  bool matched = false;                            // and one of them is of these nodes
+  bool tuner = false;                              // it obeys a tuner CSV
+  bool ll128_asked = false, ll128_forced = false;  // by NCCL_PROTO, and by RCCL_LL128_FORCE_ENABLE
+  int channels = 1;
+  Bandwidth nic_rate;  // that one GPU has, at planning rates
   CpuId cpu;
   Collective collective = Collective::all_reduce;
   Protocol protocol = Protocol::simple;
+  Launch launch = Launch::process_per_gpu;
+  DataType type = DataType::fp32;
+  Bytes size;
 
-  Situation with(Collective call) const;
   Situation with(Protocol used) const;
 };
 

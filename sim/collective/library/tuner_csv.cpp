@@ -29,6 +29,7 @@ TunerRule read_tuner_rule(const std::vector<std::string>& cells, const Place& pl
   const std::size_t algorithm = choose(cells[3], "algorithm", names);
   if (algorithm >= modelled.size())
     warn(warnings, "{}: {} is not modelled; the rule is skipped", place.text(), cells[3]);
+  const auto registered = cells.size() > 9 ? to_integer(cells[9]).value_or(-1) : -1;
   return {place,
           parse_collective(cells[0]),
           size_or(cells[1], bytes(0)),
@@ -37,13 +38,12 @@ TunerRule read_tuner_rule(const std::vector<std::string>& cells, const Place& pl
           static_cast<Protocol>(choose(cells[4], "protocol", kProtocolNames)),
           count_or_any(cells[5], "channels", 256),
           count_or_any(cells[6], "nodes", 1 << 24),
-          count_or_any(cells[7], "ranks", 1 << 24)};
+          count_or_any(cells[7], "ranks", 1 << 24),
+          registered >= 0 ? std::optional(registered == 1) : std::nullopt};
 }
 
-// Predictions are for one operation at a time, on buffers that are not registered.
-bool is_for_other_calls(const std::vector<std::string>& cells) {
-  return (cells.size() > 8 && to_integer(cells[8]) > 1) || (cells.size() > 9 && to_integer(cells[9]) == 1);
-}
+// Predictions are for one operation at a time.
+bool is_for_other_calls(const std::vector<std::string>& cells) { return cells.size() > 8 && to_integer(cells[8]) > 1; }
 
 }  // namespace
 

@@ -36,6 +36,12 @@ void parse_allowed(const std::string& value, std::array<Allowed, kCollectiveName
   }
 }
 
+// The libraries read numbers as C does, so 0x10 is 16.
+std::string in_decimal(const std::string& value) {
+  const auto number = lower(value).starts_with("0x") ? to_integer(value.substr(2), 16) : std::nullopt;
+  return number ? std::to_string(*number) : value;
+}
+
 PathType parse_level(const std::string& value) {
   using enum PathType;
   constexpr std::array by_number{local, pix, pxb, phb, sys};
@@ -73,6 +79,18 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
     warn(warnings, "{}={} is ignored, as it is no count above zero", name, value);
     return std::nullopt;
   };
+  const auto as_meant = [&](Bytes size) {
+    if (!to_number(value))
+      warn(warnings, "the library reads no unit in {}={}; it is taken as meant here, but write {:.0f}", name, value,
+           size.value);
+    return size;
+  };
+  const auto level = [&] {
+    const PathType meant = parse_level(value);
+    if (value != upper(value))
+      warn(warnings, "the library ignores {}={}; it is taken as meant here, but write {}", name, value, upper(value));
+    return meant;
+  };
   const auto leave_out = [&](std::string_view message) {
     warn(warnings, "{}", message);
     variables.unmodelled = true;
@@ -103,12 +121,24 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
       {"NCCL_MAX_CTAS", [&] { variables.max_blocks = count_if_any(); }},
       {"NCCL_NVLS_NCHANNELS", [&] { variables.nvls_channels = count_if_any(); }},
       {"NCCL_IB_HCA", [&] { variables.ports = parse_port_filter(value); }},
-      {"NCCL_BUFFSIZE", [&] { variables.buffer = parse_buffer(value); }},
-      {"NCCL_P2P_NET_CHUNKSIZE", [&] { variables.p2p_network_chunk = parse_buffer(value); }},
+      {"NCCL_BUFFSIZE", [&] { variables.buffer = as_meant(parse_buffer(value)); }},
+      {"NCCL_P2P_NET_CHUNKSIZE", [&] { variables.p2p_network_chunk = as_meant(parse_buffer(value)); }},
       {"NCCL_P2P_DISABLE", [&] { variables.p2p = !on(); }},
-      {"NCCL_P2P_LEVEL", [&] { variables.p2p_level = parse_level(value); }},
+      {"NCCL_P2P_LEVEL", [&] { variables.p2p_level = level(); }},
       {"NCCL_SHM_DISABLE", [&] { variables.shm = !on(); }},
-      {"NCCL_NET_GDR_LEVEL", [&] { variables.gdr_level = parse_level(value); }},
+      {"NCCL_NET_GDR_LEVEL", [&] { variables.gdr_level = level(); }},
+      {"NCCL_NET_GDR_READ", [&] { variables.gdr_read = on(); }},
+      {"NCCL_IB_DISABLE", [&] { variables.verbs = !on(); }},
+      {"NCCL_NET", [&] { variables.sockets = lower(value) == "socket"; }},
+      {"NCCL_MNNVL_ENABLE", [&] { variables.multi_node_nvlink = on(); }},
+      {"NCCL_NCHANNELS_PER_PEER", [&] { variables.peer_channels = count_if_any(); }},
+      {"NCCL_NCHANNELS_PER_NET_PEER", [&] { variables.net_peer_channels = count_if_any(); }},
+      {"NCCL_COLLNET_ENABLE",
+       [&] {
+         if (on())
+           leave_out(
+               "CollNet is not modelled; with switches that reduce (SHARP), all-reduce may be up to twice as fast");
+       }},
       {"NCCL_PXN_DISABLE", [&] { variables.pxn = !on(); }},
       {"NCCL_CROSS_NIC", [&] { variables.cross_nic = on(); }},
       {"NCCL_NVLS_ENABLE", [&] { variables.nvls = on(); }},
@@ -117,7 +147,13 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
       {"RCCL_MSCCL_ENABLE", [&] { variables.msccl = on(); }},
       {"RCCL_MSCCL_FORCE_ENABLE", [&] { variables.force_msccl = on(); }},
       {"RCCL_MSCCLPP_ENABLE", [&] { variables.mscclpp = on(); }},
-      {"RCCL_MSCCLPP_THRESHOLD", [&] { variables.mscclpp_threshold = parse_size(value); }},
+      {"RCCL_MSCCLPP_THRESHOLD", [&] { variables.mscclpp_threshold = as_meant(parse_size(value)); }},
+      {"RCCL_LL128_FORCE_ENABLE", [&] { variables.force_ll128 = on(); }},
+      {"RCCL_DDA_ENABLE", [&] { variables.direct_kernels = on(); }},
+      {"RCCL_DDA_THRESHOLD", [&] { variables.direct_kernel_threshold = as_meant(parse_size(value)); }},
+      {"RCCL_CHANNEL_TUNING_ENABLE", [&] { variables.tuned_channels = on(); }},
+      {"RCCL_DIRECT_REDUCE_SCATTER_DISABLE", [&] { variables.direct_reduce_scatter = !on(); }},
+      {"RCCL_HIERARCHICAL_ALLGATHER", [&] { variables.hierarchical_all_gather = on(); }},
       {"RCCL_DIRECT_ALLGATHER_DISABLE", [&] { variables.direct_all_gather = !on(); }},
       {"RCCL_MODEL_MATCHING_DISABLE", [&] { variables.model_matching = !on(); }},
       {"NCCL_TOPO_FILE", [&] { leave_out("NCCL_TOPO_FILE is ignored; give that file as the topology"); }},
@@ -141,7 +177,8 @@ Variables read_variables(const std::vector<std::string>& assignments, const Libr
     const auto equals = assignment.find('=');
     if (equals == std::string::npos || equals == 0) fail("the variable '{}' must be written NAME=VALUE", assignment);
     const std::string name = upper(trim(assignment.substr(0, equals)));
-    const std::string value(trim(assignment.substr(equals + 1)));
+    std::string value = in_decimal(std::string(trim(assignment.substr(equals + 1))));
+    if (patterns.lists("on_at_any_value", name)) value = "1";
     if (patterns.lists("harmless", name + "=" + value)) continue;
     if (patterns.lists("foreign", name)) {
       warn(warnings, "{} has no effect on {}", name, rules.title);

@@ -30,6 +30,7 @@ struct TunerRule {
   std::optional<Algorithm> algorithm;  // nothing for one that is not modelled
   Protocol protocol = Protocol::simple;
   std::optional<int> channels, nodes, ranks;
+  std::optional<bool> registered;  // whether it is for registered buffers, or for the others
 
   bool operator==(const TunerRule&) const = default;
 };
@@ -41,17 +42,26 @@ struct Variables {
   std::optional<Protocol> override_protocol;
   std::optional<int> min_channels, max_channels;
   std::optional<int> min_blocks, max_blocks, nvls_channels;  // the first two are the CTA limits, which bind NVLS too
+  std::optional<int> peer_channels, net_peer_channels;
   PortFilter ports;
+  bool verbs = true;     // the library may use InfiniBand and RoCE
+  bool sockets = false;  // it must use TCP
+  bool multi_node_nvlink = true;
   Bytes buffer = mib(4);
   std::optional<Bytes> p2p_network_chunk;
   std::optional<PathType> p2p_level;
   PathType gdr_level = PathType::pxb;
+  bool gdr_read = true;
   bool p2p = true;
   bool shm = true;
   std::optional<bool> pxn, msccl, mscclpp;
   std::optional<Bytes> mscclpp_threshold;
   bool force_msccl = false;
-  bool direct_all_gather = true;
+  bool force_ll128 = false;
+  bool direct_all_gather = true, direct_reduce_scatter = true, hierarchical_all_gather = true;
+  bool direct_kernels = true;
+  std::optional<Bytes> direct_kernel_threshold;
+  bool tuned_channels = true;
   bool model_matching = true;
   bool nvls = true;
   bool cross_nic = true;
@@ -70,6 +80,9 @@ struct Variables {
 
 // Each of `assignments` is NAME=VALUE.
 Variables read_variables(const std::vector<std::string>& assignments, const LibraryRules& rules, Warnings& warnings);
+
+// The settings of an rccl.conf or nccl.conf, each as NAME=VALUE.
+std::vector<std::string> read_conf_file(const std::string& path, Warnings& warnings);
 
 // The rules of a tuner plugin's CSV file, in order.
 std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warnings);

@@ -31,16 +31,18 @@ Division divide(const Communicator& communicator, const Phase& phase, const Exch
 
 // With Simple, a chunk has arrived once the receiver has copied it out of the connection's buffer. Within a node the
 // sending block also waits for a fence and a flag at every chunk; between nodes the proxy does.
+Primitive send_primitive(const HopCosts& costs, const Phase& phase, const Message& message, const Division& division) {
+  if (phase.protocol != Protocol::simple) return {phase.protocol, Primitive::Kind::p2p};
+  return {.protocol = phase.protocol,
+          .kind = Primitive::Kind::p2p,
+          .piece = costs.crosses_network({message.from, message.to}) ? Bytes{} : phase.chunk,
+          .copied_out = division.chunk};
+}
+
 Division route_message(const HopCosts& costs, const Phase& phase, const Exchange& exchange, const Message& message,
                        Route& route) {
-  const Communicator& communicator = costs.communicator;
-  const Division division = divide(communicator, phase, exchange, message);
-  costs.route({message.from, message.to}, {phase.protocol, Primitive::Kind::p2p}, route);
-  if (phase.protocol != Protocol::simple) return division;
-  route.latency += division.chunk / costs.of(message.to).store_channel_rate;
-  if (communicator.ranks[message.from].node == communicator.ranks[message.to].node) {
-    route.channel_rate = phase.chunk / (phase.chunk / route.channel_rate + costs.of(message.from).p2p_chunk_overhead);
-  }
+  const Division division = divide(costs.communicator, phase, exchange, message);
+  costs.route({message.from, message.to}, send_primitive(costs, phase, message, division), route);
   return division;
 }
 
@@ -96,11 +98,20 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exch
   }
 
   std::vector<Flow> flows;
+  std::vector<TypicalHop> typical(messages.sets().empty() ? 0 : 2);
+  Route worst{.channel_rate = {{INFINITY}}};
   flows.reserve(messages.sets().size());
   for (const MessageSets::Set& set : messages.sets()) {
     Flow& flow = flows.emplace_back();
     Duration end;
     for_each_route(costs, phase, exchange, set, route, [&](const Message& message, const Division& division) {
+      // No message waits for another, so the one with the longest latency is the critical path.
+      const auto as_typical = [&](double count) {
+        return TypicalHop{{message.from, message.to}, send_primitive(costs, phase, message, division), {}, count};
+      };
+      if (route.latency >= worst.latency) std::tie(worst.latency, typical[0]) = std::pair(route.latency, as_typical(1));
+      if (route.channel_rate < worst.channel_rate)
+        std::tie(worst.channel_rate, typical[1]) = std::pair(route.channel_rate, as_typical(0));
       const Duration each = division.chunk / route.channel_rate;
       const Duration channel_time = std::max(each * division.chunks, block_time[messages.stand_in(message.from)]);
       const Duration transfer = std::max(channel_time, loads.busiest(route.loads));
@@ -111,11 +122,13 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exch
     });
     flow.latency = end - flow.transfer;
   }
-  return join_flows(flows, loads, [&](std::size_t index) {
+  FoldedPhase folded = join_flows(flows, loads, [&](std::size_t index) {
     const MessageSets::Set& set = messages.sets()[index];
     for_each_route(costs, phase, exchange, set, route,
                    [&](const Message&, const Division&) { messages.add_loads(set, route, loads); });
   });
+  folded.hops = std::move(typical);
+  return folded;
 }
 
 void expand(const HopCosts& costs, const Phase& phase, const Exchange& exchange, Chunks& chunks) {

@@ -4,6 +4,22 @@
 
 namespace ringcast {
 
+namespace {
+
+// LL has a flag in every word. Within a node the receiver forwards the first words of a chunk while the last are on
+// their way, which hides latency. Between nodes a thread on the host checks every flag, and sends only whole pieces.
+void forward_by_words(const CollectiveCosts& costs, const Primitive& primitive, bool between_nodes, Route& route) {
+  const Bytes chunk = primitive.chunk.value > 0 ? std::min(primitive.chunk, primitive.piece) : primitive.piece;
+  if (!between_nodes) {
+    route.latency = std::max(Duration{}, route.latency - chunk * costs.cut_through_share / route.channel_rate);
+  } else if (costs.ll_network_channel_rate.value > 0) {
+    route.channel_rate = std::min(route.channel_rate, costs.ll_network_channel_rate);
+    route.latency += (primitive.piece - chunk) / costs.ll_network_channel_rate;
+  }
+}
+
+}  // namespace
+
 HopCosts::HopCosts(const Communicator& communicator, const Hardware& hardware)
     : communicator(communicator), hardware(hardware) {
   const auto wire_bytes = [&](Protocol protocol) {
@@ -25,16 +41,34 @@ int HopCosts::leaf_of(int rank, int port) const {
   return hardware.router.leaf_of(ranks_[rank].first_link + ranks_[rank].type->machine->ports[port].link);
 }
 
-void HopCosts::add_path(int rank, const std::vector<int>& links, const Primitive& primitive, double bytes,
-                        Route& route) const {
-  const Rank& own = ranks_[rank];
-  for (const int index : links) {
-    const Link& link = own.type->machine->links[index];
-    route.loads.push_back({own.first_link + index, bytes});
-    const bool polls = link.is_fabric() && primitive.kind == Primitive::Kind::p2p;
-    const double back = reverse_share(link.kind, *own.costs) + (polls ? own.costs->p2p_reverse_share : 0);
-    if (back > 0 && link.reverse) route.loads.push_back({own.first_link + *link.reverse, bytes * back});
+void add_leg_loads(const Machine& machine, int first_link, const Leg& leg, const CollectiveCosts& costs, double bytes,
+                   bool polls, std::vector<Load>& loads) {
+  const auto add = [&](int link, double amount) {
+    loads.push_back({first_link + machine.links[link].carrier.value_or(link), amount});
+  };
+  const auto is_cpu = [&](int device) { return machine.devices[device].kind == DeviceKind::cpu; };
+  const bool crosses_root = !leg.staged && leg.path.type >= PathType::phb;
+  for (std::size_t step = 0; step < leg.path.links.size(); ++step) {
+    const Link& link = machine.links[leg.path.links[step]];
+    double efficiency = 1;
+    if (link.kind == LinkKind::pcie && step >= leg.gpu_reads_from) efficiency = costs.host_read_efficiency;
+    if (link.kind == LinkKind::pcie && crosses_root && (is_cpu(link.from) || is_cpu(link.to)))
+      efficiency = costs.root_efficiency;
+    add(leg.path.links[step], bytes / efficiency);
+    const double back = reverse_share(link.kind, costs) + (polls && link.is_fabric() ? costs.p2p_reverse_share : 0);
+    if (back > 0 && link.reverse) add(*link.reverse, bytes * back);
   }
+  if (leg.host_memory) add(*leg.host_memory, 2 * bytes);
+}
+
+// A channel that stages waits for each of its reads, and C2C answers them far sooner than PCIe.
+void HopCosts::add_leg(int rank, const Leg& leg, const Primitive& primitive, double bytes, Route& route) const {
+  const Rank& own = ranks_[rank];
+  const Machine& machine = *own.type->machine;
+  add_leg_loads(machine, own.first_link, leg, *own.costs, bytes, primitive.kind == Primitive::Kind::p2p, route.loads);
+  const auto is_c2c = [&](int link) { return machine.links[link].kind == LinkKind::c2c; };
+  if (leg.staged && std::ranges::none_of(leg.path.links, is_c2c))
+    route.channel_rate = std::min(route.channel_rate, own.costs->staged_channel_rate);
 }
 
 void HopCosts::add_peer_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const {
@@ -42,15 +76,14 @@ void HopCosts::add_peer_hop(const Hop& hop, const Primitive& primitive, double w
   const CollectiveCosts& costs = of(hop.from);
   const Leg& leg =
       ranks_[hop.from].type->transports.peer[communicator.ranks[hop.from].local][communicator.ranks[hop.to].local];
-  add_path(hop.from, leg.path.links, primitive, wire_bytes, route);
+  add_leg(hop.from, leg, primitive, wire_bytes, route);
   if (leg.network) {
-    route.latency = costs.transport_latency + costs.network_latency[protocol];
+    route.latency = costs.network_hop(protocol);
   } else if (leg.path.type <= PathType::nvb) {
-    route.latency = costs.fabric_latency[protocol] * (leg.path.type == PathType::nvb ? 2 : 1);
+    route.latency = costs.fabric_hop(protocol) * (leg.path.type == PathType::nvb ? 2 : 1);
   } else {
-    route.latency = costs.pcie_latency[protocol] * (leg.staged ? 2 : 1);
+    route.latency = costs.pcie_hop(protocol) + (leg.staged ? costs.staging(protocol) : Duration{});
   }
-  if (leg.staged) route.channel_rate = std::min(route.channel_rate, costs.staged_channel_rate);
 }
 
 // Without ports of its own, a hop is striped over the nearest ones; PXN moves the sender to the receiver's rail.
@@ -74,26 +107,23 @@ void HopCosts::add_network_hop(const Hop& hop, const Primitive& primitive, doubl
                             int Router::Uplink::*way) {
     const double bytes = wire_bytes / ports.size();
     for (const int port : ports) {
-      add_path(rank, legs[port].path.links, primitive, bytes, route);
+      add_leg(rank, legs[port], primitive, bytes, route);
       for (int tier = 0; tier < tiers; ++tier)
         route.loads.push_back({hardware.router.uplinks(leaf_of(rank, port))[tier].*way, bytes});
     }
-    if (legs[ports[0]].staged) {
-      route.latency += of(rank).pcie_latency[protocol];
-      route.channel_rate = std::min(route.channel_rate, of(rank).staged_channel_rate);
-    }
+    if (legs[ports[0]].staged) route.latency += of(rank).staging(protocol);
   };
-  route.latency = costs.transport_latency + costs.network_latency[protocol] + costs.switch_latency * 2 * tiers;
-  // A proxy thread on the host serves the channels in turn.
+  route.latency = costs.network_hop(protocol) + costs.switch_latency * 2 * tiers;
   route.latency += costs.network_channel_latency * (primitive.channels - 1);
   if (protocol == Protocol::simple) route.slot_return = costs.network_slot_return;
-  if (is_relayed(out[0])) route.latency += costs.fabric_latency[protocol];
+  if (is_relayed(out[0])) route.latency += costs.fabric_hop(protocol);
   add_side(hop.from, sender.send[from.local], out, &Router::Uplink::up);
   route.sender_loads = route.loads.size();
   add_side(hop.to, receiver.receive[to.local], in, &Router::Uplink::down);
 }
 
-void HopCosts::add_switch_hop(const Hop& hop, Route& route) const {
+// One block feeds the switch for every head, and empties it for every head.
+void HopCosts::add_switch_hop(const Hop& hop, const Primitive& primitive, Route& route) const {
   const int rank = std::min(hop.from, hop.to);
   const Rank& own = ranks_[rank];
   const int local = communicator.ranks[rank].local, other = local == 0 ? 1 : 0;
@@ -101,21 +131,31 @@ void HopCosts::add_switch_hop(const Hop& hop, Route& route) const {
   const int link = rank == hop.from ? peers[local][other].path.links.front() : peers[other][local].path.links.back();
   route.loads = {{own.first_link + link, 1 / own.costs->nvls_efficiency}, {own.memory, 1}};
   route.latency = own.costs->nvls_latency;
-  route.channel_rate = own.costs->channel_rate.simple * own.speed;
+  const Bandwidth for_all = own.costs->nvls_channel_rate;
+  route.channel_rate = (for_all.value > 0 ? for_all / primitive.flows : own.costs->channel_rate.simple) * own.speed;
+}
+
+// Blocks that add must first see each other's flags, which costs as much as a hop.
+void HopCosts::add_local_work(int rank, const Primitive& primitive, Route& route) const {
+  const bool adds = primitive.kind == Primitive::Kind::sum;
+  route.loads.assign(1, {ranks_[rank].memory, 2});
+  route.channel_rate = (adds ? of(rank).reduce_channel_rate : of(rank).copy_channel_rate) * ranks_[rank].speed;
+  route.latency = adds ? of(rank).fabric_hop(primitive.protocol) : Duration{};
 }
 
 void HopCosts::route(const Hop& hop, const Primitive& primitive, Route& route) const {
   route.slot_return = {};
-  if (std::max(hop.from, hop.to) >= communicator.size()) return add_switch_hop(hop, route);
+  if (primitive.kind >= Primitive::Kind::copy) return add_local_work(hop.from, primitive, route);
+  if (std::max(hop.from, hop.to) >= communicator.size()) return add_switch_hop(hop, primitive, route);
   const Protocol protocol = primitive.protocol;
   const CollectiveCosts& costs = of(hop.from);
-  const bool between_nodes = communicator.ranks[hop.from].node != communicator.ranks[hop.to].node;
+  const bool between_nodes = crosses_network(hop);
   const bool is_p2p = primitive.kind == Primitive::Kind::p2p;
-  route.channel_rate =
-      costs.channel_rate[protocol] * (primitive.kind == Primitive::Kind::two_way ? costs.tree_channel_share : 1);
+  Bandwidth& rate = route.channel_rate;
+  rate = costs.channel_rate[protocol] * (primitive.kind == Primitive::Kind::two_way ? costs.tree_channel_share : 1);
   if (is_p2p) {
     const Bandwidth simple = between_nodes ? costs.p2p_network_channel_rate : costs.p2p_channel_rate;
-    route.channel_rate = protocol == Protocol::simple ? simple : std::min(simple, route.channel_rate);
+    rate = protocol == Protocol::simple ? simple : std::min(simple, rate);
   }
   // The sender reads the data; it is written into the receiver's buffer, and then added to or stored in its own.
   route.loads.assign(1, {ranks_[hop.from].memory, 1});
@@ -125,11 +165,24 @@ void HopCosts::route(const Hop& hop, const Primitive& primitive, Route& route) c
     add_peer_hop(hop, primitive, wire_bytes_[protocol], route);
   }
   route.loads.push_back({ranks_[hop.to].memory, 2});
-  route.channel_rate = route.channel_rate * ranks_[hop.from].speed;
+  route.latency += primitive.copied_out / of(hop.to).store_channel_rate;
+  if (protocol == Protocol::ll) forward_by_words(costs, primitive, between_nodes, route);
+
+  double seconds_a_byte = 1 / (rate.value * ranks_[hop.from].speed) + primitive.stored / costs.store_channel_rate.value;
+  if (const double piece = primitive.piece.value; piece > 0) {
+    // Simple ends each piece with a fence and a flag.
+    if (protocol == Protocol::simple)
+      seconds_a_byte += (is_p2p ? costs.p2p_chunk_overhead : costs.slice_overhead).value / piece;
+    if (between_nodes) seconds_a_byte = std::max(seconds_a_byte, time_between_messages(costs, primitive).value / piece);
+  }
+  rate = {{1 / seconds_a_byte}};
 }
 
-Route HopCosts::local(int rank, Bandwidth CollectiveCosts::*rate) const {
-  return {{{ranks_[rank].memory, 2}}, 0, of(rank).*rate * ranks_[rank].speed, {}};
+// A thread on the host hands the NIC one message at a time, for each of the channels that leave by it.
+Duration HopCosts::time_between_messages(const CollectiveCosts& costs, const Primitive& primitive) const {
+  const int rings = primitive.flows > 1 ? 1 : communicator.situation.rings;
+  const int channels = (primitive.channels + rings - 1) / rings;
+  return (primitive.protocol == Protocol::simple ? costs.simple_message_time : costs.ll_message_time) * channels;
 }
 
 }  // namespace ringcast

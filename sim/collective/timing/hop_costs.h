@@ -24,11 +24,21 @@ struct Route {
 // The part of the library's kernel that moves the data.
 struct Primitive {
   // A tree's blocks may split their threads between two directions. Sends and receives have a kernel of their own.
-  enum class Kind { one_way, two_way, p2p };
+  // A copy and a sum work within one rank's own memory.
+  enum class Kind { one_way, two_way, p2p, copy, sum };
   Protocol protocol = Protocol::simple;
   Kind kind = Kind::one_way;
-  int channels = 1;  // at work in the collective
+  int channels = 1;   // at work in the collective
+  Bytes piece;        // what a channel sends between two signals; zero if that does not count
+  double stored = 0;  // the share of its bytes that the channel must also copy out of the connection's buffer
+  Bytes copied_out;   // what the receiver copies so before a piece counts as arrived
+  int flows = 1;      // that one channel serves at once
+  Bytes chunk;        // the part of a piece that a flow moves before the next hop may start; zero for all of it
 };
+
+// Adds the loads of `bytes` that take `leg`, on a machine whose link 0 is the cluster's `first_link`.
+void add_leg_loads(const Machine& machine, int first_link, const Leg& leg, const CollectiveCosts& costs, double bytes,
+                   bool polls, std::vector<Load>& loads);
 
 // The communicator may have been planned for another edit of the hardware's cluster, if none of its links is down
 // there.
@@ -38,10 +48,12 @@ class HopCosts {
 
   // Overwrites `route`, whose storage is kept for the next call.
   void route(const Hop& hop, const Primitive& primitive, Route& route) const;
-  // One channel at work within a rank's own memory, at one of the model's rates.
-  Route local(int rank, Bandwidth CollectiveCosts::*rate) const;
 
   const CollectiveCosts& of(int rank) const { return *ranks_[rank].costs; }
+  bool crosses_network(const Hop& hop) const {
+    return std::max(hop.from, hop.to) < communicator.size() &&
+           communicator.ranks[hop.from].node != communicator.ranks[hop.to].node;
+  }
   // The leaf that the first port of the rank's own host plugs into.
   int first_leaf(int rank) const { return leaf_of(rank, communicator.ranks[rank].first_port); }
 
@@ -59,10 +71,12 @@ class HopCosts {
   };
 
   int leaf_of(int rank, int port) const;
-  void add_path(int rank, const std::vector<int>& links, const Primitive& primitive, double bytes, Route& route) const;
+  void add_leg(int rank, const Leg& leg, const Primitive& primitive, double bytes, Route& route) const;
   void add_peer_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
   void add_network_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
-  void add_switch_hop(const Hop& hop, Route& route) const;
+  void add_switch_hop(const Hop& hop, const Primitive& primitive, Route& route) const;
+  Duration time_between_messages(const CollectiveCosts& costs, const Primitive& primitive) const;
+  void add_local_work(int rank, const Primitive& primitive, Route& route) const;
 
   std::vector<Rank> ranks_;
   ByProtocol<double> wire_bytes_;  // for each byte of payload; the rest are flags

@@ -33,12 +33,15 @@ class LinkLoads {
   // Of the busiest among some links, or among all.
   Duration busiest(std::span<const Load> among) const;
   Duration busiest() const { return busiest(loads_); }
+  // For each kind of link in use, the busiest and how long it needs.
+  std::vector<std::pair<int, Duration>> busiest_of_each_kind() const;
 
  private:
   bool is_listed(int link) const { return place_of_[link] >= 0; }
 
   std::vector<Bandwidth> capacities_;  // by link
-  std::vector<int> place_of_;          // by link; negative unless it is listed
+  std::span<const ClusterLink> links_;
+  std::vector<int> place_of_;  // by link; negative unless it is listed
   std::vector<Load> loads_;
 };
 

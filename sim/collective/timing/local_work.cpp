@@ -6,32 +6,31 @@
 namespace ringcast {
 namespace {
 
-Route local_route(const HopCosts& costs, const LocalWork& work, int rank) {
-  return costs.local(rank, work.reduces ? &CollectiveCosts::reduce_channel_rate : &CollectiveCosts::copy_channel_rate);
-}
-
-// Blocks that add must first see each other's flags, which costs as much as a hop.
-Duration local_latency(const HopCosts& costs, const Phase& phase, const LocalWork& work, int rank) {
-  return work.reduces ? costs.of(rank).fabric_latency[phase.protocol] : Duration{};
+Primitive local_primitive(const Phase& phase, const LocalWork& work) {
+  return {phase.protocol, work.reduces ? Primitive::Kind::sum : Primitive::Kind::copy};
 }
 
 }  // namespace
 
 FoldedPhase fold(const HopCosts& costs, const Phase& phase, const LocalWork& work, LinkLoads& loads) {
   Duration channel_time, latency;
+  Route route;
   for (int rank = 0; rank < costs.communicator.size(); ++rank) {
-    const Route route = local_route(costs, work, rank);
+    costs.route({rank, rank}, local_primitive(phase, work), route);
     loads.add(route.loads, work.size.value);
     channel_time = std::max(channel_time, work.size / work.channels / route.channel_rate);
-    latency = std::max(latency, local_latency(costs, phase, work, rank));
+    latency = std::max(latency, route.latency);
   }
-  return one_stream(work.size / work.channels, channel_time, std::max(channel_time, loads.busiest()) + latency, loads);
+  FoldedPhase folded =
+      one_stream(work.size / work.channels, channel_time, std::max(channel_time, loads.busiest()) + latency, loads);
+  folded.hops = {{{}, local_primitive(phase, work), {}, 1}};
+  return folded;
 }
 
 void expand(const HopCosts& costs, const Phase& phase, const LocalWork& work, Chunks& chunks) {
+  Route route;
   for (int rank = 0; rank < costs.communicator.size(); ++rank) {
-    Route route = local_route(costs, work, rank);
-    route.latency = local_latency(costs, phase, work, rank);
+    costs.route({rank, rank}, local_primitive(phase, work), route);
     for (int channel = 0; channel < work.channels; ++channel)
       chunks.add(Transfer{chunks.add(route, {rank, channel}), work.size / work.channels});
   }

@@ -97,8 +97,13 @@ class MscclExpansion {
   void add_block(const MscclProgram::Block& block) {
     std::optional<int> send, copy, add, last;
     if (costs_ != nullptr) {
-      copy = chunks_.add(costs_->local(block.rank, &CollectiveCosts::store_channel_rate), {block.rank, block.channel});
-      add = chunks_.add(costs_->local(block.rank, &CollectiveCosts::reduce_channel_rate), {block.rank, block.channel});
+      Route local;
+      costs_->route({block.rank, block.rank}, {program_.protocol, Primitive::Kind::sum}, local);
+      local.latency = {};
+      add = chunks_.add(local, {block.rank, block.channel});
+      local.channel_rate =
+          local.channel_rate * (costs_->of(block.rank).store_channel_rate / costs_->of(block.rank).reduce_channel_rate);
+      copy = chunks_.add(local, {block.rank, block.channel});
       if (block.send) send = chunks_.add(Route{}, {block.rank, block.channel, block.send});
       if (send) costs_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
     }

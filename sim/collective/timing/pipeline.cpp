@@ -17,8 +17,15 @@ constexpr double kSettled = 0.002;  // a refinement that moves the time by less 
 
 Bytes channel_share(const Pipeline::Flow& flow) { return bytes(flow.data.length) / flow.channels.total; }
 
+// The network carries a whole step of the buffer at a time, however finely the chunks within a node are cut.
 Primitive primitive_of(const Phase& phase, const Pipeline& pipeline, const Pipeline::Flow& flow) {
-  return {phase.protocol, pipeline.forks ? Primitive::Kind::two_way : Primitive::Kind::one_way, flow.channels.total};
+  const Bytes share = channel_share(flow);
+  return {.protocol = phase.protocol,
+          .kind = pipeline.forks ? Primitive::Kind::two_way : Primitive::Kind::one_way,
+          .channels = flow.channels.total,
+          .piece = share / piece_count(share, phase.chunk * pipeline.slots / kBufferSteps),
+          .flows = pipeline.flows_per_channel,
+          .chunk = phase.chunk};
 }
 
 class PipelineFold {
@@ -52,11 +59,14 @@ class PipelineFold {
     }
 
     const std::vector<Load> links = loads_.loads();
-    return join_flows(flows_, loads_, [&](std::size_t flow) {
+    FoldedPhase folded = join_flows(flows_, loads_, [&](std::size_t flow) {
       for (const StageUse& use : uses_of(flow)) {
         loads_.add(links[use.link].link, use.time == 0 ? 0 : links[use.link].bytes * use.time / link_times[use.link]);
       }
     });
+    folded.hops = std::move(typical_);
+    folded.fills = true;
+    return folded;
   }
 
  private:
@@ -78,8 +88,11 @@ class PipelineFold {
     first_use_.push_back(uses_.size());
     Duration channel_time;
     Route route;
+    // Every node has its hops, but the critical path crosses the network only once for each level of a tree.
+    const double levels = std::log2(costs_.communicator.node_count());
     for (const Hop& hop : flow.hops) {
       costs_.route(hop, primitive, route);
+      if (flows_.empty()) note_hop(hop, primitive, route, costs_.crosses_network(hop) ? levels : 1, typical_);
       channel_time = std::max(channel_time, share / route.channel_rate);
       Stage stage{chunks, (share / route.channel_rate).value};
       for (const Load& load : route.loads) {
@@ -137,6 +150,7 @@ class PipelineFold {
   const Pipeline& pipeline_;
   LinkLoads& loads_;
   std::vector<Flow> flows_;
+  std::vector<TypicalHop> typical_;
   std::vector<Stage> stages_;           // flow after flow
   std::vector<Waits> waits_;            // by stage
   std::vector<StageUse> uses_;          // with links by their places in `loads_`

@@ -17,7 +17,7 @@ struct Passes {
 
 Passes passes_of(const Phase& phase, const Rotation& rotation, const Rotation::Ring& ring) {
   const int ranks = static_cast<int>(ring.hops.size());
-  const Bytes block = bytes(ring.data.length) / ranks / ring.channels.total;
+  const Bytes block = bytes(ring.data.length) / ring.block_count() / ring.channels.total;
   const double count = piece_count(block, phase.chunk);
   const int steps = (ranks - 1) * (rotation.scatters && rotation.gathers ? 2 : 1);
   return {count, steps, block / count / rotation.slices, count * steps * rotation.slices};
@@ -28,12 +28,9 @@ bool stores_apart(const Phase& phase) { return phase.protocol == Protocol::simpl
 
 // While one channel stores, the others keep the link busy. So the stores of all passes but the last count as time of
 // the channel, and lower its rate; the last is a step of its own.
-void route_step(const HopCosts& costs, const Phase& phase, const Rotation::Ring& ring, const Passes& passes,
-                const Hop& hop, Route& route) {
-  costs.route(hop, {phase.protocol, Primitive::Kind::one_way, ring.channels.total}, route);
-  if (!stores_apart(phase)) return;
-  const double stored = (passes.count - 1) / passes.count / passes.steps;  // for each byte sent
-  route.channel_rate = route.channel_rate / (1 + stored * (route.channel_rate / costs.of(hop.from).store_channel_rate));
+Primitive step_primitive(const Phase& phase, const Rotation::Ring& ring, const Passes& passes) {
+  return {phase.protocol, Primitive::Kind::one_way, ring.channels.total, passes.slice,
+          stores_apart(phase) ? (passes.count - 1) / passes.count / passes.steps : 0};
 }
 
 struct HopTime {
@@ -132,8 +129,9 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
   const auto add_ring = [&](std::size_t index) {
     const Rotation::Ring& ring = rotation.rings[index];
     const Passes passes = passes_of(phase, rotation, ring);
+    const Primitive primitive = step_primitive(phase, ring, passes);
     for (const Hop& hop : ring.hops) {
-      route_step(costs, phase, ring, passes, hop, route);
+      costs.route(hop, primitive, route);
       loads.add(route.loads, passes.slice.value * passes.slices * ring.channels.count());
     }
   };
@@ -141,13 +139,17 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
 
   std::vector<Flow> flows;
   std::vector<HopTime> times;
+  std::vector<TypicalHop> typical;
+  Duration slot_wait, store_wait;
   for (const Rotation::Ring& ring : rotation.rings) {
     const Passes passes = passes_of(phase, rotation, ring);
     Flow& flow = flows.emplace_back(Flow{passes.slice * passes.slices});
     Duration store;
     times.clear();
+    const Primitive primitive = step_primitive(phase, ring, passes);
     for (const Hop& hop : ring.hops) {
-      route_step(costs, phase, ring, passes, hop, route);
+      costs.route(hop, primitive, route);
+      if (flows.size() == 1) note_hop(hop, primitive, route, 1, typical);
       const Duration alone = flow.per_channel / route.channel_rate;
       const Duration shared = std::max(alone, loads.busiest(route.loads));
       flow.channel_time = std::max(flow.channel_time, alone);
@@ -155,9 +157,19 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
       times.push_back({shared / passes.slices, route.latency, route.slot_return});
       if (stores_apart(phase)) store = std::max(store, passes.slice / costs.of(hop.from).store_channel_rate);
     }
-    flow.latency = std::max(Duration{}, ring_time(times, rotation, passes, store) - flow.transfer);
+    const Duration total = ring_time(times, rotation, passes, store);
+    flow.latency = std::max(Duration{}, total - flow.transfer);
+    if (flows.size() > 1) continue;
+    store_wait = ending(times[0], rotation, store);
+    if (costs.communicator.node_count() == 1) continue;
+    for (HopTime& time : times) time.slot_return = {};
+    slot_wait = total - ring_time(times, rotation, passes, store);
   }
-  return join_flows(flows, loads, add_ring);
+  FoldedPhase folded = join_flows(flows, loads, add_ring);
+  folded.hops = std::move(typical);
+  folded.slot_wait = slot_wait;
+  folded.store_wait = store_wait;
+  return folded;
 }
 
 void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation, Chunks& chunks) {
@@ -170,7 +182,7 @@ void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation,
       const int first_route = static_cast<int>(chunks.routes.size());
       for (const Hop& hop : ring.hops) {
         const int route = chunks.add(Route{}, {hop.from, ring.channels.channel(index), hop.to});
-        route_step(costs, phase, ring, passes, hop, chunks.routes[route]);
+        costs.route(hop, step_primitive(phase, ring, passes), chunks.routes[route]);
         chunks.add(Route{.channel_rate = costs.of(hop.from).store_channel_rate},
                    {hop.from, ring.channels.channel(index)});
       }
@@ -185,7 +197,7 @@ void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation,
         Transfer transfer{first_route + 2 * rank + (sends ? 0 : 1), passes.slice};
         if (sends) {
           const int block = ring.blocks[(rank - step - (rotation.scatters ? 1 : 0) + 2 * ranks) % ranks];
-          const Span part = ring.data.piece(block, ranks)
+          const Span part = ring.data.piece(block, ring.block_count())
                                 .piece(ring.channels.channel(index), ring.channels.total)
                                 .piece(pass * slices + slice, pieces);
           transfer.source = {hop.from, Buffer::data, part.offset};

@@ -13,6 +13,7 @@ Bytes size_of(const Send& send) { return bytes(send.span.length) * send.count; }
 struct ChunkedSend {
   Bytes per_channel;
   double chunks = 1;
+  Primitive primitive;
 };
 
 // With Simple, a chunk has arrived once the receiver has copied it out of the connection's buffer.
@@ -20,9 +21,12 @@ ChunkedSend route_send(const HopCosts& costs, const Phase& phase, const Rounds& 
                        Route& route) {
   const Bytes per_channel = size_of(send) / rounds.channels;
   const double chunks = piece_count(per_channel, phase.chunk);
-  costs.route({send.from, send.to}, {phase.protocol, Primitive::Kind::one_way, rounds.channels}, route);
-  if (phase.protocol == Protocol::simple) route.latency += per_channel / chunks / costs.of(send.to).store_channel_rate;
-  return {per_channel, chunks};
+  const Primitive primitive{.protocol = phase.protocol,
+                            .channels = rounds.channels,
+                            .piece = per_channel / chunks,
+                            .copied_out = phase.protocol == Protocol::simple ? per_channel / chunks : Bytes{}};
+  costs.route({send.from, send.to}, primitive, route);
+  return {per_channel, chunks, primitive};
 }
 
 // One channel's part of the rounds. The data goes by way of the receiver's inbox, in transfers that take no time: it is
@@ -69,7 +73,7 @@ class RoundsExpansion {
   // Returns the last.
   int add_chunks(const Send& send, int after) {
     const int route = chunks_.add(Route{}, {send.from, channel_, send.to});
-    const auto [per_channel, count] = route_send(costs_, phase_, rounds_, send, chunks_.routes[route]);
+    const auto [per_channel, count, primitive] = route_send(costs_, phase_, rounds_, send, chunks_.routes[route]);
     for (int chunk = 0; chunk < count; ++chunk) {
       const int added = chunks_.add(Transfer{.route = route, .size = per_channel / count, .reduces = send.reduces});
       chunks_.after_sent(added, std::exchange(after, added));
@@ -96,6 +100,7 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rounds& rounds
   std::vector<Progress> ranks(costs.communicator.size());
   LinkLoads of_round(costs.hardware);
   Route route;
+  std::vector<TypicalHop> typical;
   for (const std::vector<Send>& round : rounds.rounds) {
     of_round.clear();
     for (const Send& send : round) {
@@ -104,7 +109,8 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rounds& rounds
     }
     const std::vector<Progress> before = ranks;
     for (const Send& send : round) {
-      const auto [per_channel, chunks] = route_send(costs, phase, rounds, send, route);
+      const auto [per_channel, chunks, primitive] = route_send(costs, phase, rounds, send, route);
+      if (&send == round.data()) note_hop({send.from, send.to}, primitive, route, 1, typical);
       const Duration alone = per_channel / route.channel_rate;
       const Duration each = std::max(alone, of_round.busiest(route.loads)) / chunks;
       const Progress& was = before[send.from];
@@ -121,7 +127,9 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rounds& rounds
     most = {std::max(most.clock, rank.clock), std::max(most.channel_time, rank.channel_time),
             std::max(most.per_channel, rank.per_channel)};
   }
-  return one_stream(most.per_channel, most.channel_time, most.clock, loads);
+  FoldedPhase folded = one_stream(most.per_channel, most.channel_time, most.clock, loads);
+  folded.hops = std::move(typical);
+  return folded;
 }
 
 void expand(const HopCosts& costs, const Phase& phase, const Rounds& rounds, Chunks& chunks) {

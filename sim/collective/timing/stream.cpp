@@ -37,7 +37,25 @@ Flow joined_flow(const std::vector<Flow>& flows, const std::vector<std::size_t>&
   return joined;
 }
 
+FoldedPhase with_link_times(const LinkLoads& loads) {
+  FoldedPhase phase{.busiest = loads.busiest_of_each_kind()};
+  for (const auto& [link, time] : phase.busiest) phase.link_time = std::max(phase.link_time, time);
+  return phase;
+}
+
 }  // namespace
+
+void note_hop(const Hop& hop, const Primitive& primitive, const Route& route, double count,
+              std::vector<TypicalHop>& hops) {
+  constexpr std::size_t kMostKinds = 6;
+  const std::pair kind(route.latency, route.loads.size());
+  const auto known = std::ranges::find(hops, kind, &TypicalHop::kind);
+  if (known != hops.end()) {
+    known->count += count;
+  } else if (hops.size() < kMostKinds) {
+    hops.push_back({hop, primitive, kind, count});
+  }
+}
 
 const Stream& FoldedPhase::last_in_step() const {
   return *std::max_element(streams.begin(), streams.end(),
@@ -62,7 +80,7 @@ FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
   if (flows.empty()) return one_stream({}, {}, {}, loads);
   auto sets = alike_flows(flows, kAlike);
   for (double factor = kAlike; !sets;) sets = alike_flows(flows, factor *= factor);
-  FoldedPhase phase{.link_time = loads.busiest()};
+  FoldedPhase phase = with_link_times(loads);
   for (const std::vector<std::size_t>& members : *sets) {
     if (sets->size() > 1) {
       loads.clear();
@@ -74,7 +92,7 @@ FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
 }
 
 FoldedPhase one_stream(Bytes per_channel, Duration channel_time, Duration total, const LinkLoads& loads) {
-  FoldedPhase phase{.link_time = loads.busiest()};
+  FoldedPhase phase = with_link_times(loads);
   const Duration transfer = std::max(phase.link_time, channel_time);
   phase.streams.push_back(
       {{per_channel, channel_time, transfer, std::max(Duration{}, total - transfer)}, loads.loads()});

@@ -22,10 +22,25 @@ struct Stream : Flow {
   std::vector<Load> loads;
 };
 
+// One hop of each kind that a phase has, so that other costs can be tried without folding it again.
+struct TypicalHop {
+  Hop hop;
+  Primitive primitive;
+  std::pair<Duration, std::size_t> kind;  // its latency and its count of loads
+  double count = 0;                       // of such hops on the critical path, in proportion to the others
+};
+void note_hop(const Hop& hop, const Primitive& primitive, const Route& route, double count,
+              std::vector<TypicalHop>& hops);
+
 struct FoldedPhase {
   std::string name;
   std::vector<Stream> streams;
-  Duration link_time;  // of the busiest link
+  Duration link_time;                             // of the busiest link
+  std::vector<std::pair<int, Duration>> busiest;  // link of each kind
+  std::vector<TypicalHop> hops;
+  Duration slot_wait;   // the part of its latency that is spent waiting for free slots
+  Duration store_wait;  // and that in storing the last chunk
+  bool fills = false;   // its latency includes a piece's time at every hop
 
   // The stream that ends last if all keep in step. Where their channels carry equal amounts, sharing links fairly
   // changes that time only if the stream's busiest link is not the phase's, and then shortens it.

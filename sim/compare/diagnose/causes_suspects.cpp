@@ -74,7 +74,7 @@ std::vector<SuspectLink> representative_links(const Cluster& cluster, const std:
   std::map<std::pair<std::string, bool>, std::vector<double>> loads_taken;
   std::set<std::string> targets;
   for (const LinkUse& use : busiest_first) {
-    if (use.kind == LinkKind::memory) continue;
+    if (use.kind == LinkKind::memory || use.kind == LinkKind::host_memory) continue;
     SuspectLink link = suspect_link(cluster, use);
     std::vector<double>& loads = loads_taken[{link.noun, link.joins_cpus}];
     const bool is_new_load = loads.empty() || use.load < 0.8 * loads.back();

@@ -7,6 +7,7 @@
 #include "sim/compare/diagnose/diagnosis_times.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
+#include "sim/predict/copies.h"
 
 namespace ringcast {
 namespace {
@@ -31,39 +32,26 @@ struct TimedGroup {
   std::map<std::pair<std::optional<int>, std::optional<int>>, std::vector<double>> rates;
 };
 
-std::optional<int> rank_of_device(const Machine& machine, std::optional<int> device, const Place& place) {
-  if (!device) return std::nullopt;
-  if (const auto gpu = machine.gpu_numbered(*device)) return gpu;
-  fail_at(place, "has a GPU {}, and the topology {} has no such device", *device, machine.name);
-}
-
-std::optional<Bandwidth> predicted_rate(const System& system, const Path& path, Traffic traffic) {
-  const bool is_own_link = path.type == PathType::fabric && path.links.size() == 1;
-  if (path.links.empty() || (traffic == Traffic::all_pairs && !is_own_link)) return std::nullopt;
-  const CollectiveCosts& costs = system.hardware().costs(0);
-  Bandwidth rate = system.hardware().capacity(path.links[0]);
-  for (const int link : path.links) rate = std::min(rate, system.hardware().capacity(link));
-  const double back = path.type == PathType::fabric ? costs.fabric_reverse_share : costs.pcie_reverse_share;
-  return traffic == Traffic::one_way ? rate : rate / (1 + back);
+std::optional<Bandwidth> predicted_rate(const System& system, const Leg& leg, Traffic traffic) {
+  if (!is_predictable(leg, traffic)) return std::nullopt;
+  return copy_rate(system.hardware(), leg, traffic != Traffic::one_way).rate;
 }
 
 // By name and predicted rate.
 using TimedGroups = std::map<std::pair<std::string, double>, TimedGroup>;
 
-TimedGroups group_rates(const System& system, const std::vector<std::vector<Path>>& paths,
-                        const std::vector<LinkRate>& rates) {
+TimedGroups group_rates(const System& system, const std::vector<LinkRate>& rates) {
   constexpr std::array traffic_names{"one way", "both ways", "all pairs at once"};
   const Machine& machine = system.cluster.machine(0);
   TimedGroups groups;
   for (const LinkRate& rate : rates) {
-    const auto from = rank_of_device(machine, rate.from, rate.place), to = rank_of_device(machine, rate.to, rate.place);
-    const int gpu = from ? *from : to.value();
-    const int own = machine.gpus[gpu].device;
-    const Path& path = paths[gpu][from && to ? machine.gpus[*to].device : machine.cpu_of(own).value_or(own)];
+    const auto [from, to, numa] = ends_of(rate, machine);
+    const Leg leg = leg_of_copy(machine, {from, to});
+    const Path& path = leg.path;
     const std::string ends = !to     ? "GPU to host"
                              : !from ? "host to GPU"
                                      : fmt::format("GPU to GPU ({})", name_of(path.type, machine.fabric));
-    const auto predicted = predicted_rate(system, path, rate.traffic);
+    const auto predicted = predicted_rate(system, leg, rate.traffic);
     const std::pair key{ends + ", " + traffic_names.at(static_cast<int>(rate.traffic)),
                         predicted.value_or(Bandwidth{}).value};
     const TimedGroup empty{rate.traffic, path.type == PathType::fabric, !from || !to, predicted};
@@ -123,17 +111,16 @@ bool LinkDiagnosis::failed() const {
 
 LinkDiagnosis diagnose_links(const System& system, const std::vector<LinkRate>& rates) {
   const Machine& machine = system.cluster.machine(0);
-  std::vector<std::vector<Path>> paths;
   std::set<std::string> untimed;
   for (const int from : all_gpus(machine)) {
-    paths.push_back(paths_from(machine, machine.gpus[from].device));
+    const std::vector<Path> paths = paths_from(machine, machine.gpus[from].device);
     for (const int to : all_gpus(machine)) {
-      if (paths[from][machine.gpus[to].device].type == PathType::fabric) untimed.insert(pair_name({from, to}));
+      if (paths[machine.gpus[to].device].type == PathType::fabric) untimed.insert(pair_name({from, to}));
     }
   }
   LinkDiagnosis diagnosis{rates.at(0).place.file};
   std::map<std::string, SlowLink> slow;
-  for (const auto& [key, group] : group_rates(system, paths, rates)) {
+  for (const auto& [key, group] : group_rates(system, rates)) {
     const std::vector<TimedPair> pairs = timed_pairs(group);
     LinkGroup summary{key.first, pairs.size(), pairs[0].rate, normal_rate(pairs), group.predicted};
     const bool is_strict = group.is_fabric && group.traffic != Traffic::all_pairs;

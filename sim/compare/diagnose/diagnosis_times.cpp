@@ -84,7 +84,8 @@ std::string_view name_of(SizeMark mark) {
 
 JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, std::optional<double> tolerance,
                          bool staged) {
-  JudgedSize size{predicted, measured, tolerance ? tolerance : predicted.trust.band};
+  // A band that rests on no comparable measurement is too weak to pass or fail a machine by.
+  JudgedSize size{predicted, measured, tolerance || predicted.trust.rough ? tolerance : predicted.trust.band};
   const double fixed = 1 - predicted.transfer / predicted.time;
   size.range = fixed <= kBandwidthBound ? SizeRange::large
                : fixed < kLatencyBound  ? SizeRange::middle

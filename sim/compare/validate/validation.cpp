@@ -8,8 +8,8 @@
 
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
+#include "sim/predict/copies.h"
 #include "sim/predict/kernel.h"
-#include "sim/predict/peer_copy.h"
 
 namespace ringcast {
 namespace {
@@ -52,9 +52,9 @@ class PointPredictor {
     return {result.time, result.trust, to_string(result.limit)};
   }
 
-  PointPrediction operator()(const PeerCopyPoint& copy, SystemOptions options) {
+  PointPrediction operator()(const CopyPoint& copy, SystemOptions options) {
     options.gpus.clear();
-    const PeerCopyResult result = predict_peer_copy(system_for(options), copy.from, copy.to, copy.size);
+    const CopyResult result = predict_copy(system_for(options), copy.ends, copy.size);
     return {result.time, result.trust, result.limit};
   }
 

@@ -6,6 +6,7 @@
 #include "sim/predict/collectives.h"
 #include "sim/predict/kernel.h"
 #include "sim/scenario/scenario.h"
+#include "sim/topology/host/shared_links.h"
 #include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
@@ -41,9 +42,10 @@ class ValidationPlanner {
     if (scenario_.point_count() > kMostValidationPoints) too_many();
     for (std::size_t i = 0; i < scenario_.point_count(); ++i) add_workload(expand_point(scenario_, i), i);
     if (const auto section = scenario_.root().find("validate")) {
-      section->allow_only({"tolerance", "p2p"});
+      section->allow_only({"tolerance", "p2p", "host"});
       if (const auto tolerance = section->find("tolerance")) plan_.tolerance = parse_word(*tolerance, parse_share);
       if (const auto sizes = section->find("p2p")) add_peer_copies(*sizes);
+      if (const auto sizes = section->find("host")) add_host_copies(*sizes);
     }
     return std::move(plan_);
   }
@@ -54,20 +56,20 @@ class ValidationPlanner {
   }
 
   // Empty without a topology.
-  const std::vector<MachineGpu>& gpus_of(const std::string& topology) {
+  const Machine& machine_of(const std::string& topology) {
     Warnings reported_when_predicting;
-    if (!topology.empty() && !gpus_.contains(topology)) {
-      gpus_[topology] = read_machine(topology, reported_when_predicting).gpus;
-    }
-    return gpus_[topology];
+    if (!topology.empty() && !machines_.contains(topology))
+      machines_[topology] = read_machine(topology, reported_when_predicting);
+    return machines_[topology];
   }
+  int gpus_of(const std::string& topology) { return static_cast<int>(machine_of(topology).gpus.size()); }
 
   SystemOptions on_machine(SystemOptions system) {
     if (!machine_.topology.empty()) system.topology = machine_.topology;
     if (!machine_.model.empty()) system.model = machine_.model;
     if (system.model.empty()) system.model = arch_;
     if (system.model.empty() && !system.topology.empty())
-      system.model = model_name_for(gpus_of(system.topology).at(0).ids);
+      system.model = shipped_model_for(machine_of(system.topology), machine_of(system.topology).gpus.at(0).ids);
     system.set.insert(system.set.end(), machine_.set.begin(), machine_.set.end());
     return system;
   }
@@ -134,15 +136,15 @@ class ValidationPlanner {
     } else if (!system.gpus.empty()) {
       call.gpus = static_cast<int>(parse_integer(system.gpus, "gpus, as a count,", 1, kMostGpusPerNode));
     } else {
-      call.gpus = static_cast<int>(gpus_of(system.topology).size());
+      call.gpus = gpus_of(system.topology);
       if (call.gpus == 0) throw Unmeasurable{"it needs a topology, or the number of GPUs"};
     }
     if (!system.nodes.empty()) call.nodes = static_cast<int>(parse_integer(system.nodes, "nodes", 1, kMostRanks));
   }
 
   void add_collective(const CollectiveRequest& request, const SystemOptions& system) {
-    if (!(system.ranks + system.graph + system.tuner).empty() || !system.msccl.empty()) {
-      throw Unmeasurable{"a plan cannot hold ranks, graph, tuner or msccl"};
+    if (!(system.ranks + system.graph + system.tuner + system.env_file).empty() || !system.msccl.empty()) {
+      throw Unmeasurable{"a plan cannot hold ranks, graph, tuner, env_file or msccl"};
     }
     CallPoint call{.collective = request.collective,
                    .dtype = request.type,
@@ -162,13 +164,30 @@ class ValidationPlanner {
   // Between every two GPUs of the first node, each way.
   void add_peer_copies(const JsonView& sizes) {
     const SystemOptions system = on_machine(expand_point(scenario_, 0).system);
-    const int gpus = static_cast<int>(gpus_of(system.topology).size());
+    const int gpus = gpus_of(system.topology);
     for (const JsonView& item : sizes.one_or_more()) {
       const Bytes size = parse_word(item, parse_size);
       attempt("p2p " + to_string(size), system, [&] {
         if (gpus < 2) throw Unmeasurable{"a peer-to-peer copy needs a topology with two GPUs"};
         for (int pair = 0; pair < gpus * gpus; ++pair) {
-          if (pair / gpus != pair % gpus) add(PeerCopyPoint{pair / gpus, pair % gpus, size}, system);
+          if (pair / gpus != pair % gpus) add(CopyPoint{{pair / gpus, pair % gpus}, size}, system);
+        }
+      });
+    }
+  }
+
+  // Between every GPU of the first node and every NUMA domain of its dump, each way.
+  void add_host_copies(const JsonView& sizes) {
+    const SystemOptions system = on_machine(expand_point(scenario_, 0).system);
+    for (const JsonView& item : sizes.one_or_more()) {
+      const Bytes size = parse_word(item, parse_size);
+      attempt("host copies of " + to_string(size), system, [&] {
+        if (system.topology.empty()) throw Unmeasurable{"they need a topology"};
+        for (const Device& cpu : machine_of(system.topology).devices) {
+          for (int gpu = 0; cpu.kind == DeviceKind::cpu && gpu < gpus_of(system.topology); ++gpu) {
+            add(CopyPoint{{gpu, {}, numa_domain_of(cpu)}, size}, system);
+            add(CopyPoint{{{}, gpu, numa_domain_of(cpu)}, size}, system);
+          }
         }
       });
     }
@@ -179,7 +198,7 @@ class ValidationPlanner {
   std::string arch_;
   ValidationPlan plan_;
   std::set<std::string> seen_;
-  std::map<std::string, std::vector<MachineGpu>> gpus_;
+  std::map<std::string, Machine> machines_;
   std::map<std::string, std::function<KernelCost(const Kernel&)>> kernels_;
 };
 

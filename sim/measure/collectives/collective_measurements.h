@@ -33,7 +33,12 @@ struct CollectiveRun {
   std::vector<CollectivePoint> points;
 };
 
-// One entry of a TransferBench table.
+struct CopyEnds {
+  std::optional<int> from, to;  // GPUs; nothing for host memory
+  std::optional<int> numa;      // the domain of that memory; nothing for the GPU's own
+};
+
+// One entry of a TransferBench table, or a large copy by ringcast-measure.
 struct LinkRate {
   // What else was running: nothing, the opposite direction, or every pair of GPUs.
   enum class Traffic { one_way, both_ways, all_pairs };
@@ -42,6 +47,7 @@ struct LinkRate {
   std::optional<int> from, to;  // GPU device numbers; nothing for host memory
   Traffic traffic = Traffic::one_way;
   Bandwidth rate;
+  std::optional<int> numa;  // the domain of that memory, where the GPU itself made the copy
 };
 
 }  // namespace ringcast

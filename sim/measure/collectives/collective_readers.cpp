@@ -26,7 +26,7 @@ void fail_on_wrong_results(const Place& place, std::string_view evidence) {
 
 std::string library_from_code(std::string_view name, std::int64_t code) {
   return code < 10000 ? fmt::format("{}-{}.{}", name, code / 1000, code / 100 % 10)
-                      : fmt::format("{}-{}.{}", name, code / 10000, code / 100 % 100);
+                      : fmt::format("{}-{}.{}.{}", name, code / 10000, code / 100 % 100, code % 100);
 }
 
 }  // namespace ringcast

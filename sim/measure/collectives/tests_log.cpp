@@ -111,7 +111,17 @@ void read_preamble_line(std::string_view line, Preamble& preamble) {
     if (is_library && i + 2 < words.size() && words[i + 1] == "version" && words[i + 2].starts_with("2.")) {
       const auto parts = split(words[i + 2], ".-+");
       const auto minor = parts.size() > 1 ? number_with_unit(parts[1]) : std::nullopt;
-      if (minor) run.library = fmt::format("{}-2.{}", lower(words[i]), minor->number);
+      const auto patch = parts.size() > 2 ? to_integer(parts[2]) : std::nullopt;
+      // The banner goes on to name the ROCm, and every rank's debug line may then repeat the version.
+      const std::string named =
+          minor ? fmt::format("{}-2.{}{}", lower(words[i]), minor->number, patch ? "." + parts[2] : "") : "";
+      if (!run.library.starts_with(named)) run.library = named;
+    }
+    if (words[i] == "ROCm" && i + 2 < words.size() && words[i + 1] == "version" && !run.library.empty() &&
+        !contains(run.library, "rocm")) {
+      const auto parts = split(words[i + 2], ".-+");
+      if (parts.size() > 1 && to_integer(parts[0]) && to_integer(parts[1]))
+        run.library += fmt::format("-rocm{}.{}", parts[0], parts[1]);
     }
     if (const auto code = words[i].find("ccl-library=") == 1 ? to_integer(words[i].substr(13)) : std::nullopt) {
       run.library = library_from_code(words[i].substr(0, 4), *code);

@@ -2,13 +2,13 @@
 // Comment lines such as "# arch: sm90" name the GPU.
 #include "sim/core/text.h"
 #include "sim/measure/kernels/kernel_readers.h"
-#include "sim/measure/notes.h"
+#include "sim/measure/validation_file.h"
 
 namespace ringcast {
 namespace {
 
 // The validation program also times transfers and overlap, in the same file.
-bool names_a_kernel(const std::string& name) { return !name.empty() && name != "p2p" && name != "overlap"; }
+bool names_a_kernel(const std::string& name) { return !name.empty() && !names_a_copy(name) && name != "overlap"; }
 
 }  // namespace
 

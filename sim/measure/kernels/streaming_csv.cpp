@@ -8,7 +8,8 @@
 namespace ringcast {
 
 bool is_streaming_csv(const InputFile& file) {
-  return has_csv_header(file.text, {"kernel", "bytes", "time_us"}) && !has_csv_header(file.text, {"kernel", "m"});
+  return has_csv_header(file.text, {"kernel", "bytes", "time_us"}) && !has_csv_header(file.text, {"kernel", "m"}) &&
+         !has_csv_header(file.text, {"kernel", "devices"});
 }
 
 void read_streaming_csv(const InputFile& file, Measurements& into) {

@@ -73,8 +73,8 @@ void add_collective_curves(const std::vector<TimedSeries>& series, Page& page) {
             ChartPoint{result.size.value, curves == &time ? result.time.us() : result.bus_bandwidth().gb_per_s()});
         if (each.style == Series::Style::line) point.note = to_string(result.choice);
         if (!result.trust.band) continue;
-        point.low = point.y / (1 + *result.trust.band);
-        point.high = point.y * (1 + *result.trust.band);
+        point.low = curves == &time ? point.y * result.trust.low() : point.y / result.trust.high();
+        point.high = curves == &time ? point.y * result.trust.high() : point.y / result.trust.low();
       }
     }
   }

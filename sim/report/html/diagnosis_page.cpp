@@ -12,7 +12,8 @@ void add_run_curves(const RunDiagnosis& run, Page& page) {
   std::vector<CollectiveResult> predicted;
   for (const JudgedSize& size : run.judgement.sizes) {
     predicted.push_back(size.predicted);
-    predicted.back().trust.band = size.band;
+    Trust& trust = predicted.back().trust;
+    if (size.band != trust.band) trust = {.band = size.band, .below = 1 - 1 / (1 + size.band.value_or(0))};
   }
   std::vector<TimedSeries> series{{"predicted", predicted}};
   const auto add = [&](const std::string& name, Series::Style style, const auto& time_of) {

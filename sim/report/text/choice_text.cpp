@@ -19,9 +19,11 @@ std::string reason_text(const Choice& choice, const std::string& library) {
     case Reason::restricted_estimate:
       return library + "'s own estimate is lowest for it among those that NCCL_ALGO and NCCL_PROTO allow";
     case Reason::fallback:
-      return "NCCL_ALGO allows nothing that can run this collective here, so " + library + " falls back on a ring";
+      return "NCCL_ALGO and NCCL_PROTO allow nothing that " + library + " will run here, so it falls back on a ring";
     case Reason::size_table:
       return library + "'s own estimate picks the algorithm, and its table of sizes the protocol";
+    case Reason::tree_by_size:
+      return library + " runs a tree with LL at this size, whatever it estimates";
     case Reason::named_by_variable:
       return "NCCL_ALGO asks for it";
     case Reason::overridden:
@@ -32,6 +34,12 @@ std::string reason_text(const Choice& choice, const std::string& library) {
       return "it is a group of sends and receives";
     case Reason::direct_all_gather:
       return library + " sends a small all-gather straight to every peer";
+    case Reason::direct_reduce_scatter:
+      return library + " sends the blocks of a small reduce-scatter straight to their owners";
+    case Reason::hierarchical_all_gather:
+      return library + " gathers a small message across nodes first, and then within them";
+    case Reason::direct_kernel:
+      return library + "'s direct kernels (DDA) take this size on one node of eight GPUs";
     case Reason::msccl:
       return fmt::format("{}'s built-in MSCCL program takes this size on such a mesh", library);
     case Reason::mscclpp:

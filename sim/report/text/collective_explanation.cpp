@@ -14,20 +14,22 @@ std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
 
 std::string alternatives_text(const CollectiveResult& result) {
   Table table{{"algorithm", "protocol", "channels", "time", "busbw", "change", "library's estimate"}};
-  for (const auto& [choice, time] : result.alternatives) {
+  for (const auto& [choice, time, is_clearly_faster] : result.alternatives) {
     const bool chosen = choice.runs_as(result.choice);
     table.push_back({std::string(name_of(choice.algorithm)), std::string(name_of(choice.protocol)),
                      std::to_string(choice.channels), to_string(time), bus_bandwidth_at(result, time),
                      fmt::format("{:+.0f}%", (time / result.time - 1) * 100),
                      choice.library_estimate ? to_string(*choice.library_estimate) : "-", chosen ? "chosen" : ""});
   }
-  const auto& [best, time] = result.alternatives.front();
-  const std::string verdict =
-      time < result.time * 0.97
-          ? fmt::format("{} with {} would be {:.2f} times as fast{}", name_of(best.algorithm), name_of(best.protocol),
-                        result.time / time,
-                        best.algorithm == Algorithm::hierarchical ? " (a what-if: no library runs it)" : "")
-          : "none is more than 3% faster";
+  std::string verdict = "none is faster by more than the doubt";
+  if (const auto best = std::ranges::find_if(result.alternatives, &Alternative::is_clearly_faster);
+      best != result.alternatives.end()) {
+    const bool is_what_if =
+        best->choice.algorithm == Algorithm::hierarchical && result.collective == Collective::all_reduce;
+    verdict = fmt::format("{} with {} would be {:.2f} times as fast{}", name_of(best->choice.algorithm),
+                          name_of(best->choice.protocol), result.time / best->time,
+                          is_what_if ? " (a what-if: no library runs it)" : "");
+  }
   return fmt::format("  others    {}\n{}", verdict, table_text(table, kExplanationIndent));
 }
 
@@ -85,7 +87,9 @@ std::string explanation_text(const System& system, const CollectiveResult& resul
                         bus_bandwidth_at(result, result.bound->time), bound_text(system, *result.bound));
   }
   if (!result.alternatives.empty()) text += alternatives_text(result);
-  return text + fmt::format("  trust     {}: {}\n", trust_label(result.trust), result.trust.reason);
+  text += fmt::format("  band      {} to {} holds four measurements of five\n",
+                      to_string(result.time * result.trust.low()), to_string(result.time * result.trust.high()));
+  return text + fmt::format("  trust     {}: {}\n", name_of(result.trust.basis), result.trust.reason);
 }
 
 }  // namespace ringcast

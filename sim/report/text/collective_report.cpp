@@ -10,8 +10,6 @@
 namespace ringcast {
 namespace {
 
-// To the picosecond, or the byte a millisecond: further digits are noise.
-
 std::string_view rccl_tests_type(DataType type) {
   using enum DataType;
   return type == fp32   ? "float"
@@ -25,9 +23,10 @@ std::string collective_table(const System& system, const CollectiveRequest& requ
                              const CollectivePrediction& prediction) {
   using enum Collective;
   const Collective collective = request.collective;
-  std::string text = fmt::format("# ringcast prediction of {}_perf: {}\n# model {}, {}, {}, {}\n", name_of(collective),
-                                 printable(system.description()), printable(system.model.name), system.library.name(),
-                                 name_of(system.launch), request.in_place ? "in-place" : "out-of-place");
+  std::string text =
+      fmt::format("# ringcast prediction of {}_perf: {}\n# model {} ({}), {}, {}, {}\n", name_of(collective),
+                  printable(system.description()), printable(system.model.name), printable(system.gpu(0).product),
+                  system.library.name(), name_of(system.launch), request.in_place ? "in-place" : "out-of-place");
   for (const auto* settings : {&system.options.env, &system.options.set}) {
     if (!settings->empty()) text += fmt::format("# with {}\n", printable(join(*settings, " ")));
   }
@@ -61,7 +60,8 @@ std::string collective_table(const System& system, const CollectiveRequest& requ
 
 std::string collective_csv(const CollectivePrediction& prediction) {
   Table table{{"collective", "bytes", "ranks", "time_us", "algbw_GBps", "busbw_GBps", "algorithm", "protocol",
-               "channels", "launch_us", "latency_us", "transfer_us", "limit", "trust", "band", "held_time_us"}};
+               "channels", "launch_us", "latency_us", "transfer_us", "limit", "trust", "band", "held_time_us", "low_us",
+               "high_us"}};
   const auto number = [](double value) { return fmt::format("{:.3f}", value); };
   for (const CollectiveResult& result : prediction.results) {
     table.push_back({std::string(name_of(result.collective)), fmt::format("{:.0f}", result.size.value),
@@ -71,7 +71,8 @@ std::string collective_csv(const CollectivePrediction& prediction) {
                      std::to_string(result.choice.channels), number(result.launch.us()), number(result.latency.us()),
                      number(result.transfer.us()), to_string(result.limit), std::string(name_of(result.trust.basis)),
                      result.trust.band ? number(*result.trust.band) : "",
-                     result.flip && result.flip->held_time ? number(result.flip->held_time->us()) : ""});
+                     result.flip && result.flip->held_time ? number(result.flip->held_time->us()) : "",
+                     number(result.time.us() * result.trust.low()), number(result.time.us() * result.trust.high())});
   }
   return table_csv(table);
 }
@@ -97,7 +98,9 @@ Json explanation_json(const System& system, const CollectiveResult& result) {
                              {"load", six_places(link.load)}});
   }
   for (const Alternative& alternative : result.alternatives) {
-    json["alternatives"].emplace_back(choice_json(alternative.choice))["time_us"] = six_places(alternative.time.us());
+    json["alternatives"]
+        .emplace_back(choice_json(alternative.choice))
+        .update({{"time_us", six_places(alternative.time.us())}, {"clearly_faster", alternative.is_clearly_faster}});
   }
   return json;
 }
@@ -116,7 +119,7 @@ Json collective_json(const System& system, const CollectiveResult& result) {
                {"transfer_us", six_places(result.transfer.us())},
                {"limit", to_string(result.limit)},
                {"engine", name_of(result.engine)}});
-  add_trust(result.trust, json);
+  add_trust(result.trust, result.time, json);
   if (result.flip) json["flip"] = flip_json(*result.flip, result.time, &result.choice);
   if (!result.alternatives.empty()) json["explanation"] = explanation_json(system, result);
   return json;
@@ -125,13 +128,18 @@ Json collective_json(const System& system, const CollectiveResult& result) {
 }  // namespace
 
 std::string trust_label(const Trust& trust) {
-  return std::string(name_of(trust.basis)) + (trust.band ? fmt::format(" +-{:.0f}%", *trust.band * 100) : "");
+  if (!trust.band) return std::string(name_of(trust.basis));
+  const long above = std::lround(*trust.band * 100), below = std::lround((1 - trust.low()) * 100);
+  return above == below ? fmt::format("{} +-{}%", name_of(trust.basis), above)
+                        : fmt::format("{} -{}% +{}%", name_of(trust.basis), below, above);
 }
 
-void add_trust(const Trust& trust, Json& result) {
+void add_trust(const Trust& trust, Duration time, Json& result) {
   result["trust"] = name_of(trust.basis);
   result["band"] = trust.band ? Json(*trust.band) : Json();
   result["trust_reason"] = trust.reason;
+  result["low_us"] = trust.band ? Json(six_places(time.us() * trust.low())) : Json();
+  result["high_us"] = trust.band ? Json(six_places(time.us() * trust.high())) : Json();
 }
 
 std::string collective_report(const System& system, const CollectiveRequest& request,
@@ -146,8 +154,9 @@ std::string collective_report(const System& system, const CollectiveRequest& req
               {"node_types", system.options.node_types},
               {"scale_up", system.cluster.blueprint().scale_up},
               {"ranks", system.ranks.size()},
-              {"host", system.node_types[0].host},
-              {"transport", system.node_types[0].transport},
+              {"product", system.gpu(0).product},
+              {"host", system.node_types[0].host.name},
+              {"transport", system.node_types[0].network.name},
               {"library", system.library.name()},
               {"launch", name_of(system.launch)}}},
             {"results", Json::array()},

@@ -21,7 +21,7 @@ std::vector<std::string> flip_lines(const CollectivePrediction& prediction);
 
 // "calibrated +-3%"
 std::string trust_label(const Trust& trust);
-// The fields trust, band and trust_reason.
-void add_trust(const Trust& trust, Json& result);
+// The fields trust, band, trust_reason, low_us and high_us.
+void add_trust(const Trust& trust, Duration time, Json& result);
 
 }  // namespace ringcast

@@ -72,7 +72,7 @@ std::string trust_sentence(const RunDiagnosis& run) {
   const Trust& trust = top.predicted.trust;
   if (!top.band) {
     return fmt::format(
-        "The model has no error band here ({}), so only {:.0f} times the predicted time counts as slow; "
+        "Nothing comparable was measured ({}), so only {:.0f} times the predicted time counts as slow; "
         "--tolerance sets a band of your own.",
         trust.reason, top.limit);
   }

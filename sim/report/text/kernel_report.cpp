@@ -72,7 +72,7 @@ void add_kernel_cost(const KernelCost& cost, Json& entry) {
   entry["layout"] = cost.layout;
   add_occupancy(cost.occupancy, entry);
   entry["correction"] = cost.correction;
-  add_trust(cost.trust, entry);
+  add_trust(cost.trust, cost.time, entry);
   Json demands = Json::object();
   for (const auto& demand : cost.demands) demands.emplace(name_of(demand.resource), demand.time.us());
   entry["demands_us"] = std::move(demands);

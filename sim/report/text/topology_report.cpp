@@ -14,6 +14,7 @@ struct TopologyView {
   const Machine& machine;
   const std::vector<int>& gpus;
   Transports transports;
+  const TopologyFacts& facts;
 
   std::string gpu_name(std::size_t rank) const { return fmt::format("gpu{}", gpus[rank]); }
   std::string type(const Leg& leg) const { return std::string(name_of(leg.path.type, machine.fabric)); }
@@ -70,8 +71,9 @@ std::string path_matrix(const TopologyView& view) {
 std::string topology_text(const TopologyView& view) {
   const Machine& machine = view.machine;
   std::string text =
-      fmt::format("{}: {} x {}, {}\n\nHives\n", printable(machine.name), view.gpus.size(),
-                  printable(machine.gpus[view.gpus[0]].ids.arch), counted(machine.ports.size(), "network port"));
+      fmt::format("{}: {} x {}, {}\n{}, on a host like {}\n\nHives\n", printable(machine.name), view.gpus.size(),
+                  printable(machine.gpus[view.gpus[0]].ids.arch), counted(machine.ports.size(), "network port"),
+                  printable(view.facts.product), view.facts.host);
   const auto groups = hives(machine, view.gpus);
   for (const auto& hive : groups) {
     std::vector<std::string> names;
@@ -103,7 +105,11 @@ Json leg_json(const TopologyView& view, const Leg& leg) {
 
 Json topology_json(const TopologyView& view, const Warnings& warnings) {
   const Machine& machine = view.machine;
-  Json json{{"version", 1}, {"topology", machine.name}};
+  Json json{{"version", 1},
+            {"topology", machine.name},
+            {"model", view.facts.model},
+            {"product", view.facts.product},
+            {"host", view.facts.host}};
   for (const char* list : {"gpus", "nics", "hives", "paths", "nic_paths", "links"}) json[list] = Json::array();
   json["hives"] = hives(machine, view.gpus);
   for (std::size_t from = 0; from < view.gpus.size(); ++from) {
@@ -133,7 +139,7 @@ Json topology_json(const TopologyView& view, const Warnings& warnings) {
                             {"gdr", port.gdr}});
   }
   for (const Link& link : machine.links) {
-    if (link.kind == LinkKind::memory) continue;
+    if (link.is_memory()) continue;
     json["links"].push_back({{"from", machine.devices[link.from].name},
                              {"to", machine.devices[link.to].name},
                              {"kind", name_of(link.kind)},
@@ -174,7 +180,7 @@ std::string topology_dot(const Machine& machine) {
   }
   for (int index = 0; index < static_cast<int>(machine.links.size()); ++index) {
     const Link& link = machine.links[index];
-    if (link.kind == LinkKind::memory || (link.reverse && *link.reverse < index)) continue;
+    if (link.is_memory() || (link.reverse && *link.reverse < index)) continue;
     const bool between_gpus = link.is_fabric() && machine.devices[link.to].kind == DeviceKind::gpu;
     const std::string style = between_gpus ? fmt::format("color={}, constraint=false, penwidth={}",
                                                          link.reverse ? "darkgreen" : "red", link.width)
@@ -193,13 +199,13 @@ std::string link_label(const Link& link) {
   return link.kind == LinkKind::cpu ? to_string(link.raw) : fmt::format("{} x{}", name_of(link.kind), link.width);
 }
 
-std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules,
+std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TopologyFacts& facts,
                             const Warnings& warnings, const std::string& format) {
   constexpr std::array<std::string_view, 5> formats{"text", "json", "csv", "dot", "xml"};
   const std::string_view chosen = formats.at(choose(format, "format", formats));
   if (chosen == "dot") return topology_dot(machine);
   if (chosen == "xml") return topology_xml(machine);
-  const TopologyView view{machine, gpus, find_transports(machine, gpus, rules)};
+  const TopologyView view{machine, gpus, find_transports(machine, gpus, facts.rules), facts};
   return chosen == "text"  ? topology_text(view)
          : chosen == "csv" ? paths_csv(view)
                            : json_text(topology_json(view, warnings));

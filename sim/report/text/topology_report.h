@@ -1,12 +1,12 @@
 // A machine as a summary for people, as JSON, as CSV of its paths, and as a Graphviz drawing.
 #pragma once
 
-#include "sim/topology/host/transport.h"
+#include "sim/predict/node_model.h"
 
 namespace ringcast {
 
 // `format` is text, json, csv or dot. Ranks are numbered by their place in `gpus`.
-std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TransportRules& rules,
+std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TopologyFacts& facts,
                             const Warnings& warnings, const std::string& format);
 
 // "32 GT/s x16", "400 Gb/s", "xgmi x2"

@@ -39,7 +39,7 @@ std::optional<int> Machine::find_device(DeviceKind kind) const {
 
 std::string Machine::link_name(int link) const {
   const Link& named = links[link];
-  if (named.kind == LinkKind::memory) return devices[named.from].name + " memory";
+  if (named.is_memory()) return devices[named.from].name + " memory";
   for (std::size_t port = 0; port < ports.size(); ++port) {
     if (ports[port].link == link) return fmt::format("nic{} out", port);
     if (ports[port].link == named.reverse) return fmt::format("nic{} in", port);
@@ -104,7 +104,7 @@ std::optional<int> Machine::gpu_numbered(std::int64_t dev) const {
 }
 
 std::string_view name_of(LinkKind kind) {
-  constexpr std::array names{"xgmi", "nvlink", "c2c", "pcie", "cpu", "nic", "uplink", "memory"};
+  constexpr std::array names{"xgmi", "nvlink", "c2c", "pcie", "cpu", "nic", "uplink", "memory", "host_memory"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -151,6 +151,7 @@ void join_into_domain(Machine& domain, const Machine& node) {
     link.from = number_of[link.from];
     link.to = number_of[link.to];
     if (link.reverse) *link.reverse += first_link;
+    if (link.carrier) *link.carrier += first_link;
     domain.links.push_back(link);
   }
   for (MachineGpu gpu : node.gpus) {

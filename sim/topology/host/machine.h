@@ -17,11 +17,14 @@ inline constexpr int kMostGpusPerNode = 64;
 // A port this much slower than the fastest is for management, and the library leaves it out.
 inline constexpr double kManagementPortRatio = 8;
 inline constexpr int kMostNvlinks = 18;  // of one GPU
+inline constexpr Bandwidth kUnlimited = gb_per_s(5000);
 
 enum class DeviceKind { cpu, pci_switch, gpu, nic, nvswitch, network };
 
-// `nic` is a network port, `uplink` joins two tiers of the cluster's network, and `memory` is a GPU's own memory.
-enum class LinkKind { xgmi, nvlink, c2c, pcie, cpu, nic, uplink, memory };
+// `nic` is a network port, `uplink` joins two tiers of the cluster's network, `memory` is a GPU's own memory, and
+// `host_memory` a NUMA domain's.
+enum class LinkKind { xgmi, nvlink, c2c, pcie, cpu, nic, uplink, memory, host_memory };
+inline constexpr std::size_t kLinkKinds = 9;
 
 struct Device {
   DeviceKind kind = DeviceKind::cpu;
@@ -41,7 +44,9 @@ struct Link {
   double health = 1;  // the share of `raw` that a fault leaves; the library does not see it
   bool down = false;
   std::optional<int> reverse;
+  std::optional<int> carrier;  // the link whose wires it shares; the library takes each for a link of its own
 
+  bool is_memory() const { return from == to; }
   bool is_fabric() const { return kind == LinkKind::xgmi || kind == LinkKind::nvlink; }
   bool has_ends_of(const Link& other) const { return from == other.from && to == other.to; }
 };

@@ -44,7 +44,7 @@ void add_device(const Machine& machine, int device, Target& target) {
 }
 
 bool is_class(const std::string& name) {
-  constexpr std::array classes{"gpu", "xgmi", "nvlink", "c2c", "pcie", "cpu", "nic"};
+  constexpr std::array classes{"gpu", "xgmi", "nvlink", "c2c", "pcie", "cpu", "nic", "host_memory"};
   return std::ranges::count(classes, name) > 0;
 }
 
@@ -78,11 +78,19 @@ std::set<int> both_directions(const Machine& machine, const std::vector<int>& li
   return all;
 }
 
+// With both directions, and the links whose wires they share.
+std::set<int> carriers(const Machine& machine, const std::vector<int>& links) {
+  std::set<int> all = both_directions(machine, links);
+  for (const int link : both_directions(machine, links)) all.insert(machine.links[link].carrier.value_or(link));
+  return all;
+}
+
 void change_rate(Link& link, Bandwidth rate, bool may_be_fault) {
   if (may_be_fault && rate < link.raw) {
     link.health = rate / link.raw;
   } else {
-    if (!link.is_fabric() && link.kind != LinkKind::cpu) link.planned = link.planned * (rate / link.raw);
+    if (!link.is_fabric() && link.kind != LinkKind::cpu && !link.is_memory())
+      link.planned = link.planned * (rate / link.raw);
     link.raw = rate;
     link.health = 1;
   }
@@ -169,15 +177,15 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
                                    : what_if.property;
   if (property == "pcie_width" || property == "pcie_speed" || property == "pcie_generation") {
     if (target.slots.empty()) fail("{} has no PCIe link", what_if.target);
-    for (const int link : both_directions(machine, target.slots)) set_slot(what_if, machine.links[link], may_be_fault);
+    for (const int link : carriers(machine, target.slots)) set_slot(what_if, machine.links[link], may_be_fault);
   } else if (!target.gpus.empty()) {
     if (property == "state") fail("a GPU cannot be down; leave it out with --gpus or --ranks");
     for (const int gpu : target.gpus) set_gpu(what_if, machine, machine.gpus[gpu]);
   } else if (property == "bandwidth") {
-    for (const int link : both_directions(machine, target.links)) {
+    for (const int link : carriers(machine, target.links)) {
       set_bandwidth(what_if, machine.links[link], target.is_class, may_be_fault);
     }
-  } else if (property == "state") {
+  } else if (property == "state" && what_if.target != "host_memory") {
     constexpr std::array<std::string_view, 2> states{"up", "down"};
     const bool down = choose(what_if.value, "state", states) == 1;
     for (const int link : both_directions(machine, target.links)) machine.links[link].down = down;

@@ -96,7 +96,11 @@ void write_cpu(const Machine& machine, int device, pugi::xml_node system) {
   pugi::xml_node cpu = system.append_child("cpu");
   const CpuVendor vendor = machine.cpu.vendor;
   set(cpu, "numaid", machine.devices[device].name.substr(3));
-  set(cpu, "arch", vendor == CpuVendor::power ? "ppc64" : vendor == CpuVendor::other ? "" : "x86_64");
+  set(cpu, "arch",
+      vendor == CpuVendor::power   ? "ppc64"
+      : vendor == CpuVendor::arm   ? "arm64"
+      : vendor == CpuVendor::other ? ""
+                                   : "x86_64");
   set(cpu, "vendor", vendor == CpuVendor::amd ? "AuthenticAMD" : vendor == CpuVendor::intel ? "GenuineIntel" : "");
   set(cpu, "familyid", machine.cpu.family);
   set(cpu, "modelid", machine.cpu.model);

@@ -8,6 +8,7 @@
 #include "sim/core/text.h"
 #include "sim/core/xml.h"
 #include "sim/topology/host/faults.h"
+#include "sim/topology/host/shared_links.h"
 
 namespace ringcast {
 namespace {
@@ -16,7 +17,6 @@ constexpr std::size_t kMostDevices = 2048;
 constexpr std::size_t kMostCpus = 32;
 constexpr std::size_t kMostPorts = 128;
 constexpr std::int64_t kFastestPortMbits = 3'200'000;
-constexpr Bandwidth kUnlimited = gb_per_s(5000);
 constexpr const char* kHowToDump = "run any RCCL or NCCL job on the machine with NCCL_TOPO_DUMP_FILE=topo.xml";
 
 CpuId read_cpu_id(pugi::xml_node cpu) {
@@ -24,6 +24,7 @@ CpuId read_cpu_id(pugi::xml_node cpu) {
   return {vendor == "authenticamd"                   ? CpuVendor::amd
           : vendor == "genuineintel"                 ? CpuVendor::intel
           : xml_word(cpu, "arch").starts_with("ppc") ? CpuVendor::power
+          : xml_word(cpu, "arch").starts_with("arm") ? CpuVendor::arm
                                                      : CpuVendor::other,
           cpu.attribute("familyid").as_int(), cpu.attribute("modelid").as_int()};
 }
@@ -56,6 +57,7 @@ class MachineReader {
     for (std::size_t gpu = 0; gpu < machine_.gpus.size(); ++gpu) read_fabric(gpu);
     for (const Found& cable : cables_) add_cable(cable);
     count_hosts();
+    share_partition_links(machine_);
     return std::move(machine_);
   }
 
@@ -83,6 +85,7 @@ class MachineReader {
   void read_cpu(pugi::xml_node cpu) {
     if (cpus_.size() == kMostCpus) fail_at(xml_.place(cpu), "more than the limit of {} CPUs", kMostCpus);
     const int device = add_device(DeviceKind::cpu, fmt::format("cpu{}", std::max(0, cpu.attribute("numaid").as_int())));
+    machine_.links.push_back({device, device, LinkKind::host_memory, kUnlimited, kUnlimited});
     for (const Found& other : cpus_) machine_.connect({device, other.device, LinkKind::cpu});
     cpus_.push_back({cpu, device});
     machine_.cpu = read_cpu_id(cpu);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/core/text.h"
+#include "sim/topology/host/shared_links.h"
 
 namespace ringcast {
 namespace {
@@ -52,7 +53,10 @@ class TransportFinder {
 
   Leg staged_at_cpu_of(int owner, int from, int to) {
     const auto cpu = machine_.cpu_of(owner);
-    return {cpu ? joined(path(from, *cpu), path(*cpu, to)) : Path{}, true};
+    if (!cpu) return {{}, true};
+    const Path& written = path(from, *cpu);
+    return {joined(written, path(*cpu, to)), true, false, memory_of_cpu(machine_, *cpu),
+            machine_.devices[to].kind == DeviceKind::gpu ? written.links.size() : SIZE_MAX};
   }
 
   // RCCL pairs a NIC with the GPU whose bus id is closest, and declares them neighbours.
@@ -72,6 +76,7 @@ class TransportFinder {
     for (const Port& port : machine_.ports) {
       if (is_open(port)) fastest = std::max(fastest, machine_.links[port.link].raw);
     }
+    bool has_port = false;
     for (const Port& port : machine_.ports) {
       const Link& wire = machine_.links[port.link];
       Leg out{path(device(gpu), port.device)};
@@ -84,10 +89,16 @@ class TransportFinder {
         out = staged_at_cpu_of(device(gpu), device(gpu), port.device);
         in = staged_at_cpu_of(device(gpu), port.device, device(gpu));
       }
-      const PathType usable =
-          !is_open(port) || wire.raw * kManagementPortRatio < fastest ? PathType::none : PathType::local;
-      found_.send[gpu].push_back({joined(out.path, {usable, {port.link}, wire.planned}), out.staged});
-      found_.receive[gpu].push_back({joined({usable, {*wire.reverse}, wire.planned}, in.path), in.staged});
+      if (!rules_.gdr_read) out = staged_at_cpu_of(device(gpu), device(gpu), port.device);
+      const bool is_used = is_open(port) && (rules_.one_port ? !has_port && wire.raw == fastest
+                                                             : wire.raw * kManagementPortRatio >= fastest);
+      has_port |= is_used;
+      const PathType usable = is_used ? PathType::local : PathType::none;
+      out.path = joined(out.path, {usable, {port.link}, wire.planned});
+      in.path = joined({usable, {*wire.reverse}, wire.planned}, in.path);
+      if (in.host_memory) ++in.gpu_reads_from;
+      found_.send[gpu].push_back(std::move(out));
+      found_.receive[gpu].push_back(std::move(in));
     }
 
     const auto& legs = found_.receive[gpu];

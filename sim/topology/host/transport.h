@@ -21,10 +21,12 @@ struct PortFilter {
 struct TransportRules {
   PathType p2p_level = PathType::sys;  // the worst path that is used directly
   PathType gdr_level = PathType::pxb;
+  bool gdr_read = true;  // a NIC may read a GPU's memory, as well as write it
   bool shm = true;
   bool pxn = false;
   bool nvb = false;                   // a third GPU may forward between two that have no link
   bool pairs_nics_by_bus_id = false;  // in a guest that shows no PCIe switches
+  bool one_port = false;              // the first of the fastest
   PortFilter ports;
 
   auto operator<=>(const TransportRules&) const = default;
@@ -32,8 +34,10 @@ struct TransportRules {
 
 struct Leg {
   Path path;
-  bool staged = false;   // copied through host memory
-  bool network = false;  // between two GPUs of one node, yet through their NICs
+  bool staged = false;                    // copied through host memory
+  bool network = false;                   // between two GPUs of one node, yet through their NICs
+  std::optional<int> host_memory;         // the link of the memory that stages it
+  std::size_t gpu_reads_from = SIZE_MAX;  // the path's links from this one on carry a GPU's reads of that memory
 };
 
 // Indexed by position in the `gpus` given, and by port. Legs to and from a port include the port's own link.
