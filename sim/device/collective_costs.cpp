@@ -54,6 +54,7 @@ void CostParameter::set(CollectiveCosts& costs, double value) const { field(cost
 std::span<const CostParameter> cost_parameters() {
   using enum CostHome;
   using enum CostParameter::Kind;
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FIELD(member) [](CollectiveCosts& costs) -> double& { return costs.member; }
   static const std::vector<CostParameter> parameters{
       {"fabric_bandwidth", gpu, datasheet, "GB/s", 0, 0, 0, 0, FIELD(fabric_bandwidth.value)},

@@ -1,6 +1,7 @@
 #include "sim/calibrate/collectives/collective_samples.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
@@ -20,9 +21,8 @@ constexpr double kClosestSizes = 1.3;
 // From the largest size down, each at least `spacing` times the next.
 std::map<Bytes, Duration> median_times(const std::map<Bytes, std::vector<double>>& times, double spacing) {
   std::map<Bytes, Duration> medians;
-  for (auto each = times.rbegin(); each != times.rend(); ++each) {
-    if (medians.empty() || each->first * spacing <= medians.begin()->first)
-      medians[each->first] = seconds(quantile(each->second, 0.5));
+  for (const auto& [size, all] : std::views::reverse(times)) {
+    if (medians.empty() || size * spacing <= medians.begin()->first) medians[size] = seconds(quantile(all, 0.5));
   }
   return medians;
 }

@@ -20,7 +20,7 @@ constexpr double kBoundSoftness = 0.003;
 constexpr double kSlopeStep = 0.01, kLongestOffsetStep = 0.5;
 constexpr double kSettled = 0.01;
 // Of two offsets that explain the same runs, the later takes the blame only if it leaves this much less loss.
-constexpr double kClearGain = 1.5;
+constexpr double kWorthAJump = 1.5;
 
 // A term of the loss at x, and its slope over x, which stands for its curvature.
 struct Penalty {
@@ -158,12 +158,13 @@ class OffsetFitter {
     std::vector<Jump> jumps;
     for (int offset = 0; offset < x_.size(); ++offset) {
       if (!offsets_[offset].may_jump) continue;
-      if (const Jump each = best_jump(offset); each.gain > kClearGain) jumps.push_back(each);
+      if (const Jump each = best_jump(offset); each.gain > kWorthAJump) jumps.push_back(each);
     }
     const bool any = !jumps.empty();
     while (!jumps.empty()) {
       auto first = jumps.begin();
-      for (auto each = first; each != jumps.end(); ++each) first = each->gain > first->gain + kClearGain ? each : first;
+      for (auto each = first; each != jumps.end(); ++each)
+        first = each->gain > first->gain + kWorthAJump ? each : first;
       if (const Jump again = best_jump(first->offset); again.gain > first->gain / 2) x_[again.offset] = again.value;
       jumps.erase(first);
     }

@@ -224,7 +224,7 @@ LibraryVersion parse_library_version(const std::string& name, Warnings& warnings
   const std::vector<LibraryVersion>& known = known_versions(version ? version->library : "");
   if (known.empty() || version->major < known.front().major || version->major > known.back().major)
     refuse_library(name);
-  const LibraryVersion nearest = known_version_for(*version), release{version->library, version->major, version->minor};
+  LibraryVersion nearest = known_version_for(*version), release{version->library, version->major, version->minor};
   if (nearest.major == release.major && nearest.minor == release.minor) return nearest;
   if (release < known.front() || release > known.back())
     warn(warnings, "{} is modelled as {}.{}, the nearest known", name, nearest.major, nearest.minor);
