@@ -31,6 +31,31 @@ bool has_rows_for(const CalibrationPart& part, const Measurements& measurements)
                      [&](const auto& source) { return source.section == part.section; });
 }
 
+// Their times describe a fault, or a way of calling that the model does not have.
+void leave_out_unfit_runs(Measurements& measurements) {
+  constexpr Duration kLongCall = microseconds(5000);
+  Warnings left_out;
+  for (const CollectiveRun& run : measurements.failed_runs)
+    warn(left_out, "{}: this run is left out: {}", run.place.text(), account_for(*run.failure, run.evidence).reason);
+  for (CollectiveRun& run : measurements.collectives) {
+    if (run.is_split || !run.unmodelled_test.empty()) {
+      warn(left_out, "{}: this run is left out: {}", run.place.text(),
+           run.is_split ? "several groups shared the links" : run.unmodelled_test + " is not modelled");
+      run.points.clear();
+    }
+    const auto is_short = [&](const CollectivePoint& point) { return point.time < kLongCall; };
+    if (run.timing != CallTiming::back_to_back && std::erase_if(run.points, is_short) > 0)
+      warn(left_out, "{}: its calls were blocking or grouped, so those under {} are left out", run.place.text(),
+           to_string(kLongCall));
+  }
+  std::erase_if(measurements.collectives, [](const CollectiveRun& run) { return run.points.empty(); });
+  if (measurements.rows() == 0)
+    fail("nothing to calibrate from{}{}", left_out.empty() ? "" : "; ", join(left_out, "; "));
+  if (measurements.collectives.empty() && measurements.link_rates.empty())
+    std::erase_if(measurements.sources, [](const auto& source) { return source.section == "collectives"; });
+  measurements.warnings.insert(measurements.warnings.end(), left_out.begin(), left_out.end());
+}
+
 std::string base_model_name(const CalibrationRequest& request, const Measurements& measurements) {
   if (!request.model.empty()) return request.model;
   for (const auto& part : kCalibrationParts) {
@@ -78,6 +103,7 @@ Calibration calibrate(const CalibrationRequest& request) {
   CalibrationInput input{.request = request};
   for (const auto& text : request.set) input.what_ifs.push_back(parse_what_if(text));
   input.measurements = read_measurements(request.files);
+  leave_out_unfit_runs(input.measurements);
   input.base = with_measured_gpu(whole(load_model_file(base_model_name(request, input.measurements))), input.what_ifs);
 
   Calibration result{.base = input.base.name,

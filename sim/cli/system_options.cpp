@@ -2,8 +2,11 @@
 
 namespace ringcast {
 
-void add_system_options(Command& command, SystemOptions& options) {
-  command.required("--topology", options.topology, "A topology XML file, or the name of a shipped one");
+void add_system_options(Command& command, SystemOptions& options, bool needs_topology) {
+  const std::string topology =
+      "A topology XML file or a shipped one; with --model, also nvidia-smi, rocm-smi or amd-smi text, or a debug log";
+  if (needs_topology) command.required("--topology", options.topology, topology);
+  if (!needs_topology) command.option("--topology", options.topology, topology);
   command.option("--model", options.model, "A shipped model or a calibrated file; default by the topology's GPU");
   command.option(
       "--node-type", options.node_types,

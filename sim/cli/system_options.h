@@ -6,7 +6,7 @@
 
 namespace ringcast {
 
-void add_system_options(Command& command, SystemOptions& options);
+void add_system_options(Command& command, SystemOptions& options, bool needs_topology = true);
 
 // Those of them that say how a job was placed and run.
 void add_job_options(Command& command, SystemOptions& options);

@@ -3,10 +3,10 @@
 #include "sim/cli/subcommands.h"
 #include "sim/core/files.h"
 #include "sim/predict/system.h"
+#include "sim/predict/topology_source.h"
 #include "sim/report/html/collective_page.h"
 #include "sim/report/text/topology_report.h"
 #include "sim/topology/host/machine_edit.h"
-#include "sim/topology/host/topology_xml.h"
 
 namespace ringcast {
 
@@ -17,7 +17,8 @@ void add_topo(Command& root) {
   };
   const auto options = std::make_shared<Options>();
   Command command = root.subcommand("topo", "Show a machine's hives, PCIe tree and paths, and what looks wrong");
-  command.required("topology", options->topology, "A topology XML file, or the name of a shipped one");
+  command.required("topology", options->topology,
+                   "A topology XML file, the name of a shipped one, or the text of nvidia-smi, rocm-smi or amd-smi");
   command.option("--model", options->model, "The GPU's product or model, where the dump does not tell it");
   command.option("--gpus", options->gpus, "The first few GPUs (4), or a list (0,2,5)");
   command.option("--env", options->env, "An RCCL or NCCL variable that limits transports, as NAME=VALUE");
@@ -27,7 +28,7 @@ void add_topo(Command& root) {
   command.action([options] {
     refuse_to_replace(options->html, {options->topology});
     Warnings warnings;
-    Machine machine = read_machine(options->topology, warnings);
+    Machine machine = read_topology(options->topology, options->model, warnings);
     const std::vector<int> gpus = select_gpus(machine, options->gpus);
     const TopologyFacts facts = plan_dump(machine, gpus, options->model, options->env, warnings);
     edit_dump(options->set, machine);

@@ -20,6 +20,7 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) fail_at(place, "cannot read: {}", std::strerror(errno));
   std::string content;
+  if (const auto size = std::filesystem::file_size(path, ignored); size <= limit.value) content.reserve(size);
   std::array<char, 1 << 16> block;
   for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
     content.append(block.data(), count);
@@ -34,9 +35,13 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit) {
 
 std::string read_text(const std::filesystem::path& path, Bytes limit) {
   std::string text = read_bytes(path, limit);
+  require_text(text, path);
+  return text;
+}
+
+void require_text(std::string& text, const std::filesystem::path& path) {
   if (text.find('\0') != std::string::npos) fail_at({path.string()}, "is binary or UTF-16; save it as UTF-8 text");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {

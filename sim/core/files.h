@@ -18,6 +18,9 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit = kLargest
 // As read_bytes, for UTF-8 text: drops a byte-order mark and refuses binary and UTF-16 files.
 std::string read_text(const std::filesystem::path& path, Bytes limit = kLargestFile);
 
+// The same for bytes that were read from `path`.
+void require_text(std::string& text, const std::filesystem::path& path);
+
 // Replaces the file in one step: a failure or a kill leaves the old one whole.
 void write_file(const std::filesystem::path& path, std::string_view content);
 

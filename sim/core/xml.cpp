@@ -20,7 +20,10 @@ struct XmlNormaliser : pugi::xml_tree_walker {
 }  // namespace
 
 XmlFile::XmlFile(const std::filesystem::path& path, const std::string& expected_root)
-    : file_(path.string()), text_(read_text(path, mib(64))) {
+    : XmlFile(read_text(path, mib(64)), path.string(), expected_root) {}
+
+XmlFile::XmlFile(std::string text, std::string file, const std::string& expected_root)
+    : file_(std::move(file)), text_(std::move(text)) {
   const auto first = text_.find('<');
   if (first == std::string::npos) fail_at({file_}, "is not XML: expected a <{}> element", expected_root);
   if (const auto root = text_.find("<" + expected_root);

@@ -17,6 +17,7 @@ class XmlFile {
  public:
   // Text before the element `expected_root`, as in a copy from a web page, is skipped. Names become lower case.
   XmlFile(const std::filesystem::path& path, const std::string& expected_root);
+  XmlFile(std::string text, std::string file, const std::string& expected_root);
 
   pugi::xml_node root() const { return document_.document_element(); }
   Place place(pugi::xml_node node) const;

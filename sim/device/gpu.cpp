@@ -141,6 +141,7 @@ Gpu read_gpu(const ModelFile& model) {
           .vector_rate = read_unit_rates(section["vector_rate"]),
           .matrix_rate = read_unit_rates(section["matrix_rate"])};
   if (const auto share = section.find("rated_share")) gpu.rated_share = positive_number(*share, "ratio");
+  if (const auto pcie = section.find("pcie_generation")) gpu.pcie_generation = static_cast<int>(pcie->integer(3, 6));
   if (const auto linked = section.find("linked")) gpu.is_linked = linked->boolean();
   if (const auto p2p = section.find("pcie_p2p")) gpu.pcie_p2p = p2p->boolean();
   if (const auto inherits = section.find("inherits_fits")) gpu.inherits_fits = inherits->boolean();

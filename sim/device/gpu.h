@@ -55,6 +55,7 @@ struct Gpu {
   // FLOP a clock on one compute unit. A type that is absent has no such unit.
   std::map<DataType, double> vector_rate;
   std::map<DataType, double> matrix_rate;
+  int pcie_generation = 4;     // for topologies that do not say
   bool is_linked = false;      // it comes almost only on boards with xGMI or NVLink between the GPUs
   bool pcie_p2p = true;        // its stock driver lets it reach another GPU over PCIe
   bool inherits_fits = false;  // from another product of its architecture

@@ -88,7 +88,7 @@ ModelFile read_product(const std::filesystem::path& file, const std::string& nam
   root.allow_only({"version", "note", "match", "gpu", "collectives", "steps"});
   const ModelFile base = read_model_parts(file.parent_path().parent_path(), name, true);
   // A misspelt key would silently keep the architecture's figure.
-  std::vector<std::string> known{"last_level", "rated_share", "linked", "pcie_p2p"};
+  std::vector<std::string> known{"last_level", "rated_share", "linked", "pcie_p2p", "pcie_generation"};
   const JsonView base_gpu = base.root()["gpu"];
   for (const auto& item : base_gpu.json().items()) known.push_back(item.key());
   if (const auto gpu = root.find("gpu")) gpu->allow_only(known);

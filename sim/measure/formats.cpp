@@ -15,11 +15,15 @@ struct InputFormat {
   void (*read)(const InputFile&, Measurements&);
 };
 
+constexpr InputFormat kTestsLog{"rccl-tests or nccl-tests log", "collectives", is_tests_log, read_tests_log};
+constexpr InputFormat kTransferBench{"TransferBench output", "collectives", is_transferbench, read_transferbench};
+constexpr InputFormat kDebugLog{"RCCL or NCCL debug output", "collectives", is_debug_log, read_debug_log};
+
 constexpr InputFormat kInputFormats[] = {
-    {"rccl-tests or nccl-tests log", "collectives", is_tests_log, read_tests_log},
+    kTestsLog,
     {"rccl-tests JSON or CSV", "collectives", is_tests_records, read_tests_records},
     {"nccl-tests JSON", "collectives", is_nccl_tests_json, read_nccl_tests_json},
-    {"TransferBench output", "collectives", is_transferbench, read_transferbench},
+    kTransferBench,
     {"collective measurement CSV", "collectives", is_collective_csv, read_collective_csv},
     {"copies in a measurement CSV", "collectives", has_copy_rows, read_copy_rows},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
@@ -38,21 +42,41 @@ constexpr InputFormat kInputFormats[] = {
     {"rocprofv3 CSV", "kernels", is_rocprofv3_csv, read_rocprofv3_csv},
 };
 
-void read_any_format(const InputFile& file, Measurements& into) {
-  const std::size_t rows_at_start = into.rows();
-  const std::size_t warnings_at_start = into.warnings.size();
-  std::vector<std::string> known;
-  bool recognised = false;
-  for (const auto& format : kInputFormats) {
-    known.emplace_back(format.name);
-    if (!format.recognise(file)) continue;
+std::size_t findings_in(const Measurements& measurements) {
+  return measurements.failed_runs.size() + measurements.debug_logs.size();
+}
+
+}  // namespace
+
+// Processes that share a debug file leave holes in it.
+InputFile read_input_file(const std::filesystem::path& path) {
+  InputFile file{path, read_bytes(path)};
+  if (is_debug_log(file)) std::ranges::replace(file.text, '\0', ' ');
+  require_text(file.text, path);
+  return file;
+}
+
+bool read_known_format(const InputFile& file, Measurements& into) {
+  const std::size_t warnings_at_start = into.warnings.size(), findings_at_start = findings_in(into);
+  bool recognised = false, has_rows = false;
+  const auto read_as = [&](const InputFormat& format) {
+    if (!format.recognise(file)) return;
     recognised = true;
     const std::size_t before = into.rows();
     format.read(file, into);
-    if (into.rows() > before) into.sources.push_back({file.name(), format.name, format.section, into.rows() - before});
+    if (into.rows() == before) return;
+    has_rows = true;
+    into.sources.push_back({file.name(), format.name, format.section, into.rows() - before});
+  };
+  // Logs come by the thousand or by the hundred megabytes, and are no tables.
+  if (contains(file.text, "# nThread") || is_debug_log(file)) {
+    read_as(kTestsLog);
+    read_as(kTransferBench);
+    if (!recognised) read_as(kDebugLog);
+  } else {
+    std::ranges::for_each(kInputFormats, read_as);
   }
-  if (!recognised) fail_at({file.name()}, "unknown format; the known ones are {}", join(known, ", "));
-  if (into.rows() > rows_at_start) return;
+  if (!recognised || has_rows || findings_in(into) > findings_at_start) return recognised;
   std::string causes;
   for (std::size_t i = warnings_at_start; i < into.warnings.size(); ++i) {
     const std::string& warning = into.warnings[i];
@@ -61,7 +85,11 @@ void read_any_format(const InputFile& file, Measurements& into) {
   fail_at({file.name()}, "has no usable row{}", causes);
 }
 
-}  // namespace
+void fail_on_unknown_format(const InputFile& file) {
+  std::vector<std::string> known{kDebugLog.name};
+  for (const InputFormat& format : kInputFormats) known.emplace_back(format.name);
+  fail_at({file.name()}, "unknown format; the known ones are {}", join(known, ", "));
+}
 
 Measurements read_measurements(const std::vector<std::string>& paths) {
   Measurements measurements;
@@ -69,7 +97,8 @@ Measurements read_measurements(const std::vector<std::string>& paths) {
     const bool is_folder = std::filesystem::is_directory(path);
     const auto file = is_folder ? std::filesystem::path(path) / "pmc_perf.csv" : std::filesystem::path(path);
     if (!is_folder || std::filesystem::exists(file)) {
-      read_any_format({file, read_text(file)}, measurements);
+      const InputFile input = read_input_file(file);
+      if (!read_known_format(input, measurements)) fail_on_unknown_format(input);
       continue;
     }
     const std::size_t before = measurements.rows();
@@ -77,6 +106,7 @@ Measurements read_measurements(const std::vector<std::string>& paths) {
     if (measurements.rows() == before) fail_at({path}, "has no usable row");
     measurements.sources.push_back({path, "rocprofv3 folder", "kernels", measurements.rows() - before});
   }
+  attach_debug_logs(measurements);
   return measurements;
 }
 

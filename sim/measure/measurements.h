@@ -23,7 +23,8 @@ struct Measurements {
   std::vector<ProfiledKernel> profiles;
   std::vector<CollectiveRun> collectives;
   std::vector<LinkRate> link_rates;
-  std::optional<Place> wrong_result;  // a collective row that was left out for computing one
+  std::vector<CollectiveRun> failed_runs;  // without points
+  std::vector<DebugLog> debug_logs;
 
   std::vector<MeasurementSource> sources;
   Warnings warnings;
@@ -42,6 +43,12 @@ struct InputFile {
 
   std::string name() const { return path.string(); }
 };
+
+InputFile read_input_file(const std::filesystem::path& path);
+
+// Whether its format is known. Fails if it is, and the file has nothing of use.
+bool read_known_format(const InputFile& file, Measurements& into);
+[[noreturn]] void fail_on_unknown_format(const InputFile& file);
 
 // Reads files, and profile folders, of any known format. Fails on an unknown format and on a file with no usable row.
 Measurements read_measurements(const std::vector<std::string>& paths);

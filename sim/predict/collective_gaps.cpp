@@ -44,6 +44,9 @@ void add_unmeasured_parts(const NodeModel& node, const Communicator& communicato
       !(measured_here && communicator.variables().gdr_level >= PathType::pxb))
     gaps.emplace_back("data is staged in host memory, where hosts with the same GPUs differ up to sixfold", 0.1, 0.4,
                       true);
+  if (communicator.types[0]->machine->rates_are_assumed && !model.is_of_a_site &&
+      (communicator.node_count() > 1 || communicator.medium() != "fabric"))
+    gaps.emplace_back("the topology is no dump, so the rates of its PCIe links and NICs are assumed", 0.2, 0.6, true);
   if (model.inherits_fits) gaps.emplace_back("the model was fitted on another product", 0.1, 0.1, true);
   if (!model.series.empty() && !on_its_medium)
     gaps.emplace_back(fmt::format("the model was not fitted on GPUs joined by {}", communicator.medium()), 0.1, 0.2,

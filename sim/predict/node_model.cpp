@@ -44,7 +44,9 @@ Gpu as_partition(Gpu gpu, const GpuIds& ids) {
 }
 
 Gpu hardware_of(const Machine& machine, const GpuIds& ids, const ModelFile& model) {
-  return machine.partitioned ? as_partition(read_gpu(model), ids) : read_gpu(model);
+  Gpu gpu = read_gpu(model);
+  gpu.pcie_p2p &= !machine.refuses_p2p;
+  return machine.partitioned ? as_partition(gpu, ids) : gpu;
 }
 
 // A site's model knows its own network. Otherwise the fastest port speaks for all, since the others may be for

@@ -2,7 +2,7 @@
 
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
-#include "sim/topology/host/topology_xml.h"
+#include "sim/predict/topology_source.h"
 
 namespace ringcast {
 namespace {
@@ -91,8 +91,9 @@ struct System::Parts {
                        : parse_integer(options.scale_up, "scale-up, as a count of nodes,", 1, kMostGpusPerDomain);
     std::vector<Machine> machines;
     for (const NodeTypeOption& type : types) {
-      Machine& machine = machines.emplace_back(
-          read_machine(type.topology, warnings, scale_up > 1 ? Wiring::switched : Wiring::as_dumped));
+      Machine& machine =
+          machines.emplace_back(read_topology(type.topology, type.model.empty() ? options.model : type.model, warnings,
+                                              scale_up > 1 ? Wiring::switched : Wiring::as_dumped));
       if (machines.size() == 1 && options.scale_up.empty()) scale_up = machine.dumped_hosts;
       check_domain(machine, scale_up);
       // The model given for the first type serves the others that have its GPU.

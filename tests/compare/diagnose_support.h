@@ -22,7 +22,7 @@ inline CollectiveRun simulated_run(const SystemOptions& options, Collective coll
 
 inline Diagnosis diagnose_runs(const std::vector<CollectiveRun>& runs,
                                const DiagnoseRequest& request = {{"mi300x-8"}}) {
-  return diagnose(request, {.collectives = runs});
+  return diagnose(request, {{.collectives = runs}});
 }
 
 // The run with its times from `smallest` to `largest` multiplied.

@@ -60,10 +60,18 @@ TEST(IsThisNumberNormal, WithNothingToCompareOnlyAWideGapIsSlow) {
   EXPECT_EQ(diagnose_runs({slowed_run(run, 0.1)}, {{"gigaio-16"}}).runs[0].judgement.health, Health::faster);
 }
 
-TEST(IsThisNumberNormal, AHarmfulVariableInTheLogIsPointedOut) {
-  CollectiveRun run = simulated_run({.topology = "mi300x-8", .env = {"NCCL_MAX_NCHANNELS=4"}});
-  run.env = {"NCCL_MAX_NCHANNELS=4"};
-  EXPECT_THAT(diagnosis_as_text(diagnose_runs({run})), HasSubstr("obeys the log's NCCL_MAX_NCHANNELS=4; without that"));
+TEST(IsThisNumberNormal, WhatAChosenProtocolCostsIsPointedOut) {
+  CollectiveRun run = simulated_run({.topology = "mi300x-8", .env = {"NCCL_PROTO=LL"}});
+  run.env = {"NCCL_PROTO=LL"};
+  EXPECT_THAT(diagnosis_as_text(diagnose_runs({run})), HasSubstr("obeys the log's NCCL_PROTO=LL; without that"));
+}
+
+TEST(IsThisNumberNormal, SmallSizesAloneFailOnlyWithACauseOrFromThreefold) {
+  CollectiveRun run = sound_node_run();
+  std::tie(run.launch, run.library) = std::pair(Launch::process_per_gpu, "rccl-2.27");
+  EXPECT_EQ(health_of(slowed_run(run, 2.2, {}, kib(256))), Health::undecided);
+  EXPECT_EQ(health_of(slowed_run(run, 2.2, {}, kib(256)), "10%"), Health::slow);
+  EXPECT_EQ(health_of(slowed_run(run, 4, {}, kib(256))), Health::slow);
 }
 
 TEST(IsThisNumberNormal, NotWithNvlsOnOneThreadBlock) {
@@ -243,8 +251,8 @@ TEST(IsThisNumberNormal, NotBesideAWrongResult) {
   const std::string rows =
       "collective,nodes,gpus,bytes,time_us,status\nall_reduce,1,8,1G,6000,ok\nall_reduce,1,8,2G,,wrong\n";
   const Outcome run = run_ringcast({"diagnose", scratch_file("wrong.csv", rows), "--topology", "mi300x-8"});
-  EXPECT_EQ(run.status, 2);
-  EXPECT_THAT(run.err, HasSubstr("wrong.csv:3: this run computed wrong results"));
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("wrong.csv:3\n  failed: it computed wrong results"));
 }
 
 }  // namespace

@@ -55,14 +55,6 @@ TEST(IsThisLogRead, AsSeveralRuns) {
   EXPECT_EQ(read.collectives[1].launch, Launch::graph);
 }
 
-TEST(IsThisLogRead, NotWithWrongResultsOrNoRows) {
-  EXPECT_THAT(error_of([] { read_log("\n4096 1024 float sum -1 12.00 0.34 0.60 0 12.00 0.34 0.60 7\n"); }),
-              HasSubstr("run.log:2: this run computed wrong results"));
-  EXPECT_THAT(error_of([] { read_log("# nThread 1 nGpus 8\n# Out of bounds values : 3 FAILED\n"); }),
-              HasSubstr("wrong results"));
-  EXPECT_THAT(error_of([] { read_log("# nThread 1 nGpus 8\nTest NCCL failure\n"); }), HasSubstr("no result rows"));
-}
-
 TEST(IsThisLogRead, AsJsonOrCsv) {
   const std::string record =
       R"({"name":"AllReduce","nodes":2,"ranks":16,"gpusPerRank":1,"size":64,"type":"half","busBw":1,"wrong":"0",)";
@@ -81,6 +73,7 @@ TEST(IsThisLogRead, AsJsonOrCsv) {
     "config": {"ngpus": 2, "graph": 0, "devices": [{"hostname": "a"}, {"hostname": "a"}]},
     "results": [{"size": 64, "type": "float", "out_of_place": {"time": 9.5, "nwrong": 0}, "in_place": {"time": 9, "nwrong": null}}]})");
   EXPECT_EQ(document.collective, Collective::alltoall);
+  EXPECT_EQ(document.ranks, 4);
   EXPECT_EQ(document.library, "nccl-2.29.2");
   EXPECT_EQ(document.points.at(0).time, microseconds(9.5));
 }

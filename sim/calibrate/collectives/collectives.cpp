@@ -8,7 +8,7 @@
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/measured_system.h"
-#include "sim/topology/host/topology_xml.h"
+#include "sim/predict/topology_source.h"
 
 namespace ringcast {
 namespace {
@@ -25,7 +25,7 @@ SampledSystems sample_systems(const CalibrationInput& input, Warnings& warnings)
   options.topology = input.request.topology;
   options.model = input.base.name;
   options.set = input.request.set;
-  const Machine machine = read_machine(options.topology, warnings);
+  const Machine machine = read_topology(options.topology, options.model, warnings);
   RunGatherer runs;
   for (const CollectiveRun& run : input.measurements.collectives)
     runs.add(options_for_run(run, options, machine, warnings), request_for_run(run, input.request.collective, warnings),
@@ -153,7 +153,7 @@ void write_costs(const SiteFit& fit, const NodeModel& base, Json& section) {
 std::string model_named_by_topology(const CalibrationRequest& request, const Measurements& /*measurements*/) {
   if (request.topology.empty()) return "";
   Warnings reported_later;
-  const Machine machine = read_machine(request.topology, reported_later);
+  const Machine machine = read_topology(request.topology, request.model, reported_later);
   return shipped_model_for(machine, machine.gpus[0].ids);
 }
 

@@ -14,6 +14,7 @@ constexpr double kTiedMisfit = 1;
 constexpr double kRuledOutMisfit = 4;
 // A long ladder has a rung near any run, so its fit says less: each doubling of its length costs this much misfit.
 constexpr double kMisfitPerDoubling = 0.04;
+constexpr double kSettingOfOneHost = 0.4;
 constexpr std::size_t kProbeSizes = 3;
 // An experiment parts two causes if their times differ by this factor.
 constexpr double kClearlyApart = 1.25;
@@ -29,6 +30,9 @@ Cause fit_cause(const Suspect& suspect, const std::vector<CollectiveResult>& res
     JudgedSize& size = under_fault[i];
     cause.times.push_back(size.predicted.time = results[i].time);
     if (size.mark == SizeMark::spike) continue;
+    // What TCP costs a small message depends on the host, and no sweep of it was fitted.
+    if (suspect.kind == CauseKind::sockets && size.range != SizeRange::large)
+      size.doubt = std::max(size.doubt, results[i].trust.band.value_or(0));
     sums.at(static_cast<int>(size.range)) += size_misfit(std::abs(std::log(size.ratio())) / std::log1p(size.doubt));
     counts.at(static_cast<int>(size.range)) += 1;
     cause.error += std::abs(1 / size.ratio() - 1);
@@ -41,6 +45,34 @@ Cause fit_cause(const Suspect& suspect, const std::vector<CollectiveResult>& res
   cause.explains = again.health != Health::slow &&
                    std::none_of(again.ranges.begin(), again.ranges.end(), [](const auto& range) { return range.fast; });
   return cause;
+}
+
+// Staging in host memory always costs, even where the model sees no gain from ending it. Anything else that was seen
+// must cost in the model.
+bool is_proven_harm(const Cause& cause, const Judgement& judgement) {
+  using enum CauseKind;
+  const CauseKind kind = cause.suspect.kind;
+  return cause.suspect.seen && (cause.suspect.quote || !cause.suspect.setting.empty()) &&
+         (kind == gdr_off || kind == p2p_off || kind == sockets ||
+          cause.times.back() > judgement.sizes.back().predicted.time * 1.05);
+}
+
+// What was seen settles a tie with guesses.
+void mark_ties(std::vector<Cause>& causes) {
+  if (causes.empty()) return;
+  const double best =
+      std::ranges::min(causes, {}, [](const Cause& cause) { return std::pair(!cause.explains, cause.misfit); }).misfit;
+  // Where even the best misses by more than a band, the model is that much less able to choose.
+  const double unit = std::max(1.0, best);
+  for (Cause& cause : causes)
+    cause.explains = cause.explains && (cause.suspect.seen || cause.misfit <= best + unit * kRuledOutMisfit);
+  const auto ties = [&](const Cause& cause) {
+    return cause.explains && cause.misfit + std::min(cause.rarity, 0.0) <= best + unit * kTiedMisfit;
+  };
+  if (std::ranges::count_if(causes, ties) < 2 ||
+      std::ranges::any_of(causes, [](const Cause& cause) { return cause.suspect.seen; }))
+    return;
+  for (Cause& cause : causes) cause.tied = ties(cause);
 }
 
 void keep_one_ring(Communicator& communicator) {
@@ -65,7 +97,8 @@ int pairs_parted(const std::vector<Bandwidth>& rates) {
 // Empty if the system cannot run with that fault at all.
 const std::vector<CollectiveResult>& CauseSearch::simulate(const Suspect& suspect, Collective collective,
                                                            const std::vector<Bytes>& sizes) {
-  const auto [entry, is_new] = known_.try_emplace({suspect.description + suspect.options(), collective, sizes});
+  const auto [entry, is_new] =
+      known_.try_emplace({std::string(name_of(suspect.kind)) + suspect.options(), collective, sizes});
   if (!is_new) return entry->second;
   SystemOptions options = options_;
   options.set.insert(options.set.end(), suspect.set.begin(), suspect.set.end());
@@ -113,32 +146,31 @@ std::optional<Cause> CauseSearch::climb(const SuspectLadder& ladder, const Judge
   return best;
 }
 
-std::vector<Cause> CauseSearch::rank(const std::vector<SuspectLadder>& ladders, const Judgement& judgement) {
+std::vector<Cause> CauseSearch::rank(const std::vector<SuspectLadder>& ladders, const Judgement& judgement,
+                                     bool others_are_sound) {
   std::vector<CollectiveResult> sound;
   sound.reserve(judgement.sizes.size());
   for (const JudgedSize& size : judgement.sizes) sound.push_back(size.predicted);
   const double without_fault = fit_cause({}, sound, judgement).misfit;
+  const auto order = [](const Cause& cause) {
+    return std::tuple(!cause.suspect.seen, !cause.explains, cause.misfit + cause.rarity);
+  };
   std::map<CauseKind, Cause> best_of_kind;
   for (const SuspectLadder& ladder : ladders) {
-    const auto cause = climb(ladder, judgement);
-    if (!cause || cause->misfit > 0.8 * without_fault) continue;
+    auto cause = climb(ladder, judgement);
+    if (!cause || !(cause->misfit <= 0.8 * without_fault || is_proven_harm(*cause, judgement))) continue;
+    const CauseFacts& facts = facts_of(cause->suspect.kind);
+    cause->rarity =
+        facts.rarity + cause->suspect.rarity + (others_are_sound && facts.is_setting ? kSettingOfOneHost : 0);
     Cause& best = best_of_kind.try_emplace(cause->suspect.kind, *cause).first->second;
-    if (cause->misfit < best.misfit) best = *cause;
+    if (order(*cause) < order(best)) best = *cause;
   }
   std::vector<Cause> causes;
   causes.reserve(best_of_kind.size());
   for (const auto& [kind, cause] : best_of_kind) causes.push_back(cause);
-  std::stable_sort(causes.begin(), causes.end(), [](const Cause& a, const Cause& b) {
-    return a.explains != b.explains ? a.explains : a.misfit < b.misfit;
-  });
-  if (causes.empty()) return causes;
-  // Where even the best misses by more than a band, the model is that much less able to choose.
-  const double best = causes[0].misfit, unit = std::max(1.0, best);
-  for (Cause& cause : causes) cause.explains = cause.explains && cause.misfit <= best + unit * kRuledOutMisfit;
-  const auto ties = [&](const Cause& cause) { return cause.explains && cause.misfit <= best + unit * kTiedMisfit; };
-  if (std::count_if(causes.begin(), causes.end(), ties) > 1) {
-    for (Cause& cause : causes) cause.tied = ties(cause);
-  }
+  mark_ties(causes);
+  std::ranges::stable_sort(
+      causes, {}, [&](const Cause& cause) { return std::tuple(!cause.suspect.seen, !cause.tied, order(cause)); });
   return causes;
 }
 

@@ -1,31 +1,13 @@
 // The faults that are worth simulating on a system. Links of one kind and load act alike, so one stands for them all.
-#include <array>
 #include <cmath>
 #include <set>
 
 #include "sim/compare/diagnose/causes.h"
 #include "sim/core/text.h"
+#include "sim/predict/collective_gaps.h"
 
 namespace ringcast {
 namespace {
-
-struct CauseWords {
-  std::string_view name, how_to_confirm;
-};
-
-constexpr std::array<CauseWords, 11> kCauseWords{{
-    {"topology", "mend what the dump lacks, and measure again"},
-    {"slow_link", "time each link: TransferBench p2p within a node (diagnose reads it), ib_write_bw for each NIC"},
-    {"dead_link", "dump the topology (NCCL_TOPO_DUMP_FILE) and compare it with --expect"},
-    {"narrow_pcie", "compare LnkSta with LnkCap in lspci -vv"},
-    {"p2p_off", "NCCL_DEBUG=INFO says 'via SHM' for 'via P2P'; look at NCCL_P2P_DISABLE, ACS and the IOMMU"},
-    {"gdr_off", "NCCL_DEBUG=INFO lacks 'GDRDMA' on its NET channels; look at the peer-memory driver"},
-    {"fewer_nics", "NCCL_DEBUG=INFO lists the NICs in use; look at NCCL_IB_HCA and ibstat"},
-    {"few_channels", "NCCL_DEBUG=INFO counts the 'coll channels'; look at NCCL_MAX_NCHANNELS and NCCL_MAX_CTAS"},
-    {"one_ring", "dump the library's rings (NCCL_GRAPH_DUMP_FILE) and give them as --graph"},
-    {"slow_gpu", "watch the clocks during the run, with amd-smi metric or nvidia-smi dmon"},
-    {"launch", "look at the run's -g option; if one process drove all GPUs, give --launch single-process"},
-}};
 
 constexpr std::size_t kLoadsOfAKind = 2;
 
@@ -98,6 +80,8 @@ void add_link_suspects(const SuspectLink& link, std::vector<SuspectLadder>& ladd
       ladder.push_back({CauseKind::slow_link,
                         fmt::format("one {} at {} of its rate", link.noun, share),
                         {link.target + ".bandwidth=" + share}});
+      // A link that retrains keeps half or a quarter of its rate. It seldom stays up with less.
+      ladder.back().rarity = std::max(0.0, std::log2(25 / number_with_unit(share)->number));
     }
   }
   ladders.push_back(std::move(ladder));
@@ -130,6 +114,18 @@ SuspectLadder fewer_channels(int channels, std::string_view variable) {
   return ladder;
 }
 
+// With ACS or a translating IOMMU, what a PCIe switch would pass on directly goes up to the CPU and back. Reports show
+// from a third to two thirds of the rate.
+SuspectLadder detour_through_cpu() {
+  SuspectLadder ladder;
+  for (int share = 80; share >= 15; share -= share > 40 ? 4 : 2) {
+    ladder.push_back({CauseKind::acs_iommu,
+                      fmt::format("ACS or the IOMMU holds all PCIe traffic to {}%", share),
+                      {fmt::format("pcie.bandwidth={}%", share)}});
+  }
+  return ladder;
+}
+
 SuspectLadder slower_gpu(const Cluster& cluster, GpuId first) {
   const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", first.node) : "";
   SuspectLadder ladder;
@@ -144,10 +140,14 @@ SuspectLadder slower_gpu(const Cluster& cluster, GpuId first) {
 
 }  // namespace
 
-std::string_view name_of(CauseKind kind) { return kCauseWords.at(static_cast<std::size_t>(kind)).name; }
-
-std::string_view how_to_confirm(CauseKind kind) {
-  return kCauseWords.at(static_cast<std::size_t>(kind)).how_to_confirm;
+SuspectLadder socket_rates(const Suspect& sockets) {
+  SuspectLadder ladder{sockets};
+  for (const int gigabits : {25, 20, 17, 15, 12, 10, 8, 6, 4, 2, 1}) {
+    Suspect& slower = ladder.emplace_back(sockets);
+    slower.description += fmt::format(", at {} Gb/s", gigabits);
+    slower.set = {"nic.count=1", fmt::format("nic.bandwidth={}Gb/s", gigabits)};
+  }
+  return ladder;
 }
 
 std::string Suspect::options() const {
@@ -164,7 +164,13 @@ std::vector<SuspectLadder> list_suspects(const Cluster& cluster, const Communica
   using enum CauseKind;
   std::vector<SuspectLadder> ladders{fewer_channels(communicator.channels.collective, "NCCL_MAX_NCHANNELS"),
                                      slower_gpu(cluster, communicator.ranks[0].id)};
-  if (is_nvls(largest.choice.algorithm)) ladders.push_back(fewer_channels(largest.choice.channels, "NCCL_MAX_CTAS"));
+  if (is_nvls(largest.choice.algorithm)) {
+    ladders.push_back(fewer_channels(largest.choice.channels, "NCCL_MAX_CTAS"));
+    ladders.push_back({{.kind = nvls_off, .description = "NVLink SHARP (NVLS) off", .env = {"NCCL_NVLS_ENABLE=0"}}});
+  }
+  if (std::ranges::count(largest.links, LinkKind::pcie, &LinkUse::kind) > 0 && !communicator.staged &&
+      communicator.situation.gdr)
+    ladders.push_back(detour_through_cpu());
   for (const SuspectLink& link : representative_links(cluster, largest.links)) {
     add_link_suspects(link, ladders);
   }
@@ -177,10 +183,15 @@ std::vector<SuspectLadder> list_suspects(const Cluster& cluster, const Communica
   }
   if (communicator.node_count() > 1) {
     ladders.push_back({{.kind = gdr_off, .description = "GPUDirect RDMA off", .env = {"NCCL_NET_GDR_LEVEL=LOC"}}});
+    if (!communicator.library.over_sockets)
+      ladders.push_back(
+          socket_rates({.kind = sockets, .description = "TCP sockets in place of RDMA", .env = {"NCCL_NET=Socket"}}));
     ladders.push_back(fewer_ports(cluster.machine(communicator.ranks[0].id.node)));
   } else if (communicator.ring_period > 1) {
     ladders.push_back(
         {{one_ring, fmt::format("the library uses one ring of the {} that fit", communicator.ring_period)}});
+    // Where the library is known to do that, it is the rule, and comes first whenever it fits.
+    ladders.back()[0].rarity = is_searched_poorly(communicator, largest.collective) ? -4 : 0.6;
   }
   std::erase_if(ladders, [](const SuspectLadder& ladder) { return ladder.empty(); });
   return ladders;

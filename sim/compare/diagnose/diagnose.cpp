@@ -2,36 +2,15 @@
 
 #include <set>
 
-#include "sim/compare/diagnose/topology_difference.h"
-#include "sim/core/statistics.h"
+#include "sim/compare/diagnose/dumps.h"
+#include "sim/compare/diagnose/hosts.h"
+#include "sim/compare/diagnose/peers.h"
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
-#include "sim/measure/collectives/collective_readers.h"
-#include "sim/predict/measured_system.h"
-#include "sim/topology/host/faults.h"
-#include "sim/topology/host/topology_xml.h"
+#include "sim/predict/topology_source.h"
 
 namespace ringcast {
 namespace {
-
-// A slow run goes "at one link's rate" if its bus bandwidth is between these shares of what one link achieves.
-constexpr double kOneLinkLeast = 0.75, kOneLinkMost = 1.1;
-// Without a band, causes are still offered for a run that is this much slower than predicted.
-constexpr double kWorthExplaining = 1.25;
-
-// What runs of one system, collective and list of sizes share.
-struct Baseline {
-  Baseline(const SystemOptions& options, const CollectiveRequest& request)
-      : system(std::make_shared<System>(options)),
-        communicator(system->communicator()),
-        prediction(predict_collective(*system, communicator, request)),
-        search(options, request) {}
-
-  std::shared_ptr<const System> system;
-  Communicator communicator;
-  CollectivePrediction prediction;
-  CauseSearch search;
-  std::vector<std::size_t> runs;
-};
 
 std::optional<double> parse_band(const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -40,250 +19,191 @@ std::optional<double> parse_band(const std::string& text) {
   return band;
 }
 
-// In order of size, with the median of a size that was timed more than once.
-CollectiveRun with_distinct_sizes(CollectiveRun run) {
-  std::map<Bytes, std::vector<double>> times;
-  for (const CollectivePoint& point : run.points) times[point.size].push_back(point.time.value);
-  if (times.size() > kMostSizes) fail_at(run.place, "the run has more than {} sizes", kMostSizes);
-  run.points.clear();
-  for (const auto& [size, values] : times) run.points.push_back({size, seconds(lower_median(values))});
-  return run;
-}
-
-std::string baseline_key(const SystemOptions& options, const CollectiveRequest& request) {
-  std::string key = fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}", options.nodes, options.gpus, options.launch,
-                                options.library, join(options.env, "|"), name_of(request.collective),
-                                name_of(request.type), request.root, request.in_place);
-  for (const Bytes size : request.sizes) key += fmt::format("|{}", size.value);
-  return key;
-}
-
-std::vector<LinkDiagnosis> diagnose_each_table(const SystemOptions& options, const std::vector<LinkRate>& rates) {
-  if (rates.empty()) return {};
-  const System system(options);
-  std::map<std::string, std::vector<LinkRate>> by_file;
-  for (const LinkRate& rate : rates) by_file[rate.place.file].push_back(rate);
-  std::vector<LinkDiagnosis> tables;
-  tables.reserve(by_file.size());
-  for (const auto& [file, entries] : by_file) tables.push_back(diagnose_links(system, entries));
-  return tables;
-}
-
-// The variables that a log reports are part of its prediction, so a harmful one would pass unseen.
-void note_costly_variables(const CollectiveRun& run, RunDiagnosis& diagnosis) {
-  if (run.env.empty()) return;
-  SystemOptions options = diagnosis.system->options;
-  options.env.erase(options.env.begin(), options.env.begin() + run.env.size());
-  CollectiveRequest request = diagnosis.request;
-  request.sizes = {request.sizes.back()};
-  const CollectiveResult without = predict_collective(System(options), request).results[0];
-  if (diagnosis.judgement.sizes.back().predicted.time < without.time * 1.1) return;
-  diagnosis.notes.push_back(fmt::format("The prediction obeys the log's {}; without that, {} would reach {}.",
-                                        join(run.env, " "), to_string(without.size),
-                                        to_string(without.bus_bandwidth())));
-}
-
-void note_oddities(const Communicator& communicator, RunDiagnosis& run) {
-  std::vector<std::string> spikes;
-  for (const JudgedSize& size : run.judgement.sizes) {
-    if (size.mark == SizeMark::spike && &size != &run.judgement.sizes.back())
-      spikes.push_back(to_string(size.predicted.size));
+class FleetDiagnoser {
+ public:
+  FleetDiagnoser(const DiagnoseRequest& request, const FleetLogs& logs)
+      : request_(request), logs_(logs), options_(request.system), tolerance_(parse_band(request.tolerance)) {
+    if (options_.topology.empty())
+      options_.topology = request.expect.empty() || !logs.dumps.empty() ? fullest_dump(logs.dumps) : request.expect;
+    diagnosis_ = {.topology = options_.topology,
+                  .reference = request.expect,
+                  .files = logs.files,
+                  .is_fleet = logs.has_folder || !request.hosts.empty(),
+                  .warnings = logs.measurements.warnings};
+    if (!request.hosts.empty()) expected_ = read_host_list(request.hosts);
+    for (const std::string& host : expected_) names_.add(host);
+    for (const auto* runs : {&logs.measurements.collectives, &logs.measurements.failed_runs}) {
+      for (const CollectiveRun& run : *runs) {
+        for (const std::string& host : run.hosts) logged_hosts_.insert(names_.add(host));
+      }
+    }
   }
-  if (!spikes.empty()) {
-    run.notes.push_back(fmt::format("An isolated spike at {} is left out of the verdict; a fault would repeat.",
-                                    join(spikes, " and at ")));
-  }
-  if (run.judgement.ranges.back().range != SizeRange::large) {
-    run.notes.emplace_back("No size is large enough for bandwidth alone to set its time, so a slow link could hide.");
-  }
-  const JudgedSize& largest = run.judgement.sizes.back();
-  if (run.judgement.health == Health::slow && largest.range == SizeRange::large && largest.ratio() < largest.limit &&
-      !run.judgement.ranges.back().slow) {
-    run.notes.emplace_back(
-        "The largest sizes are normal, so the links are sound. Debug logging, few iterations and CPU binding also slow "
-        "smaller ones.");
-  }
-  if (communicator.size() == 1) run.notes.emplace_back("A run on one GPU uses no link.");
-}
 
-RunDiagnosis judge_run(const CollectiveRun& run, const Baseline& baseline, const CollectiveRequest& request,
-                       std::optional<double> tolerance) {
-  const bool staged = baseline.communicator.staged || !baseline.communicator.situation.gdr;
-  std::vector<JudgedSize> sizes;
-  sizes.reserve(run.points.size());
-  for (const CollectiveResult& result : baseline.prediction.results) {
-    sizes.push_back(size_to_judge(result, run.points[sizes.size()].time, tolerance, staged));
+  Diagnosis diagnose() && {
+    const Machine machine = compare_topology(request_.expect, options_, diagnosis_);
+    Warnings reported_above;
+    compare_host_dumps(
+        logs_.dumps, request_.expect.empty() ? machine : read_topology(request_.expect, options_.model, reported_above),
+        names_, diagnosis_);
+    add_link_tables();
+    RunJudge judge(options_, machine, request_.collective, tolerance_);
+    for (const CollectiveRun& run : logs_.measurements.collectives) {
+      unless_refused(run, [&] {
+        diagnosis_.runs.push_back(judge.judge(run, diagnosis_.warnings));
+        diagnosis_.runs.back().hosts = hosts_of(run);
+      });
+    }
+    // With nothing else to say, a refusal is the answer.
+    if (first_refusal_ && diagnosis_.runs.empty() && diagnosis_.links.empty() && logs_.measurements.failed_runs.empty())
+      throw InputError(*first_refusal_);
+    add_broken_runs();
+    explain_runs(judge);
+    judge_hosts(expected_, diagnosis_);
+    warn_of_strangers();
+    return std::move(diagnosis_);
   }
-  RunDiagnosis diagnosis{run.place, run.hosts, baseline.system, request, judge_times(std::move(sizes))};
-  note_oddities(baseline.communicator, diagnosis);
-  note_costly_variables(run, diagnosis);
-  return diagnosis;
-}
 
-std::optional<Bandwidth> one_link_rate(const RunDiagnosis& run, const Communicator& communicator) {
-  const JudgedRange& top = run.judgement.ranges.back();
-  if (!top.slow || top.range != SizeRange::large || communicator.node_count() > 1 || !communicator.situation.full_mesh)
-    return {};
-  const CollectiveResult& predicted = run.judgement.sizes.back().predicted;
-  for (const LinkUse& use : predicted.links) {
-    if (use.kind != LinkKind::xgmi && use.kind != LinkKind::nvlink) continue;
-    const double links = predicted.bus_bandwidth() / use.capacity;
-    if (links > 1.5 && links / top.ratio >= kOneLinkLeast && links / top.ratio <= kOneLinkMost) return use.capacity;
+ private:
+  // A log that names no host may be named after one.
+  std::vector<std::string> hosts_of(const CollectiveRun& run) {
+    std::vector<std::string> hosts;
+    hosts.reserve(run.hosts.size());
+    for (const std::string& host : run.hosts) hosts.push_back(names_.add(host));
+    return hosts.empty() ? names_.in_path(run.place.file) : hosts;
   }
-  return std::nullopt;
-}
 
-// TransferBench's table replaces the guesses about GPU links with what it measured.
-void use_link_rates(const LinkDiagnosis& table, const Communicator& communicator, std::vector<SuspectLadder>& ladders) {
-  Suspect measured{.kind = CauseKind::slow_link, .seen = true};
-  std::vector<std::string> names;
-  for (const SlowLink& link : table.slow) {
-    if (!link.is_fabric || !communicator.situation.full_mesh) continue;
-    names.push_back(link.name);
-    measured.set.push_back(
-        fmt::format("{}.bandwidth={:.0f}%", link.name, std::max(1.0, link.rate / link.normal * 100)));
+  BrokenRun broken(const CollectiveRun& run) {
+    return {run.place, hosts_of(run), run.collective, run.nodes, run.ranks, run.failure};
   }
-  if (!table.covers_the_fabric || (names.empty() && table.failed())) return;
-  if (communicator.situation.fabric || names.empty()) {
-    std::erase_if(ladders, [&](const SuspectLadder& ladder) {
-      return ladder[0].kind == CauseKind::slow_link || (ladder[0].kind == CauseKind::dead_link && names.empty());
-    });
+
+  template <class Action>
+  void unless_refused(const CollectiveRun& run, const Action& action) {
+    try {
+      action();
+    } catch (const InputError& error) {
+      if (!first_refusal_) first_refusal_ = error.what();
+      add_unjudged(broken(run), error.what());
+    }
   }
-  measured.description = join(names, ", ") + ", as slow as TransferBench found";
-  if (!names.empty()) ladders.push_back({measured});
-}
 
-// Of the causes that fit alike, only this one has a reason to land on one link's rate.
-void prefer_one_ring(std::vector<Cause>& causes) {
-  std::stable_partition(causes.begin(), causes.end(),
-                        [](const Cause& cause) { return cause.tied && cause.suspect.kind == CauseKind::one_ring; });
-}
-
-// A fault that the dump or TransferBench shows settles a tie with guesses.
-void prefer_what_was_seen(std::vector<Cause>& causes) {
-  const auto guesses = std::stable_partition(causes.begin(), causes.end(),
-                                             [](const Cause& cause) { return cause.tied && cause.suspect.seen; });
-  const auto seen = guesses - causes.begin();
-  if (seen == 0) return;
-  std::for_each(seen == 1 ? causes.begin() : guesses, causes.end(), [](Cause& cause) { cause.tied = false; });
-}
-
-void find_causes(const Diagnosis& diagnosis, bool same_node_as_table, Baseline& baseline, RunDiagnosis& run) {
-  const System& system = *baseline.system;
-  CollectiveRequest largest = run.request;
-  largest.sizes = {largest.sizes.back()};
-  largest.all_links = true;
-  std::vector<SuspectLadder> ladders = list_suspects(
-      system.cluster, baseline.communicator, predict_collective(system, baseline.communicator, largest).results[0],
-      !system.options.launch.empty());
-  if (same_node_as_table) use_link_rates(diagnosis.links[0], baseline.communicator, ladders);
-  if (system.options.topology != diagnosis.topology) {
-    ladders.push_back({{.kind = CauseKind::topology,
-                        .description = "what the dump lacks",
-                        .topology = diagnosis.topology,
-                        .seen = true}});
+  void add_unjudged(BrokenRun run, std::string error) {
+    if (error.starts_with(run.place.file) && contains(error, ": "))
+      error.erase(0, error.find(": ", run.place.file.size()) + 2);
+    run.account = {{run.place}, "its log was not judged: " + error};
+    diagnosis_.broken.push_back(std::move(run));
   }
-  run.causes = baseline.search.rank(ladders, run.judgement);
-  run.one_link = one_link_rate(run, baseline.communicator);
-  if (run.one_link) prefer_one_ring(run.causes);
-  prefer_what_was_seen(run.causes);
-  if (!run.causes.empty() && run.causes[0].tied) run.experiment = baseline.search.tell_apart(run.causes);
-}
 
-// Fills in what the dump lacks, and gives the machine that runs are held against.
-Machine compare_dump(const DiagnoseRequest& request, SystemOptions& options, Diagnosis& diagnosis) {
-  Machine machine = read_machine(request.system.topology, diagnosis.warnings);
-  if (request.expect.empty()) {
-    find_faults(machine, diagnosis.dump_doubts);
-    return machine;
+  void add_link_tables() {
+    if (logs_.measurements.link_rates.empty()) return;
+    const System system(options_);
+    std::map<std::string, std::vector<LinkRate>> by_file;
+    for (const LinkRate& rate : logs_.measurements.link_rates) by_file[rate.place.file].push_back(rate);
+    for (const auto& table : by_file) {
+      unless_refused({{table.first}}, [&] {
+        LinkDiagnosis& links = diagnosis_.links.emplace_back(diagnose_links(system, table.second));
+        // TransferBench names no host, so its file does, unless all is of one.
+        const std::vector<std::string> hosts = names_.in_path(table.first);
+        if (hosts.size() == 1) links.host = hosts[0];
+        if (hosts.empty() && by_file.size() == 1 && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
+      });
+    }
   }
-  if (!options.node_types.empty())
-    fail("--expect checks one dump, so it cannot go with --node-type; check each type by itself");
-  Warnings of_reference;
-  Machine reference = read_machine(request.expect, of_reference);
-  for (const std::string& warning : of_reference) warn(diagnosis.warnings, "in the reference: {}", warning);
-  diagnosis.shortfalls = shortfalls(machine, reference);
-  const bool comparable =
-      reference.gpus[0].ids.arch == machine.gpus[0].ids.arch && reference.gpus.size() >= machine.gpus.size();
-  if (diagnosis.shortfalls.empty() || !comparable) return machine;
-  options.topology = request.expect;
-  return reference;
-}
+
+  void add_broken_runs() {
+    for (const CollectiveRun& run : logs_.measurements.failed_runs) {
+      BrokenRun& added = diagnosis_.broken.emplace_back(broken(run));
+      added.account = account_for(*run.failure, run.evidence);
+      std::string& host = added.account.quote.host;
+      if (!host.empty()) host = names_.add(host);
+      if (added.hosts.empty() && !host.empty()) added.hosts = {host};
+      // A torn line may name a host that is none.
+      if (std::ranges::count(added.hosts, host) == 0) host.clear();
+    }
+    for (const UnreadLog& log : logs_.unread) add_unjudged(broken({{log.file}}), log.error);
+  }
+
+  HostFindings findings_for(const RunDiagnosis& run, std::size_t peers) const {
+    HostFindings host;
+    if (options_.topology != diagnosis_.topology) host.lacking_dump = diagnosis_.topology;
+    if (run.system->cluster.nodes() > 1) return host;
+    const std::string name = run.hosts.size() == 1 ? run.hosts[0] : "";
+    for (const LinkDiagnosis& table : diagnosis_.links) {
+      const bool is_all_one_node = diagnosis_.links.size() == 1 && logged_hosts_.empty() && peers == 1;
+      if (is_all_one_node || (!name.empty() && table.host == name)) host.links = &table;
+    }
+    for (const HostDump& dump : diagnosis_.dumps) {
+      if (dump.host == name && !dump.shortfalls.empty()) host.lacking_dump = dump.file;
+    }
+    return host;
+  }
+
+  void explain_runs(const RunJudge& judge) {
+    std::map<const Baseline*, std::size_t> numbers;
+    std::vector<std::vector<RunDiagnosis*>> kinds;
+    for (RunDiagnosis& run : diagnosis_.runs) {
+      const std::size_t kind = numbers.try_emplace(run.baseline, numbers.size()).first->second;
+      kinds.resize(numbers.size());
+      kinds[kind].push_back(&run);
+    }
+    std::size_t done = 0;
+    for (const std::vector<RunDiagnosis*>& peers : kinds) {
+      compare_peers(peers);
+      if (auto islands = find_islands(peers); islands.size() > diagnosis_.islands.size())
+        diagnosis_.islands = std::move(islands);
+      if (const auto note = tolerance_ ? std::nullopt : excuse_alike_runs(peers)) diagnosis_.notes.push_back(*note);
+      const bool most_are_sound = 2 * std::ranges::count_if(peers, &RunDiagnosis::failed) < std::ssize(peers);
+      for (RunDiagnosis* run : peers) {
+        HostFindings host = findings_for(*run, peers.size());
+        host.others_are_sound = most_are_sound;
+        judge.explain(host, *run);
+        run->logged = nullptr;
+        run->baseline = nullptr;
+        if (request_.progress) request_.progress(++done, diagnosis_.runs.size());
+      }
+    }
+  }
+
+  void warn_of_strangers() {
+    std::set<std::string> strangers = logged_hosts_;
+    for (const std::string& host : expected_) strangers.erase(host);
+    if (expected_.empty() || strangers.empty()) return;
+    warn(diagnosis_.warnings, "the logs name {} that --hosts does not, such as {}", counted(strangers.size(), "host"),
+         *strangers.begin());
+  }
+
+  const DiagnoseRequest& request_;
+  const FleetLogs& logs_;
+  SystemOptions options_;
+  std::optional<double> tolerance_;
+  std::vector<std::string> expected_;
+  HostNames names_;
+  std::set<std::string> logged_hosts_;
+  std::optional<std::string> first_refusal_;
+  Diagnosis diagnosis_;
+};
 
 }  // namespace
 
-std::string RunDiagnosis::label() const {
+std::string run_label(const std::vector<std::string>& hosts, const Place& place) {
   if (hosts.empty()) return place.file;
   return hosts.size() <= 2 ? join(hosts, "+") : fmt::format("{} and {} more", hosts[0], hosts.size() - 1);
 }
 
 bool Diagnosis::failed() const {
   const auto fails = [](const auto& part) { return part.failed(); };
-  return !shortfalls.empty() || std::any_of(links.begin(), links.end(), fails) ||
-         std::any_of(runs.begin(), runs.end(), fails);
+  const auto is_bad = [](const HostDiagnosis& host) { return host.verdict >= HostVerdict::slow; };
+  return !shortfalls.empty() || !broken.empty() || std::ranges::any_of(links, fails) ||
+         std::ranges::any_of(runs, fails) || std::ranges::any_of(hosts, is_bad);
 }
 
-Diagnosis diagnose(const DiagnoseRequest& request, const Measurements& measurements) {
-  for (const MeasurementSource& source : measurements.sources) {
-    if (source.section != "kernels") continue;
-    fail_at({source.file}, "holds kernel measurements; diagnose reads collectives and TransferBench's tables");
+Diagnosis diagnose(const DiagnoseRequest& request, const FleetLogs& logs) {
+  const Measurements& measured = logs.measurements;
+  if (measured.collectives.empty() && measured.failed_runs.empty() && measured.link_rates.empty() &&
+      logs.dumps.empty() && request.expect.empty()) {
+    fail("nothing to diagnose; give a log{}, or a reference topology with --expect",
+         measured.debug_logs.empty() ? "" : " of the tests beside the debug output");
   }
-  if (measurements.wrong_result) fail_on_wrong_results(*measurements.wrong_result, "its status is 'wrong'");
-  if (measurements.collectives.empty() && measurements.link_rates.empty() && request.expect.empty()) {
-    fail("nothing to diagnose; give a log, or a reference topology with --expect");
-  }
-  const auto tolerance = parse_band(request.tolerance);
-  Diagnosis diagnosis{
-      .topology = request.system.topology, .reference = request.expect, .warnings = measurements.warnings};
-  SystemOptions options = request.system;
-  const Machine machine = compare_dump(request, options, diagnosis);
-  diagnosis.links = diagnose_each_table(options, measurements.link_rates);
-
-  std::map<std::string, Baseline> baselines;
-  std::set<std::string> hosts;
-  for (const CollectiveRun& logged : measurements.collectives) {
-    const CollectiveRun run = with_distinct_sizes(logged);
-    SystemOptions run_options = options_for_run(run, options, machine, diagnosis.warnings);
-    const CollectiveRequest asked = request_for_run(run, request.collective, diagnosis.warnings);
-    const auto baseline_for = [&](const SystemOptions& system) {
-      return &baselines.try_emplace(baseline_key(system, asked), system, asked).first->second;
-    };
-    Baseline* baseline = baseline_for(run_options);
-    RunDiagnosis judged = judge_run(run, *baseline, asked, tolerance);
-    // Builds differ widely, so a log that names no version may match any.
-    const bool any_build = run_options.library.empty();
-    for (const std::string& build : baseline->system->library.rules.other_builds) {
-      if (!any_build || !judged.failed()) break;
-      run_options.library = build;
-      if (RunDiagnosis other = judge_run(run, *baseline_for(run_options), asked, tolerance); !other.failed()) {
-        other.notes.push_back(fmt::format("The log names no library. It matches {}, and would be slow for {}.", build,
-                                          baseline->system->library.name()));
-        judged = std::move(other);
-        baseline = baseline_for(run_options);
-      }
-    }
-    for (const std::string& warning : baseline->prediction.warnings) warn(diagnosis.warnings, "{}", warning);
-    baseline->runs.push_back(diagnosis.runs.size());
-    diagnosis.runs.push_back(std::move(judged));
-    hosts.insert(run.hosts.begin(), run.hosts.end());
-  }
-
-  for (auto& [key, baseline] : baselines) {
-    std::vector<RunDiagnosis*> peers;
-    peers.reserve(baseline.runs.size());
-    for (const std::size_t run : baseline.runs) peers.push_back(&diagnosis.runs[run]);
-    compare_peers(peers);
-    // TransferBench names no host, so its table speaks for a run only where all is of one node.
-    const bool one_node = diagnosis.links.size() == 1 && hosts.size() <= 1 && peers.size() == 1 &&
-                          baseline.communicator.node_count() == 1;
-    for (RunDiagnosis* run : peers) {
-      const bool doubtful =
-          run->judgement.health == Health::undecided && run->judgement.ranges.back().ratio > kWorthExplaining;
-      if (run->failed() || doubtful) find_causes(diagnosis, one_node, baseline, *run);
-    }
-  }
-  diagnosis.stragglers = find_stragglers(diagnosis.runs);
-  return diagnosis;
+  return FleetDiagnoser(request, logs).diagnose();
 }
 
 }  // namespace ringcast

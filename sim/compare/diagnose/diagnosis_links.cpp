@@ -111,14 +111,15 @@ bool LinkDiagnosis::failed() const {
 
 LinkDiagnosis diagnose_links(const System& system, const std::vector<LinkRate>& rates) {
   const Machine& machine = system.cluster.machine(0);
-  std::set<std::string> untimed;
+  std::set<std::pair<std::optional<int>, std::optional<int>>> untimed;
   for (const int from : all_gpus(machine)) {
     const std::vector<Path> paths = paths_from(machine, machine.gpus[from].device);
     for (const int to : all_gpus(machine)) {
-      if (paths[machine.gpus[to].device].type == PathType::fabric) untimed.insert(pair_name({from, to}));
+      if (paths[machine.gpus[to].device].type == PathType::fabric) untimed.emplace(from, to);
     }
   }
   LinkDiagnosis diagnosis{rates.at(0).place.file};
+  diagnosis.possible = untimed.size();
   std::map<std::string, SlowLink> slow;
   for (const auto& [key, group] : group_rates(system, rates)) {
     const std::vector<TimedPair> pairs = timed_pairs(group);
@@ -127,7 +128,7 @@ LinkDiagnosis diagnose_links(const System& system, const std::vector<LinkRate>& 
     summary.all_slow = group.predicted && (group.is_fabric || group.with_host) &&
                        summary.median < *group.predicted * (is_strict ? kGroupSlow : kGroupSlowLoosely);
     for (const TimedPair& pair : pairs) {
-      untimed.erase(pair_name(pair));
+      untimed.erase({pair.from, pair.to});
       summary.slowest = std::min(summary.slowest, pair.rate);
       if (!is_slow_pair(pair, pairs, group)) continue;
       const SlowLink link{pair_name(pair), pair.rate, summary.median, group.is_fabric};
@@ -140,7 +141,7 @@ LinkDiagnosis diagnose_links(const System& system, const std::vector<LinkRate>& 
   std::stable_sort(diagnosis.slow.begin(), diagnosis.slow.end(),
                    [](const SlowLink& a, const SlowLink& b) { return a.rate / a.normal < b.rate / b.normal; });
   diagnosis.common_gpu = gpu_in_common(diagnosis.slow);
-  diagnosis.covers_the_fabric = untimed.empty();
+  for (const auto& [from, to] : untimed) diagnosis.untimed.push_back(pair_name({from, to}));
   return diagnosis;
 }
 

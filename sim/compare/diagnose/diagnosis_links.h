@@ -30,9 +30,12 @@ struct SlowLink {
 struct LinkDiagnosis {
   std::string file;
   std::vector<LinkGroup> groups;
-  std::vector<SlowLink> slow;      // slowest first
-  std::string common_gpu;          // if several links are slow, and all end at one GPU
-  bool covers_the_fabric = false;  // every pair of GPUs that xGMI or NVLink joins was timed
+  std::vector<SlowLink> slow;  // slowest first
+  std::string common_gpu;      // if several links are slow, and all end at one GPU
+  std::string host;
+  // Of the transfers between GPUs that xGMI or NVLink joins, each way:
+  std::size_t possible = 0;
+  std::vector<std::string> untimed;  // "gpu2-gpu5", once for each direction that is missing
 
   bool failed() const;
 };

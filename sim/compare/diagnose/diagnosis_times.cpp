@@ -13,8 +13,11 @@ constexpr double kBandwidthBound = 0.15, kLatencyBound = 0.75;
 // Launch and latency depend on the host and on the library's build. Healthy machines differ in them by this much, and
 // now and then by twice as much.
 constexpr double kLatencySpread = 0.25;
+// One sound run in ten lies above its band, and one in forty above one and a half times the band. A wide band already
+// allows for much that is unknown, so it gains no more than 5% of the time.
+constexpr double kMarginOfBand = 0.5, kWidestMargin = 0.05;
 // Without a band, only these multiples of the predicted time are called slow.
-constexpr double kSlowWithoutBand = 2, kSlowWhenStaged = 6;
+constexpr double kSlowWithoutBand = 2, kSlowWithoutGdr = 3, kSlowWhenStaged = 6;
 constexpr double kDoubtWithoutBand = 0.15;
 // How much one timing varies when it is repeated.
 constexpr double kTimingJitter = 0.03;
@@ -83,7 +86,7 @@ std::string_view name_of(SizeMark mark) {
 }
 
 JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, std::optional<double> tolerance,
-                         bool staged) {
+                         const Communicator& communicator) {
   // A band that rests on no comparable measurement is too weak to pass or fail a machine by.
   JudgedSize size{predicted, measured, tolerance || predicted.trust.rough ? tolerance : predicted.trust.band};
   const double fixed = 1 - predicted.transfer / predicted.time;
@@ -92,8 +95,12 @@ JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, s
                                         : SizeRange::small;
   // From the band where bandwidth sets the time, to the wider spread where launch and latency are half of it.
   const double weight = std::clamp((fixed - kBandwidthBound) / (0.5 - kBandwidthBound), 0.0, 1.0);
-  const double band = size.band.value_or((staged ? kSlowWhenStaged : kSlowWithoutBand) - 1);
-  size.limit = 1 + std::lerp(band, 2 * std::max(band, kLatencySpread), weight);
+  const double band = size.band.value_or((communicator.staged           ? kSlowWhenStaged
+                                          : !communicator.situation.gdr ? kSlowWithoutGdr
+                                                                        : kSlowWithoutBand) -
+                                         1);
+  const double margin = size.band && !tolerance ? std::min(kMarginOfBand * band, kWidestMargin) : 0;
+  size.limit = 1 + std::lerp(band + margin, 2 * std::max(band, kLatencySpread), weight);
   const double doubt = std::max(kTimingJitter, size.band.value_or(kDoubtWithoutBand));
   size.doubt = std::lerp(doubt, std::max(doubt, kLatencySpread), weight);
   return size;

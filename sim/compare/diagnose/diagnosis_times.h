@@ -49,9 +49,9 @@ struct Judgement {
   std::vector<JudgedRange> ranges;  // those that the run has, smallest first
 };
 
-// `tolerance` replaces the model's band. `staged` says that data passes through host memory.
+// `tolerance` replaces the model's band.
 JudgedSize size_to_judge(const CollectiveResult& predicted, Duration measured, std::optional<double> tolerance,
-                         bool staged);
+                         const Communicator& communicator);
 
 // The sizes must be distinct and in order.
 Judgement judge_times(std::vector<JudgedSize> sizes);

@@ -7,7 +7,7 @@
 #include "sim/core/data_folder.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/topology/host/topology_xml.h"
+#include "sim/predict/topology_source.h"
 
 namespace ringcast {
 namespace {
@@ -133,7 +133,7 @@ void check_validation_request(const ValidationRequest& request) {
   for (const auto& text : request.set) parse_what_if(text);
   if (!request.model.empty()) load_model_file(request.model);
   Warnings reported_later;
-  if (!request.topology.empty()) read_machine(request.topology, reported_later);
+  if (!request.topology.empty()) read_topology(request.topology, request.model, reported_later);
   refuse_to_replace(request.calibrated, {request.scenario, request.measured, request.topology});
   if (request.scenario.empty() && request.measured.empty()) fail("give a scenario, or --measured FILE; see --help");
   if (!request.measured.empty() && !(request.output + request.launcher + request.program).empty()) {

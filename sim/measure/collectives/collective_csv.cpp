@@ -20,7 +20,9 @@ void read_collective_csv(const InputFile& file, Measurements& into) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };
     if (row.cells[0].starts_with('#') || (cell("collective").empty() && table.find("kernel"))) continue;
     if (!cell("status").empty() && lower(cell("status")) != "ok") {
-      if (lower(cell("status")) == "wrong") into.wrong_result = table.place(row);
+      if (lower(cell("status")) == "wrong")
+        fail_for_wrong_results({table.place(row)}, table.place(row), "its status is 'wrong'", into.collectives.size(),
+                               into);
       ++not_ok;
       continue;
     }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/core/collective.h"
-#include "sim/core/error.h"
+#include "sim/measure/collectives/run_failure.h"
 
 namespace ringcast {
 
@@ -15,6 +15,9 @@ struct CollectivePoint {
   Duration time;  // out of place, unless the run has only in-place times
   std::size_t line = 0;
 };
+
+// How the tests made their calls: one after another, waiting after each (-z), or several as one group (-m).
+enum class CallTiming { back_to_back, blocking, grouped };
 
 // One sweep of sizes. What the file does not say is left empty.
 struct CollectiveRun {
@@ -31,6 +34,23 @@ struct CollectiveRun {
   int root = 0;
   bool in_place = false;
   std::vector<CollectivePoint> points;
+
+  std::string gpu;              // as its driver names it
+  std::string unmodelled_test;  // such as alltoallv_perf
+  CallTiming timing = CallTiming::back_to_back;
+  bool is_split = false;                       // several groups ran at once; the fields above describe the first
+  std::vector<std::vector<int>> other_groups;  // their device numbers on the first host
+  LogEvidence evidence;
+  std::optional<RunFailure> failure;
+
+  // Adds debug lines, with the library and the variables that they name.
+  void take(const LogEvidence& more);
+};
+
+// The debug output of a run, in a file of its own (NCCL_DEBUG_FILE).
+struct DebugLog {
+  std::string file;
+  LogEvidence evidence;
 };
 
 struct CopyEnds {

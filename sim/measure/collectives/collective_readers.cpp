@@ -1,6 +1,19 @@
 #include "sim/measure/collectives/collective_readers.h"
 
+#include "sim/core/text.h"
+
 namespace ringcast {
+
+void CollectiveRun::take(const LogEvidence& more) {
+  evidence.add(more);
+  if (evidence.library.size() > library.size()) library = evidence.library;
+  // What the library says that it read comes last, and so wins over what a shell exported.
+  for (const bool by_library : {false, true}) {
+    for (const auto& [setting, quote] : more.env) {
+      if (contains(quote.text, " set ") == by_library && std::ranges::count(env, setting) == 0) env.push_back(setting);
+    }
+  }
+}
 
 void add_point(const CollectiveRun& settings, const CollectivePoint& point, std::size_t first, Measurements& into) {
   if (point.size.value == 0) return;
@@ -18,15 +31,16 @@ void add_point(const CollectiveRun& settings, const CollectivePoint& point, std:
   run->points.push_back(point);
 }
 
-void fail_on_wrong_results(const Place& place, std::string_view evidence) {
-  fail_at(place,
-          "this run computed wrong results ({}), so its times describe a fault; mend the machine and measure again",
-          evidence);
+void fail_for_wrong_results(const CollectiveRun& settings, const Place& place, const std::string& detail,
+                            std::size_t first, Measurements& into) {
+  into.failed_runs.push_back(settings);
+  into.failed_runs.back().failure = {RunFailure::Kind::wrong_results, {place}, detail};
+  into.collectives.resize(first);
 }
 
-std::string library_from_code(std::string_view name, std::int64_t code) {
-  return code < 10000 ? fmt::format("{}-{}.{}", name, code / 1000, code / 100 % 10)
-                      : fmt::format("{}-{}.{}.{}", name, code / 10000, code / 100 % 100, code % 100);
+void warn_of_host_times(const std::string& file, std::size_t left_out, Warnings& warnings) {
+  warn(warnings, "{}: its times are the host's (-C 1), so the real ones come from algbw, which is too coarse for {}",
+       file, counted(left_out, "small size"));
 }
 
 }  // namespace ringcast

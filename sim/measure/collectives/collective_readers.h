@@ -1,4 +1,4 @@
-// The readers of collective measurements, one format a file. Each fails on a run that computed wrong results.
+// The readers of collective measurements, one format a file.
 #pragma once
 
 #include "sim/measure/measurements.h"
@@ -7,6 +7,9 @@ namespace ringcast {
 
 bool is_tests_log(const InputFile& file);
 void read_tests_log(const InputFile& file, Measurements& into);
+
+bool is_debug_log(const InputFile& file);
+void read_debug_log(const InputFile& file, Measurements& into);
 
 bool is_tests_records(const InputFile& file);
 void read_tests_records(const InputFile& file, Measurements& into);
@@ -24,9 +27,13 @@ void read_transferbench(const InputFile& file, Measurements& into);
 // bytes are passed over.
 void add_point(const CollectiveRun& settings, const CollectivePoint& point, std::size_t first, Measurements& into);
 
-[[noreturn]] void fail_on_wrong_results(const Place& place, std::string_view evidence);
+// Moves the runs from `first` on to the failed ones, as one.
+void fail_for_wrong_results(const CollectiveRun& settings, const Place& place, const std::string& detail,
+                            std::size_t first, Measurements& into);
 
-// rccl-2.22 from the version code 22203.
-std::string library_from_code(std::string_view name, std::int64_t code);
+void warn_of_host_times(const std::string& file, std::size_t left_out, Warnings& warnings);
+
+// Gives each debug log to the runs whose processes it names, or else to those of the log that it lies beside.
+void attach_debug_logs(Measurements& measurements);
 
 }  // namespace ringcast

@@ -1,255 +1,249 @@
-// The text that rccl-tests and nccl-tests print, in old and new column layouts, with other lines mixed in and any
-// number of runs. A row is: size, count, type, perhaps redop and root, then time, algbw, busbw and errors, once out of
-// place and once in place.
-#include <array>
-#include <cmath>
-#include <set>
+// The text that rccl-tests and nccl-tests print, with other lines mixed in and any number of runs: one after another,
+// or side by side under a launcher's labels.
+#include <deque>
 
 #include "sim/core/text.h"
 #include "sim/measure/collectives/collective_readers.h"
+#include "sim/measure/collectives/tests_header.h"
+#include "sim/measure/collectives/tests_table.h"
 
 namespace ringcast {
 namespace {
 
-using Words = std::vector<std::string>;
+// What one start of the program printed.
+struct Printout {
+  Place place;
+  std::string sender;
+  TestsHeader header;
+  TestsTable table;
+  LogEvidence evidence;
+  bool has_started = false;  // its line of settings was seen
+  int endings = 0;
+  std::optional<Quote> error, wrong;
 
-struct LogRow {
-  CollectivePoint point;
-  double count = 0;
-  DataType type = DataType::fp32;
-  std::string redop;
-  std::optional<int> root;
-  double bus_bandwidth = 0;
+  bool has_rows() const { return !table.rows.empty() || !table.cut.empty(); }
+  // How often its most repeated size was timed.
+  int repeats() const {
+    std::map<std::tuple<Bytes, DataType, std::string>, int> counts;
+    int most = 0;
+    for (const TestsRow& row : table.rows) {
+      if (row.point.size > Bytes{}) most = std::max(most, ++counts[{row.point.size, row.type, row.redop}]);
+    }
+    return most;
+  }
 };
 
-// What the lines above a table say.
-struct Preamble {
-  CollectiveRun run;
-  std::optional<int> threads, gpus_per_thread;
-  bool graph = false;
-  std::set<int> ranks;
-};
+bool is_command(std::string_view line) { return contains(line, "_perf ") && contains(line, " -"); }
 
-// Without the tags that mpirun, srun and time stamps put in front.
-Words row_words(std::string_view line) {
-  Words words = split(line, " \t|");
-  while (!words.empty() && (words[0].ends_with(':') || words[0].starts_with('['))) words.erase(words.begin());
-  return words;
+bool opens_a_run(std::string_view lowered) {
+  return contains(lowered, "nthread") || contains(lowered, "test starting") || contains(lowered, "-tests version") ||
+         trim(lowered).starts_with("###") || is_command(lowered);
 }
 
-std::optional<DataType> row_type(const Words& words) {
-  if (words.size() < 3 || !to_integer(words[0]) || !to_integer(words[1]) || to_number(words[2])) return std::nullopt;
-  try {
-    return parse_data_type(words[2]);
-  } catch (const InputError&) {
+class PrintoutReader {
+ public:
+  explicit PrintoutReader(std::string file) : file_(std::move(file)) {}
+
+  void read(const LogLine& line) {
+    const std::string lowered = lower(trim(line.text));
+    Printout& printout = printout_for(line, lowered);
+    printout.evidence.read(line, file_);
+    if (lowered.empty() || printout.table.read(line, file_)) return;
+    read_shell_line(line);
+    if (contains(lowered, "avg bus bandwidth")) ++printout.endings;
+    if (contains(lowered, "out of bounds values") && contains(lowered, "failed"))
+      printout.wrong = {{file_, line.number}, "", std::string(trim(line.text.substr(line.text.find('#') + 1)))};
+    if (!printout.error && printout.endings == 0) printout.error = error_in(line, file_);
+    printout.header.read(line.text);
+    if (!contains(lowered, "nthread")) return;
+    printout.has_started = true;
+    for (const auto& [name, setting] : exported_) printout.evidence.env.insert(setting);
+    printout.evidence.env.merge(of_command_);
+    of_command_.clear();
+  }
+
+  std::deque<Printout> printouts;
+
+ private:
+  // Only the first rank of a job prints the table, so a line of any other sender belongs to the latest run.
+  Printout& printout_for(const LogLine& line, const std::string& lowered) {
+    const auto own = by_sender_.find(line.sender);
+    Printout* printout = own != by_sender_.end() ? own->second : printouts.empty() ? nullptr : &printouts.back();
+    const bool opens = opens_a_run(lowered);
+    if (printout != nullptr && (opens || contains(lowered, "(elements)") || contains(lowered, "algbw")))
+      printout->table.finish();
+    const bool is_anothers = printout != nullptr && printout->sender != line.sender && !is_command(lowered) &&
+                             (printout->has_started || !printout->sender.empty());
+    if (printout == nullptr || (opens && (printout->has_started || printout->has_rows() || is_anothers)) ||
+        (contains(lowered, "algbw") && printout->has_rows() && (printout->endings > 0 || !printout->has_started))) {
+      printout = &printouts.emplace_back(Printout{{file_, line.number}});
+    }
+    if (opens && !is_command(lowered)) by_sender_[printout->sender = line.sender] = printout;
+    if (opens && is_command(lowered)) by_sender_[std::string(line.sender)] = printout;
+    return *printout;
+  }
+
+  // "export NCCL_X=1" holds for the runs that follow; "mpirun -x NCCL_X=1" for the next.
+  void read_shell_line(const LogLine& line) {
+    if (!contains(line.text, "CCL_")) return;
+    const auto words = split(line.text, " \t';");
+    const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
+    if (words[0] == "#" && (has("export") || has("unset"))) return;
+    const Quote quote{{file_, line.number}, "", std::string(trim(line.text).substr(0, 200))};
+    for (const std::string& word : words) {
+      if (has("unset")) exported_.erase(word);
+      if (!is_library_setting(word)) continue;
+      if (has("export")) {
+        exported_[word.substr(0, word.find('='))] = {word, quote};
+      } else if (has("-x") || is_command(line.text)) {
+        of_command_.try_emplace(word, Quote{quote.place, "", word});
+      }
+    }
+  }
+
+  std::string file_;
+  std::map<std::string, Printout*, std::less<>> by_sender_;
+  std::map<std::string, std::pair<std::string, Quote>> exported_;
+  std::map<std::string, Quote> of_command_;
+};
+
+std::optional<RunFailure> failure_of(const Printout& printout) {
+  using enum RunFailure::Kind;
+  const std::vector<TestsRow>& rows = printout.table.rows;
+  for (const TestsRow& row : rows) {
+    if (row.wrong.empty()) continue;
+    return RunFailure{wrong_results,
+                      {{printout.place.file, row.point.line}},
+                      fmt::format("the error column reads {} at {}", row.wrong, to_string(row.point.size))};
+  }
+  if (printout.wrong) return RunFailure{wrong_results, *printout.wrong};
+  if (rows.empty())
+    return RunFailure{printout.error ? crashed : stopped, printout.error.value_or(Quote{printout.place}),
+                      "no size was measured"};
+  const Bytes last = rows.back().point.size;
+  const bool is_short = printout.header.size_after(last).has_value();
+  // The launcher also complains of what goes wrong after the last row.
+  const bool has_crashed = printout.error && (is_short || printout.error->text.starts_with("Test "));
+  if (printout.endings > 0 || !(is_short || has_crashed || (printout.error && !printout.header.largest)))
     return std::nullopt;
-  }
+  return RunFailure{
+      printout.error ? crashed : stopped, printout.error.value_or(Quote{{printout.place.file, rows.back().point.line}}),
+      is_short ? fmt::format("it got to {} of {}", to_string(last), to_string(bytes(*printout.header.largest)))
+               : "it got to " + to_string(last)};
 }
 
-// A debug line may land in the middle of a row; the rest of the row then follows on a later line.
-void cut_debug_text(Words& words) {
-  const auto debug =
-      std::find_if(words.begin(), words.end(), [](const auto& word) { return word == "NCCL" || word == "RCCL"; });
-  if (debug == words.end()) return;
-  words.erase(std::find_if(words.begin(), debug, [](const auto& word) { return contains(word, ":"); }), words.end());
+CollectiveRun run_of(const Printout& printout) {
+  const std::vector<TestsRow>& rows = printout.table.rows;
+  CollectiveRun run{rows.empty() ? printout.place : Place{printout.place.file, rows[0].point.line}};
+  run.take(printout.evidence);
+  printout.header.describe(run);
+  if (!rows.empty() && run.unmodelled_test.empty())
+    infer_from_row(*std::ranges::max_element(rows, {}, [](const TestsRow& row) { return row.point.size; }), run);
+  if (!run.ranks && printout.header.gpus_per_thread > 1)
+    run.ranks = std::min<std::int64_t>(kMostRanks,
+                                       1LL * *printout.header.gpus_per_thread * printout.header.threads.value_or(1));
+  // pdsh labels each line with its host.
+  if (run.hosts.empty() && !printout.sender.empty() &&
+      std::isalpha(static_cast<unsigned char>(printout.sender[0])) != 0)
+    run.hosts = {printout.sender};
+  run.failure = failure_of(printout);
+  return run;
 }
 
-// Nothing if the row stops short.
-std::optional<LogRow> parse_row(const Words& words, const Place& place) {
-  LogRow row{{bytes(*to_number(words[0])), {}, place.line}, *to_number(words[1]), *row_type(words)};
-  std::size_t next = 3;
-  if (next < words.size() && std::isalpha(static_cast<unsigned char>(words[next][0])) != 0)
-    row.redop = lower(words[next++]);
-  // A time may be a whole number too, but then the two after it have decimals and the third is an error count.
-  if (next + 3 < words.size() && to_integer(words[next]) && contains(words[next + 3], "."))
-    row.root = *to_integer(words[next++]);
-  if (next + 3 >= words.size()) return std::nullopt;
-  const auto time = to_number(words[next]);
-  const auto bus = to_number(words[next + 2]);
-  if (!time || !bus)
-    fail_at(place, "the time '{}' and bus bandwidth '{}' must be plain numbers", words[next], words[next + 2]);
-  // Old versions print the largest difference, such as 2e-07, and mark one past the threshold with an asterisk.
-  for (const std::size_t column : {next + 3, next + 7}) {
-    if (column < words.size() &&
-        (to_integer(words[column]) > 0 || words[column].ends_with('*') || to_number(words[column]) >= 1)) {
-      fail_on_wrong_results(place, "the error column reads " + words[column]);
+// Sizes that start again, with no header between, are another run of the same kind.
+void add_sweeps(CollectiveRun run, const Printout& printout, Measurements& into) {
+  const std::vector<TestsRow>& rows = printout.table.rows;
+  std::size_t first = into.collectives.size(), untimed = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i > 0 && rows[i].point.size < rows[i - 1].point.size && rows[i].type == rows[i - 1].type) {
+      first = into.collectives.size();
+      run.place.line = rows[i].point.line;
+    }
+    run.type = rows[i].type;
+    run.root = std::max(0, rows[i].root.value_or(0));
+    if (printout.table.is_host_time && rows[i].point.time == Duration{}) {
+      ++untimed;
+    } else {
+      add_point(run, rows[i].point, first, into);
     }
   }
-  row.point.time = microseconds(*time);
-  row.bus_bandwidth = *bus;
-  return row;
+  for (const Bytes size : printout.table.cut)
+    warn(into.warnings, "{}: the row of size {:.0f} is cut short, and left out", run.place.file, size.value);
+  if (untimed > 0) warn_of_host_times(run.place.file, untimed, into.warnings);
 }
 
-std::optional<int> number_after(const Words& words, std::initializer_list<std::string_view> keys) {
-  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
-    const auto number = std::count(keys.begin(), keys.end(), words[i]) > 0 ? to_integer(words[i + 1]) : std::nullopt;
-    if (number && *number >= 0 && *number < INT32_MAX) return *number;
-  }
-  return std::nullopt;
-}
-
-void read_rank_line(const Words& words, Preamble& preamble) {
-  const auto rank = number_after(words, {"Rank"});
-  const auto on = std::find(words.begin(), words.end(), "on");
-  if (!rank || !number_after(words, {"Pid"}) || on + 1 >= words.end() || !preamble.ranks.insert(*rank).second) return;
-  Words& hosts = preamble.run.hosts;
-  if (std::count(hosts.begin(), hosts.end(), on[1]) == 0) hosts.push_back(on[1]);
-  if (const auto device = number_after(words, {"device"}); device && on[1] == hosts[0])
-    preamble.run.devices.push_back(*device);
-}
-
-void read_preamble_line(std::string_view line, Preamble& preamble) {
-  const Words words = split(line, " \t:#/");
-  CollectiveRun& run = preamble.run;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    for (const std::string_view name : kCollectiveNames) {
-      const std::string word = lower(words[i]);
-      const bool names_it = word == fmt::format("{}_perf", name) || (word == name && words.size() == 1);
-      if (names_it && !contains(line, "concluded")) run.collective = parse_collective(name);
+// Tests built without MPI run as one job on each host. Unlabelled, their lines mix: headers without an end, and then a
+// table that has every size once for each.
+void merge_mixed_jobs(std::deque<Printout>& printouts, std::vector<CollectiveRun>& runs) {
+  for (std::size_t last = printouts.size(); last-- > 1;) {
+    const int jobs = std::max(printouts[last].endings, printouts[last].repeats());
+    std::size_t first = last;
+    while (first > 0 && std::cmp_less(last - first + 1, jobs) && printouts[first - 1].endings == 0 &&
+           printouts[first - 1].has_started && runs[first - 1].failure && !printouts[first - 1].error &&
+           printouts[first - 1].sender == printouts[last].sender) {
+      --first;
     }
-    const bool is_library = words[i] == "RCCL" || words[i] == "NCCL";
-    if (is_library && i + 2 < words.size() && words[i + 1] == "version" && words[i + 2].starts_with("2.")) {
-      const auto parts = split(words[i + 2], ".-+");
-      const auto minor = parts.size() > 1 ? number_with_unit(parts[1]) : std::nullopt;
-      const auto patch = parts.size() > 2 ? to_integer(parts[2]) : std::nullopt;
-      // The banner goes on to name the ROCm, and every rank's debug line may then repeat the version.
-      const std::string named =
-          minor ? fmt::format("{}-2.{}{}", lower(words[i]), minor->number, patch ? "." + parts[2] : "") : "";
-      if (!run.library.starts_with(named)) run.library = named;
+    if (first == last) continue;
+    for (std::size_t other = first + 1; other <= last; ++other) {
+      for (const std::string& host : runs[other].hosts) {
+        if (std::ranges::count(runs[first].hosts, host) == 0) runs[first].hosts.push_back(host);
+      }
     }
-    if (words[i] == "ROCm" && i + 2 < words.size() && words[i + 1] == "version" && !run.library.empty() &&
-        !contains(run.library, "rocm")) {
-      const auto parts = split(words[i + 2], ".-+");
-      if (parts.size() > 1 && to_integer(parts[0]) && to_integer(parts[1]))
-        run.library += fmt::format("-rocm{}.{}", parts[0], parts[1]);
-    }
-    if (const auto code = words[i].find("ccl-library=") == 1 ? to_integer(words[i].substr(13)) : std::nullopt) {
-      run.library = library_from_code(words[i].substr(0, 4), *code);
-    }
+    runs[first].failure = {RunFailure::Kind::not_joined,
+                           {printouts[last].place},
+                           fmt::format("the tables of {} separate jobs are mixed", last - first + 1)};
+    runs.erase(runs.begin() + first + 1, runs.begin() + last + 1);
+    printouts.erase(printouts.begin() + first + 1, printouts.begin() + last + 1);
+    last = first;
   }
-  if (const auto threads = number_after(words, {"nThread", "nThreads"})) preamble.threads = threads;
-  if (const auto gpus = number_after(words, {"nGpus", "-g"})) preamble.gpus_per_thread = gpus;
-  preamble.graph |= number_after(words, {"graph", "-G"}) > 0;
-  read_rank_line(words, preamble);
-  // With NCCL_DEBUG=INFO: "NCCL_ALGO set by environment to Ring".
-  if (const auto set = line.find(" set by environment to "); set != std::string_view::npos) {
-    const Words before = split(line.substr(0, set), " "), after = split(line.substr(set + 23), " .");
-    const std::string variable = before.empty() || after.empty() ? "" : before.back() + "=" + after[0];
-    if (!variable.empty() && std::count(run.env.begin(), run.env.end(), variable) == 0) run.env.push_back(variable);
-  }
-}
-
-// The only number of ranks that explains the row's bus bandwidth, given how its figures are rounded.
-std::optional<int> ranks_of_all_reduce(const LogRow& row) {
-  const double algorithm = (row.point.size / row.point.time).gb_per_s();
-  const double slack =
-      0.006 / algorithm + 2 * std::max(0.5 / row.point.time.us() * (row.point.time.us() < 1e4 ? 0.1 : 1), 1e-6);
-  std::optional<int> found;
-  for (int ranks = 2; ranks <= kMostRanks; ++ranks) {
-    if (std::abs(bus_factor(Collective::all_reduce, ranks) - row.bus_bandwidth / algorithm) > slack) continue;
-    if (found) return std::nullopt;
-    found = ranks;
-  }
-  return found;
-}
-
-// Fills in what the lines above the table did not say, from the columns of its largest row.
-void infer_from_row(const LogRow& row, CollectiveRun& run) {
-  const double blocks = row.count > 0 ? row.point.size / size_of(row.type) / row.count : 0;
-  const bool sums = !row.redop.empty() && row.redop != "none";
-  const bool rooted = row.root >= 0;
-  if (!run.ranks && blocks > 1 && blocks <= kMostRanks) run.ranks = std::lround(blocks);
-  if (!run.collective && blocks > 1 && sums && row.root) run.collective = Collective::reduce_scatter;
-  if (!run.collective && blocks == 1 && rooted) run.collective = sums ? Collective::reduce : Collective::broadcast;
-  if (!run.collective && blocks == 1 && sums) {
-    // Sendrecv prints the same columns, with a bus bandwidth equal to the algorithm's, as all-reduce has on two ranks.
-    const bool equal = ranks_of_all_reduce(row) == 2;
-    run.collective = equal && run.ranks > 2 ? Collective::sendrecv : Collective::all_reduce;
-    run.collective_is_guessed = equal && run.ranks.value_or(2) == 2;
-  }
-  if (!run.ranks && run.collective == Collective::all_reduce) run.ranks = ranks_of_all_reduce(row);
-}
-
-void add_table(const Preamble& preamble, const std::vector<LogRow>& rows, Measurements& into) {
-  CollectiveRun run = preamble.run;
-  run.place.line = rows[0].point.line;
-  if (!preamble.ranks.empty() && *preamble.ranks.rbegin() + 1 == static_cast<int>(preamble.ranks.size())) {
-    run.ranks = preamble.ranks.size();
-    run.nodes = run.hosts.size();
-  }
-  if (preamble.graph) run.launch = Launch::graph;
-  if (!run.launch && preamble.gpus_per_thread)
-    run.launch = preamble.gpus_per_thread > 1 ? Launch::single_process : Launch::process_per_gpu;
-  infer_from_row(*std::max_element(rows.begin(), rows.end(),
-                                   [](const auto& a, const auto& b) { return a.point.size < b.point.size; }),
-                 run);
-  if (!run.ranks && preamble.gpus_per_thread > 1) run.ranks = *preamble.gpus_per_thread * preamble.threads.value_or(1);
-  const std::size_t first = into.collectives.size();
-  for (const LogRow& row : rows) {
-    run.type = row.type;
-    run.root = std::max(0, row.root.value_or(0));
-    add_point(run, row.point, first, into);
-  }
-}
-
-bool starts_a_run(std::string_view line) {
-  return contains(line, "nThread") || contains(line, "test starting") || contains(line, "-tests version") ||
-         trim(line).starts_with("###") || (contains(line, "_perf ") && contains(line, " -")) ||
-         contains(line, "(elements)");
 }
 
 }  // namespace
 
 bool is_tests_log(const InputFile& file) {
-  if (contains(file.text, "# nThread") || contains(file.text, "Avg bus bandwidth")) return true;
-  const auto lines = split_lines(std::string_view(file.text).substr(0, 1 << 20));
-  return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
-    const Words words = line.size() < 400 ? row_words(line) : Words{};
-    return words.size() >= 7 && row_type(words);
-  });
+  for (const char* mark : {"# nThread", "Avg bus bandwidth", "Collective test starting", "Test NCCL failure"}) {
+    if (contains(file.text, mark)) return true;
+  }
+  bool has_row = false;
+  for_each_log_line(std::string_view(file.text).substr(0, 1 << 20),
+                    [&](const LogLine& line) { has_row = has_row || is_tests_row(line.text); });
+  return has_row;
 }
 
 void read_tests_log(const InputFile& file, Measurements& into) {
-  const std::size_t runs_before = into.collectives.size();
-  Preamble preamble{{{file.name()}}};
-  std::vector<LogRow> rows;
-  Words broken;  // the start of a row that a debug line cut short
-  Place place{file.name()};
-  const auto finish_table = [&] {
-    if (!rows.empty()) add_table(preamble, rows, into);
-    rows.clear();
-  };
-  for (const std::string_view line : split_lines(file.text)) {
-    ++place.line;
-    Words words = row_words(line);
-    cut_debug_text(words);
-    if (!broken.empty() && !words.empty() && to_number(words[0]) && !row_type(words))
-      words.insert(words.begin(), broken.begin(), broken.end());
-    if (row_type(words)) {
-      if (!broken.empty() && words[0] != broken[0])
-        warn(into.warnings, "{}: the row of size {} is cut short, and left out", file.name(), broken[0]);
-      const auto row = parse_row(words, place);
-      broken = row ? Words{} : words;
-      if (!row) continue;
-      // Sizes that start again, with no header between, are another run of the same kind.
-      if (!rows.empty() && row->point.size < rows.back().point.size && row->type == rows.back().type) finish_table();
-      rows.push_back(*row);
-    } else if (contains(line, "Out of bounds values") && contains(line, "FAILED")) {
-      fail_on_wrong_results(place, trim(line.substr(line.find("Out of"))));
+  PrintoutReader reader(file.name());
+  for_each_log_line(file.text, [&](const LogLine& line) { reader.read(line); });
+  std::deque<Printout>& printouts = reader.printouts;
+  for (Printout& printout : printouts) printout.table.finish();
+  // A command or a title that nothing follows is no run, unless it is all there is.
+  const auto is_run = [](const Printout& each) { return each.has_started || each.has_rows() || each.error; };
+  if (std::ranges::any_of(printouts, is_run)) std::erase_if(printouts, std::not_fn(is_run));
+  std::vector<CollectiveRun> runs;
+  runs.reserve(printouts.size());
+  for (const Printout& printout : printouts) runs.push_back(run_of(printout));
+  merge_mixed_jobs(printouts, runs);
+  std::set<std::string> senders;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!printouts[i].sender.empty() && printouts[i].has_started) senders.insert(printouts[i].sender);
+    if (runs[i].failure) {
+      into.failed_runs.push_back(std::move(runs[i]));
     } else {
-      if (!rows.empty() && starts_a_run(line)) {
-        finish_table();
-        preamble = {{{file.name()}}};
-      }
-      read_preamble_line(line, preamble);
+      add_sweeps(std::move(runs[i]), printouts[i], into);
     }
   }
-  finish_table();
-  if (!broken.empty()) warn(into.warnings, "{}: the row of size {} is cut short, and left out", file.name(), broken[0]);
-  if (into.collectives.size() == runs_before) {
-    fail_at({file.name()},
-            "is an rccl-tests or nccl-tests log with no result rows: the run ended before it measured anything");
+  if (senders.size() > 1) {
+    warn(into.warnings, "{}: holds {} separate jobs; if one job was meant, build the tests with MPI=1", file.name(),
+         senders.size());
   }
+}
+
+bool is_debug_log(const InputFile& file) {
+  return contains(file.text, " NCCL INFO ") || contains(file.text, " NCCL WARN ");
+}
+
+void read_debug_log(const InputFile& file, Measurements& into) {
+  DebugLog& log = into.debug_logs.emplace_back(DebugLog{file.name()});
+  for_each_log_line(file.text, [&](const LogLine& line) { log.evidence.read(line, log.file); });
 }
 
 }  // namespace ringcast

@@ -103,7 +103,8 @@ void read_tests_records(const InputFile& file, Measurements& into) {
   const std::size_t first = into.collectives.size();
   for (const TestsRecord& record : is_json_records(file) ? json_records(file) : csv_records(file)) {
     const std::string wrong = record.text("wrong", "#wrong");
-    if (to_number(wrong) > 0) fail_on_wrong_results(record.place, wrong + " wrong values");
+    if (to_number(wrong) > 0)
+      return fail_for_wrong_results(record_settings(record), record.place, wrong + " values are wrong", first, into);
     add_point(record_settings(record),
               {bytes(record.number("size")), microseconds(record.number("time")), record.place.line}, first, into);
   }

@@ -17,39 +17,70 @@ std::optional<Endpoint> endpoint_at(const std::vector<std::string>& words, std::
   return Endpoint{upper(words[at]) == "GPU" ? std::optional<int>(*number) : std::nullopt};
 }
 
+// From the first endpoint on. Commas part the cells only if they part the header's, and are otherwise decimal.
+std::vector<std::string> cells_of(std::string_view line, bool commas_part) {
+  std::vector<std::string> words = split(line, commas_part ? " \t,;" : " \t;");
+  std::erase_if(words, [](const std::string& word) {
+    return word.starts_with('(') || word.ends_with(')') || word.ends_with(':');
+  });
+  for (std::string& word : words) std::ranges::replace(word, ',', '.');
+  std::size_t first = 0;
+  while (first < words.size() && !endpoint_at(words, first)) ++first;
+  return {words.begin() + first, words.end()};
+}
+
+struct Matrix {
+  std::vector<Endpoint> columns;
+  bool commas_part = false;
+  LinkRate::Traffic titled = LinkRate::Traffic::one_way;
+};
+
+void read_matrix_row(std::vector<std::string> words, const Matrix& matrix, const Place& place, Measurements& into) {
+  const std::string kind = upper(words[2]);
+  // On several hosts, each pair has its best, mean and worst rate, with the rank that had it.
+  if (kind == "<->" || kind == "MAX" || kind == "AVG" || kind == "CPU" || kind == "GPU") return;
+  const Endpoint row = *endpoint_at(words, 0);
+  const bool has_arrow = kind == "->" || kind == "<-";
+  words.erase(words.begin(), words.begin() + (has_arrow || kind == "MIN" ? 3 : 2));
+  if (kind == "MIN") std::erase_if(words, [](const std::string& word) { return to_integer(word).has_value(); });
+  if (!has_arrow && !words.empty() && !to_number(words[0]) && upper(words[0]) != "N/A") return;
+  if (words.size() < matrix.columns.size())
+    fail_at(place, "this row has fewer rates than the {} columns above it", matrix.columns.size());
+  for (std::size_t i = 0; i < matrix.columns.size(); ++i) {
+    if (upper(words[i]) == "N/A" || row.gpu == matrix.columns[i].gpu) continue;
+    const auto rate = to_number(words[i]);
+    if (!rate || *rate < 0) fail_at(place, "'{}' is not a rate in GB/s", words[i]);
+    LinkRate& added = into.link_rates.emplace_back(LinkRate{place, row.gpu, matrix.columns[i].gpu,
+                                                            has_arrow ? matrix.titled : LinkRate::Traffic::all_pairs,
+                                                            gb_per_s(*rate)});
+    if (kind == "<-") std::swap(added.from, added.to);
+  }
+}
+
 }  // namespace
 
-bool is_transferbench(const InputFile& file) { return contains(file.text, "\\DST") && contains(file.text, "SRC"); }
+bool is_transferbench(const InputFile& file) {
+  return (contains(file.text, "\\DST") && contains(file.text, "SRC")) ||
+         (contains(file.text, "\\dst") && contains(file.text, "src"));
+}
 
 void read_transferbench(const InputFile& file, Measurements& into) {
   using Traffic = LinkRate::Traffic;
-  std::vector<Endpoint> columns;
-  Traffic titled = Traffic::one_way;
-  Place place{file.name()};
-  for (const std::string_view line : split_lines(file.text)) {
-    ++place.line;
-    const auto words = split(line, " \t,;|");
-    if (contains(line, "directional")) titled = contains(line, "Bidirectional") ? Traffic::both_ways : Traffic::one_way;
-    if (contains(line, "\\DST")) {
-      columns.clear();
-      for (std::size_t at = 1; const auto column = endpoint_at(words, at); at += 2) columns.push_back(*column);
+  Matrix matrix;
+  for_each_log_line(file.text, [&](const LogLine& line) {
+    const std::string text = upper(line.text);
+    if (contains(text, "DIRECTIONAL"))
+      matrix.titled = contains(text, "BIDIRECTIONAL") ? Traffic::both_ways : Traffic::one_way;
+    if (const std::string_view header = text_after(text, "\\DST"); !header.empty()) {
+      matrix.commas_part = contains(header, ",");
+      matrix.columns.clear();
+      const std::vector<std::string> words = cells_of(header, matrix.commas_part);
+      for (std::size_t at = 0; const auto column = endpoint_at(words, at); at += 2) matrix.columns.push_back(*column);
+    } else if (const auto words = cells_of(line.text, matrix.commas_part);
+               words.size() > 2 && !matrix.columns.empty()) {
+      read_matrix_row(words, matrix, {file.name(), line.number}, into);
     }
-    const auto row = endpoint_at(words, 0);
-    if (!row || columns.empty() || words.size() < 3 || words[2] == "<->") continue;
-    const bool has_arrow = words[2] == "->" || words[2] == "<-";
-    const std::size_t first = has_arrow ? 3 : 2;
-    if (words.size() < first + columns.size())
-      fail_at(place, "this row has fewer rates than the {} columns above it", columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string& cell = words[first + i];
-      if (upper(cell) == "N/A" || row->gpu == columns[i].gpu) continue;
-      const auto rate = to_number(cell);
-      if (!rate || *rate < 0) fail_at(place, "'{}' is not a rate in GB/s", cell);
-      LinkRate& added = into.link_rates.emplace_back(
-          LinkRate{place, row->gpu, columns[i].gpu, has_arrow ? titled : Traffic::all_pairs, gb_per_s(*rate)});
-      if (words[2] == "<-") std::swap(added.from, added.to);
-    }
-  }
+  });
 }
 
 }  // namespace ringcast

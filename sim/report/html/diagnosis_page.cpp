@@ -1,5 +1,7 @@
 // A diagnosis as a page: each run's points over its prediction, with the curves of the likeliest causes.
+#include "sim/core/text.h"
 #include "sim/report/html/collective_page.h"
+#include "sim/report/html/pair_matrix.h"
 #include "sim/report/text/diagnosis_report.h"
 #include "sim/report/text/diagnosis_words.h"
 
@@ -33,10 +35,12 @@ void add_run_curves(const RunDiagnosis& run, Page& page) {
 
 // Each run's time over its peers', slowest first.
 void add_peer_bars(const Diagnosis& diagnosis, Page& page) {
-  constexpr std::size_t kRunsDrawn = 24;
+  constexpr std::size_t kRunsDrawn = 12;
   Bars bars{"Time as a share of the median run's, slowest first", "%"};
   for (const RunDiagnosis& run : diagnosis.runs) {
-    if (run.over_peers) bars.rows.push_back({run.label(), {*run.over_peers * 100}});
+    if (run.over_peers)
+      bars.rows.push_back({fmt::format("{}, {}", run_label(run.hosts, run.place), name_of(run.request.collective)),
+                           {*run.over_peers * 100}});
   }
   std::stable_sort(bars.rows.begin(), bars.rows.end(),
                    [](const auto& a, const auto& b) { return a.values > b.values; });
@@ -47,10 +51,11 @@ void add_peer_bars(const Diagnosis& diagnosis, Page& page) {
 }  // namespace
 
 std::string diagnosis_page(const Diagnosis& diagnosis) {
-  Page page("Diagnosis of " + diagnosis.topology);
+  Page page(diagnosis.is_fleet ? fmt::format("Acceptance test of {}", counted(diagnosis.hosts.size(), "host"))
+                               : "Diagnosis of " + diagnosis.topology);
   page.verdict(overall_verdict(diagnosis), overall_tone(diagnosis));
-  add_peer_bars(diagnosis, page);
-  for (const DiagnosisSection& section : diagnosis_sections(diagnosis)) {
+  const std::vector<DiagnosisSection> sections = diagnosis_sections(diagnosis, Extent::page);
+  for (const DiagnosisSection& section : sections) {
     page.heading(section.heading);
     page.verdict(section.verdict, section.tone);
     if (section.run != nullptr) add_run_curves(*section.run, page);
@@ -58,10 +63,13 @@ std::string diagnosis_page(const Diagnosis& diagnosis) {
       if (const Table* table = std::get_if<Table>(&detail)) {
         page.table(*table);
       } else {
-        page.paragraph(std::get<std::string>(detail));
+        page.paragraph(trim(std::get<std::string>(detail)));
       }
     }
     if (section.run != nullptr) page.table(sizes_table(*section.run));
+    if (&section != sections.data()) continue;
+    add_pair_matrices(diagnosis, page);
+    add_peer_bars(diagnosis, page);
   }
   if (!diagnosis.runs.empty()) add_link_loads(*diagnosis.runs[0].system, diagnosis.runs[0].request, page);
   add_warnings(diagnosis.warnings, page);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
+#include "sim/report/text/junit.h"
 
 namespace ringcast {
 namespace {
@@ -93,6 +94,24 @@ std::string check_report(const std::vector<ScenarioCheck>& checks, Format format
   return format == Format::text   ? checks_text(checks, all)
          : format == Format::json ? checks_json(checks)
                                   : checks_csv(checks);
+}
+
+std::string junit_xml(const std::vector<ScenarioCheck>& checks) {
+  using enum JunitCase::Outcome;
+  std::vector<JunitSuite> suites;
+  for (const ScenarioCheck& check : checks) {
+    JunitSuite& suite = suites.emplace_back(JunitSuite{check.file});
+    for (const CheckCase& each : check.cases) {
+      const std::string message = fmt::format("got {}, expected {}{}", each.got, each.wanted,
+                                              each.off_by.empty() ? "" : " (off by " + each.off_by + ")");
+      suite.cases.push_back({fmt::format("{}: {}: {}", each.demand, each.result, each.field),
+                             each.passed ? passed : failure, message,
+                             each.source.empty() ? message : message + "; source: " + each.source});
+    }
+    if (check.cases.empty() || !check.errors.empty())
+      suite.cases.push_back({"runs", check.errors.empty() ? passed : error, join(check.errors, "; ")});
+  }
+  return junit_xml("ringcast check", suites);
 }
 
 }  // namespace ringcast

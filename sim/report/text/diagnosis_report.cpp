@@ -1,18 +1,16 @@
 #include "sim/report/text/diagnosis_report.h"
 
-#include <cmath>
-#include <nlohmann/json.hpp>
-
-#include "sim/core/json.h"
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
 #include "sim/report/text/diagnosis_words.h"
+#include "sim/report/text/junit.h"
 
 namespace ringcast {
 namespace {
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {
   std::string text;
-  for (const DiagnosisSection& section : diagnosis_sections(diagnosis)) {
+  for (const DiagnosisSection& section : diagnosis_sections(diagnosis, Extent::one_screen)) {
     text += printable(section.heading) + "\n";
     if (section.run != nullptr) text += table_text(sizes_table(*section.run), "  ") + "\n";
     text += "  " + printable(section.verdict) + "\n";
@@ -25,125 +23,86 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
   return text + printable(overall_verdict(diagnosis)) + "\n";
 }
 
-std::string_view health_word(const RunDiagnosis& run) {
-  return name_of(run.failed() ? Health::slow : run.judgement.health);
+std::string first_cause(const RunDiagnosis& run) {
+  return run.failed() && !run.causes.empty() && (run.causes[0].explains || run.causes[0].suspect.seen)
+             ? run.causes[0].suspect.description
+             : "";
 }
 
+// A row for each size; then one for each run that has no sizes, and for a fleet, one for each host and island.
 std::string diagnosis_csv(const Diagnosis& diagnosis) {
   Table table{{"file", "run", "collective", "ranks", "bytes", "measured_us", "time_us", "ratio", "band", "range",
-               "mark", "verdict"}};
+               "mark", "verdict", "cause", "row"}};
   const auto fixed = [](double value) { return fmt::format("{:.3f}", value); };
   for (const RunDiagnosis& run : diagnosis.runs) {
     for (const JudgedSize& size : run.judgement.sizes) {
-      table.push_back({run.place.file, run.label(), std::string(name_of(run.request.collective)),
+      table.push_back({run.place.file, run_label(run.hosts, run.place), std::string(name_of(run.request.collective)),
                        std::to_string(size.predicted.ranks), fmt::format("{:.0f}", size.predicted.size.value),
                        fixed(size.measured.us()), fixed(size.predicted.time.us()), fixed(size.ratio()),
                        size.band ? fixed(*size.band) : "", std::string(name_of(size.range)),
-                       std::string(name_of(size.mark)), std::string(health_word(run))});
+                       std::string(name_of(size.mark)), std::string(name_of(run.health())), first_cause(run), "size"});
     }
   }
+  const auto add = [&](const char* row, const std::string& file, const std::string& name, std::string_view verdict,
+                       const std::string& cause) {
+    table.push_back({file, name, "", "", "", "", "", "", "", "", "", std::string(verdict), cause, row});
+  };
+  for (const BrokenRun& run : diagnosis.broken)
+    add("run", run.place.file, run_label(run.hosts, run.place), verdict_word(run), run.account.reason);
+  if (!diagnosis.is_fleet) return table_csv(table);
+  for (const HostDiagnosis& host : diagnosis.hosts)
+    add("host", host.place.file, host.name, name_of(host.verdict), host.cause);
+  for (const auto& island : diagnosis.islands)
+    add("island", "", host_list_text(island), "slow", "slow to the other islands");
   return table_csv(table);
 }
 
-Json four_places(std::optional<double> value) { return value ? Json(std::round(*value * 1e4) / 1e4) : Json(); }
-
-void add_causes_json(const RunDiagnosis& run, Json& json) {
-  json["causes"] = Json::array();
-  for (const Cause& cause : run.causes) {
-    json["causes"].push_back({{"kind", name_of(cause.suspect.kind)},
-                              {"description", cause.suspect.description},
-                              {"options", cause.suspect.options()},
-                              {"misfit", four_places(cause.misfit)},
-                              {"mean_error_percent", four_places(100 * cause.error)},
-                              {"explains", cause.explains},
-                              {"tied", cause.tied},
-                              {"check", how_to_confirm(cause.suspect.kind)}});
+JunitCase junit_case(const DiagnosisSection& section, JunitCase::Outcome if_bad) {
+  using enum JunitCase::Outcome;
+  JunitCase test{section.heading,
+                 section.tone == Tone::bad    ? if_bad
+                 : section.tone == Tone::good ? passed
+                                              : skipped,
+                 section.verdict};
+  for (const auto& detail : section.details) {
+    if (const auto* sentence = std::get_if<std::string>(&detail)) test.details += std::string(trim(*sentence)) + " ";
   }
-  if (!run.experiment) return;
-  json["experiment"] = {{"collective", name_of(run.experiment->collective)},
-                        {"bytes", std::llround(run.experiment->size.value)}};
-  for (const Bandwidth rate : run.experiment->bus_bandwidths) {
-    json["experiment"]["busbw_GBps"].push_back(four_places(rate.gb_per_s()));
-  }
-}
-
-Json run_diagnosis_json(const RunDiagnosis& run) {
-  Json json{{"file", run.place.file},
-            {"line", run.place.line},
-            {"hosts", run.hosts},
-            {"collective", name_of(run.request.collective)},
-            {"nodes", run.system->cluster.nodes()},
-            {"ranks", run.system->ranks.size()},
-            {"library", run.system->library.name()},
-            {"launch", name_of(run.system->launch)},
-            {"verdict", health_word(run)},
-            {"summary", run_verdict(run)},
-            {"at_one_link_rate", run.one_link.has_value()},
-            {"over_peers", four_places(run.over_peers)},
-            {"notes", run.notes}};
-  for (const JudgedRange& range : run.judgement.ranges) {
-    json["ranges"].push_back({{"range", name_of(range.range)},
-                              {"smallest_bytes", std::llround(range.smallest.value)},
-                              {"largest_bytes", std::llround(range.largest.value)},
-                              {"ratio", four_places(range.ratio)},
-                              {"threshold", four_places(range.limit)},
-                              {"slow_past", four_places(range.limit)},  // its name in the first release
-                              {"slow", range.slow}});
-  }
-  for (const JudgedSize& size : run.judgement.sizes) {
-    json["results"].push_back({{"bytes", std::llround(size.predicted.size.value)},
-                               {"measured_us", four_places(size.measured.us())},
-                               {"time_us", four_places(size.predicted.time.us())},
-                               {"measured_busbw_GBps", four_places(size.measured_bus_bandwidth().gb_per_s())},
-                               {"busbw_GBps", four_places(size.predicted.bus_bandwidth().gb_per_s())},
-                               {"trust", name_of(size.predicted.trust.basis)},
-                               {"band", four_places(size.band)},
-                               {"mark", name_of(size.mark)}});
-  }
-  add_causes_json(run, json);
-  return json;
-}
-
-Json link_diagnosis_json(const LinkDiagnosis& links) {
-  Json json{{"file", links.file},
-            {"verdict", name_of(links.failed() ? Health::slow : Health::healthy)},
-            {"slow_links", Json::array()}};
-  for (const SlowLink& link : links.slow) {
-    json["slow_links"].push_back({{"link", link.name},
-                                  {"GBps", four_places(link.rate.gb_per_s())},
-                                  {"normal_GBps", four_places(link.normal.gb_per_s())}});
-  }
-  for (const LinkGroup& group : links.groups) {
-    json["groups"].push_back({{"name", group.name},
-                              {"count", group.count},
-                              {"slowest_GBps", four_places(group.slowest.gb_per_s())},
-                              {"median_GBps", four_places(group.median.gb_per_s())},
-                              {"predicted_GBps", group.predicted ? four_places(group.predicted->gb_per_s()) : Json()},
-                              {"all_slow", group.all_slow}});
-  }
-  return json;
+  return test;
 }
 
 }  // namespace
 
 std::string diagnosis_report(const Diagnosis& diagnosis, Format format) {
-  if (format == Format::text) return diagnosis_text(diagnosis);
-  if (format == Format::csv) return diagnosis_csv(diagnosis);
-  Json json{{"version", 1},
-            {"passed", !diagnosis.failed()},
-            {"summary", overall_verdict(diagnosis)},
-            {"topology", diagnosis.topology},
-            {"reference", diagnosis.reference.empty() ? Json() : Json(diagnosis.reference)},
-            {"shortfalls", diagnosis.shortfalls},
-            {"topology_doubts", diagnosis.dump_doubts},
-            {"stragglers", diagnosis.stragglers},
-            {"odd_nodes", diagnosis.stragglers},  // its name in the first release
-            {"link_tables", Json::array()},
-            {"runs", Json::array()},
-            {"warnings", diagnosis.warnings}};
-  for (const LinkDiagnosis& links : diagnosis.links) json["link_tables"].push_back(link_diagnosis_json(links));
-  for (const RunDiagnosis& run : diagnosis.runs) json["runs"].push_back(run_diagnosis_json(run));
-  return json_text(json);
+  return format == Format::text  ? diagnosis_text(diagnosis)
+         : format == Format::csv ? diagnosis_csv(diagnosis)
+                                 : diagnosis_json(diagnosis);
+}
+
+std::string diagnosis_junit(const Diagnosis& diagnosis) {
+  using enum JunitCase::Outcome;
+  JunitSuite hosts{"hosts"}, runs{"runs"};
+  for (const HostDiagnosis& host : diagnosis.hosts) {
+    std::vector<std::string> details{host.place.text(), host.check, host.cure};
+    std::erase(details, "");
+    hosts.cases.push_back({host.name,
+                           host.verdict == HostVerdict::healthy     ? passed
+                           : host.verdict == HostVerdict::undecided ? skipped
+                                                                    : failure,
+                           fmt::format("{}: {}", name_of(host.verdict), host.cause), join(details, "; ")});
+  }
+  for (const auto& island : diagnosis.islands)
+    hosts.cases.push_back({"island " + host_list_text(island), failure, "slow to the other islands"});
+  if (!diagnosis.reference.empty())
+    runs.cases.push_back({diagnosis.topology + " against " + diagnosis.reference,
+                          diagnosis.shortfalls.empty() ? passed : failure, join(diagnosis.shortfalls, "; ")});
+  for (const LinkDiagnosis& links : diagnosis.links) runs.cases.push_back(junit_case(links_section(links), failure));
+  for (const RunDiagnosis& run : diagnosis.runs) {
+    runs.cases.push_back(junit_case(run_section(run), failure));
+    if (!first_cause(run).empty()) runs.cases.back().message += "; likeliest cause: " + first_cause(run);
+  }
+  for (const BrokenRun& run : diagnosis.broken)
+    runs.cases.push_back(junit_case(broken_section(run), run.failure ? failure : error));
+  return junit_xml("ringcast diagnose", {hosts, runs});
 }
 
 }  // namespace ringcast

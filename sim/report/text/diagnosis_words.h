@@ -16,15 +16,33 @@ struct DiagnosisSection {
   std::vector<std::variant<std::string, Table>> details;
 };
 
-// Of many runs, only the first few that are not healthy get a section of their own.
-std::vector<DiagnosisSection> diagnosis_sections(const Diagnosis& diagnosis);
+// How much of a fleet is shown.
+enum class Extent { one_screen, page };
+
+std::vector<DiagnosisSection> diagnosis_sections(const Diagnosis& diagnosis, Extent extent);
+// "PASS ..." or "FAIL ...".
+std::string overall_verdict(const Diagnosis& diagnosis);
+Tone overall_tone(const Diagnosis& diagnosis);
+
+DiagnosisSection run_section(const RunDiagnosis& run);
+DiagnosisSection broken_section(const BrokenRun& run);
+DiagnosisSection runs_section(const Diagnosis& diagnosis);
+DiagnosisSection links_section(const LinkDiagnosis& links);
+DiagnosisSection hosts_section(const Diagnosis& diagnosis, Extent extent);
 
 // Measured against predicted, size by size.
 Table sizes_table(const RunDiagnosis& run);
+// The largest size that the verdict rests on.
+const JudgedSize& top_size(const RunDiagnosis& run);
 
-// "healthy: ..." or "slow: ...", for one run; and "PASS ..." or "FAIL ..." for everything.
+// "healthy: ..." or "slow: ...", and "failed: ..." or "undecided: ...".
 std::string run_verdict(const RunDiagnosis& run);
-std::string overall_verdict(const Diagnosis& diagnosis);
-Tone overall_tone(const Diagnosis& diagnosis);
+std::string run_verdict(const BrokenRun& run);
+std::string_view verdict_word(const BrokenRun& run);
+std::string_view verdict_word(const LinkDiagnosis& links);
+Tone tone_of(const RunDiagnosis& run);
+
+// A host list, cut short past `width` letters.
+std::string some_hosts(const std::vector<std::string>& hosts, std::size_t width);
 
 }  // namespace ringcast

@@ -71,6 +71,7 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
       change.cuts_links |= link.down && (is_new || !was.links[i].down);
       change.adds_links |= is_new;
     }
+    for (std::size_t i = 0; i < is.ports.size(); ++i) compare(was.ports[i].gdr ? 1 : 0, is.ports[i].gdr ? 1 : 0);
     for (std::size_t i = 0; i < is.gpus.size(); ++i) {
       const Gpu &old_gpu = was.gpus[i].hardware, &new_gpu = is.gpus[i].hardware;
       compare(old_gpu.sustained_clock_hz, new_gpu.sustained_clock_hz);

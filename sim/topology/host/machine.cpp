@@ -132,9 +132,10 @@ void set_gpu_hardware(Machine& machine, const Gpu& gpu) {
 }
 
 bool plans_alike(const Machine& a, const Machine& b) {
-  return std::ranges::equal(a.links, b.links, [](const Link& x, const Link& y) {
-    return x.has_ends_of(y) && x.down == y.down && x.planned == y.planned;
-  });
+  return std::ranges::equal(a.ports, b.ports, {}, &Port::gdr, &Port::gdr) &&
+         std::ranges::equal(a.links, b.links, [](const Link& x, const Link& y) {
+           return x.has_ends_of(y) && x.down == y.down && x.planned == y.planned;
+         });
 }
 
 void join_into_domain(Machine& domain, const Machine& node) {

@@ -77,7 +77,9 @@ struct Machine {
   LinkKind fabric = LinkKind::xgmi;  // what that library calls the links between GPUs
   CpuId cpu;
   bool partitioned = false;
-  int dumped_hosts = 1;  // a dump from a multi-node NVLink domain lists all its hosts, and this is the first
+  bool rates_are_assumed = false;  // of its PCIe links and NICs, since it was not read from a dump
+  bool refuses_p2p = false;        // over PCIe, whatever its GPUs could do
+  int dumped_hosts = 1;            // a dump from a multi-node NVLink domain lists all its hosts, and this is the first
   std::vector<Device> devices;
   std::vector<Link> links;
   std::vector<MachineGpu> gpus;  // in rank order

@@ -136,6 +136,16 @@ void set_port_count(const WhatIf& what_if, Machine& machine) {
   }
 }
 
+// Without the peer-memory driver, a dump says gdr="0" of its GPUs too.
+void set_gdr(const WhatIf& what_if, const Target& target, Machine& machine) {
+  constexpr std::array<std::string_view, 2> states{"off", "on"};
+  const bool on = choose(what_if.value, "gdr", states) == 1;
+  for (Port& port : machine.ports) {
+    if (std::ranges::count(target.links, port.link) > 0) port.gdr = on;
+  }
+  for (MachineGpu& gpu : machine.gpus) gpu.gdr |= on;
+}
+
 void set_gpu(const WhatIf& what_if, Machine& machine, MachineGpu& gpu) {
   const double clock = gpu.hardware.clock_hz;
   apply(what_if, gpu.hardware);
@@ -190,12 +200,14 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
     const bool down = choose(what_if.value, "state", states) == 1;
     for (const int link : both_directions(machine, target.links)) machine.links[link].down = down;
     require_connected(machine);
+  } else if (property == "gdr" && what_if.target.starts_with("nic")) {
+    set_gdr(what_if, target, machine);
   } else if (property == "count" && what_if.target == "nic") {
     set_port_count(what_if, machine);
   } else {
     fail("unknown property '{}'{}", what_if.property,
-         suggestion(what_if.property,
-                    {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count", "parent", "links"}));
+         suggestion(what_if.property, {"bandwidth", "state", "pcie_width", "pcie_speed", "pcie_generation", "count",
+                                       "gdr", "parent", "links"}));
   }
 }
 

@@ -305,10 +305,7 @@ std::filesystem::path topology_path(const std::string& topology) {
   return data_path("topologies") / (lower(topology) + ".xml");
 }
 
-}  // namespace
-
-Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring) {
-  const XmlFile xml(topology_path(topology), "system");
+Machine machine_in(const XmlFile& xml, const std::string& topology, Warnings& warnings, Wiring wiring) {
   const std::string_view root = xml.root().name();
   if (root == "graphs") {
     fail_at({topology}, "is a graph dump (rings and trees, for --graph), not a topology; for a full dump, {}",
@@ -328,6 +325,16 @@ Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wir
   find_faults(machine, found);
   for (const auto& warning : found) warn(warnings, "{}: {}", topology, warning);
   return machine;
+}
+
+}  // namespace
+
+Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring) {
+  return machine_in(XmlFile(topology_path(topology), "system"), topology, warnings, wiring);
+}
+
+Machine machine_from_xml(std::string xml, const std::string& name, Warnings& warnings, Wiring wiring) {
+  return machine_in(XmlFile(std::move(xml), name + ", as XML", "system"), name, warnings, wiring);
 }
 
 }  // namespace ringcast

@@ -14,4 +14,7 @@ enum class Wiring { as_dumped, switched };
 // wrong in it is added to `warnings`.
 Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring = Wiring::as_dumped);
 
+// The same for XML that was not read from the file `name`.
+Machine machine_from_xml(std::string xml, const std::string& name, Warnings& warnings, Wiring wiring);
+
 }  // namespace ringcast

@@ -1,0 +1,35 @@
+#include "sim/compare/diagnose/host_names.h"
+
+#include <algorithm>
+
+#include "sim/core/host_list.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+
+const std::string& HostNames::add(const std::string& host) {
+  return by_key_.try_emplace(host_key(host), host).first->second;
+}
+
+std::vector<std::string> HostNames::in_path(const std::string& path) const {
+  std::vector<std::string> parts = split(lower(path), "/"), hosts;
+  for (; !parts.empty() && hosts.empty(); parts.pop_back()) {
+    const std::string& part = parts.back();
+    const auto is_edge = [&](std::size_t at) {
+      return at == part.size() || std::isalnum(static_cast<unsigned char>(part[at])) == 0;
+    };
+    for (std::size_t start = 0; start < part.size(); ++start) {
+      if (start > 0 && !is_edge(start - 1)) continue;
+      // The longest name counts, so that gpu-1 is not found in gpu-1-2.
+      for (std::size_t end = part.size(); end > start; --end) {
+        const auto found = is_edge(end) ? by_key_.find(part.substr(start, end - start)) : by_key_.end();
+        if (found == by_key_.end()) continue;
+        if (std::ranges::count(hosts, found->second) == 0) hosts.push_back(found->second);
+        start = end;
+      }
+    }
+  }
+  return hosts;
+}
+
+}  // namespace ringcast

@@ -1,0 +1,275 @@
+// A run on several hosts is as slow as the worst of them. So a sound run clears all its hosts, and a bad one is blamed
+// on those that nothing clears.
+#include "sim/compare/diagnose/hosts.h"
+
+#include <array>
+#include <set>
+
+#include "sim/compare/diagnose/peers.h"
+#include "sim/core/host_list.h"
+#include "sim/core/text.h"
+
+namespace ringcast {
+namespace {
+
+using Names = std::vector<std::string>;
+
+template <class Run>
+Names names_of(const Run& run) {
+  return run.hosts.empty() ? Names{run.place.file} : run.hosts;
+}
+
+// A host's runs by itself say nothing of its NICs, so each of the two has a verdict of its own.
+enum class Scope { alone, network };
+
+struct HostRecord {
+  HostDiagnosis worst;                  // of what it is blamed for
+  std::map<Scope, HostDiagnosis> best;  // of its other runs
+  int runs = 0;
+};
+
+HostDiagnosis slow_host(const RunDiagnosis& run, std::size_t index) {
+  HostDiagnosis host{.verdict = HostVerdict::slow, .place = run.place, .run = index};
+  if (run.causes.empty() || !(run.causes[0].explains || run.causes[0].suspect.seen)) {
+    host.cause = "no single fault explains it";
+    return host;
+  }
+  const Suspect& first = run.causes[0].suspect;
+  host.cause = first.seen ? first.description : (run.causes[0].tied ? "perhaps " : "probably ") + first.description;
+  host.kind = name_of(first.kind);
+  host.check = facts_of(first.kind).check;
+  host.cure = first.usual_cure();
+  return host;
+}
+
+HostDiagnosis undecided_host(std::string cause, const Place& place) {
+  return {.verdict = HostVerdict::undecided, .cause = std::move(cause), .place = place};
+}
+
+Names most_often(Names names, const std::map<std::string, int>& counts) {
+  int most = 0;
+  for (const std::string& name : names) most = std::max(most, counts.at(name));
+  std::erase_if(names, [&](const std::string& name) { return counts.at(name) < most; });
+  return names;
+}
+
+// The hosts that pass `test`, if there are any.
+template <class Test>
+void narrow_to(Names& names, const Test& test) {
+  if (std::ranges::any_of(names, test)) std::erase_if(names, std::not_fn(test));
+}
+
+class HostJudge {
+ public:
+  explicit HostJudge(Diagnosis& diagnosis) : diagnosis_(diagnosis) {}
+
+  void judge(const Names& expected) {
+    for (const std::string& name : expected) records_[name];
+    add_tables_and_dumps();
+    // Runs on one host come first, since what they find also explains that host's pairs.
+    std::map<std::tuple<std::size_t, Collective, std::size_t>, std::vector<std::size_t>> kinds;
+    for (std::size_t index = 0; index < diagnosis_.runs.size(); ++index) {
+      const RunDiagnosis& run = diagnosis_.runs[index];
+      kinds[{run.system->cluster.nodes(), run.request.collective, run.system->ranks.size()}].push_back(index);
+    }
+    for (const auto& [kind, runs] : kinds) add_runs(runs);
+    add_broken_runs();
+    std::map<Scope, std::size_t> tested;
+    for (const auto& [name, record] : records_) {
+      for (const auto& [scope, host] : record.best) ++tested[scope];
+    }
+    for (const auto& [name, record] : records_)
+      diagnosis_.hosts.push_back(verdict_of(name, record, tested[Scope::network] * 2 > records_.size()));
+    std::ranges::sort(diagnosis_.hosts, host_comes_before, &HostDiagnosis::name);
+    diagnosis_.stragglers.assign(stragglers_.begin(), stragglers_.end());
+  }
+
+ private:
+  bool is_blamed(const std::string& name) { return !records_[name].worst.cause.empty(); }
+
+  void blame(const std::string& name, const HostDiagnosis& host) {
+    HostDiagnosis& worst = records_[name].worst;
+    if (worst.cause.empty() || host.verdict > worst.verdict || (host.verdict == worst.verdict && worst.kind.empty()))
+      worst = host;
+  }
+
+  void observe(const std::string& name, Scope scope, const HostDiagnosis& host) {
+    HostDiagnosis& best = records_[name].best.try_emplace(scope, host).first->second;
+    if (host.verdict < best.verdict) best = host;
+  }
+
+  void add_tables_and_dumps() {
+    for (const HostDump& dump : diagnosis_.dumps) {
+      records_[dump.host];
+      if (dump.shortfalls.empty()) continue;
+      const CauseFacts& facts = facts_of(CauseKind::topology);
+      blame(dump.host, {"",
+                        HostVerdict::slow,
+                        join(dump.shortfalls, "; "),
+                        std::string(facts.name),
+                        {dump.file},
+                        std::string(facts.check),
+                        std::string(facts.cure)});
+    }
+    for (const LinkDiagnosis& table : diagnosis_.links) {
+      const std::string& name = table.host.empty() ? table.file : table.host;
+      ++records_[name].runs;
+      const CauseFacts& facts = facts_of(CauseKind::slow_link);
+      if (table.failed()) {
+        blame(name, {"",
+                     HostVerdict::slow,
+                     table.slow.empty() ? "all links of one kind are slow in TransferBench"
+                                        : fmt::format("{} runs at {:.0f}% in TransferBench", table.slow[0].name,
+                                                      table.slow[0].rate / table.slow[0].normal * 100),
+                     std::string(facts.name),
+                     {table.file},
+                     std::string(facts.check),
+                     std::string(facts.cure)});
+      }
+      observe(name, Scope::alone,
+              table.untimed.empty() ? HostDiagnosis{.verdict = HostVerdict::healthy}
+                                    : undecided_host("TransferBench left some links untimed", {table.file}));
+    }
+  }
+
+  void add_runs(const std::vector<std::size_t>& indices) {
+    const auto& runs = diagnosis_.runs;
+    const Scope scope = runs[indices[0]].system->cluster.nodes() > 1 ? Scope::network : Scope::alone;
+    const bool some_are_sound = std::ranges::any_of(indices, [&](std::size_t index) { return !runs[index].failed(); });
+    // Where all are slow, those that are slower still have a fault of their own.
+    const auto stands_out = [&](const RunDiagnosis& run) { return run.failed() && (some_are_sound || lags(run)); };
+    std::set<std::string> cleared;
+    std::map<std::string, int> failures;
+    for (const std::size_t index : indices) {
+      for (const std::string& name : names_of(runs[index])) {
+        ++records_[name].runs;
+        if (stands_out(runs[index])) ++failures[name];
+        if (!stands_out(runs[index])) cleared.insert(name);
+      }
+    }
+    for (const std::size_t index : indices) {
+      const RunDiagnosis& run = runs[index];
+      if (!run.failed()) {
+        const bool is_healthy = run.judgement.health == Health::healthy;
+        for (const std::string& name : names_of(run))
+          observe(name, scope,
+                  is_healthy ? HostDiagnosis{.verdict = HostVerdict::healthy, .run = index}
+                             : undecided_host(doubt_in(run), run.place));
+        continue;
+      }
+      Names blamed = run.crosses_islands || (!stands_out(run) && scope == Scope::network && !diagnosis_.islands.empty())
+                         ? Names{}
+                         : names_of(run);
+      if (stands_out(run) && blamed.size() > 1) {
+        std::erase_if(blamed, [&](const std::string& name) { return cleared.contains(name); });
+        blamed = most_often(blamed, failures);
+      }
+      add_slow_run(index, scope, blamed, stands_out(run));
+    }
+  }
+
+  void add_slow_run(std::size_t index, Scope scope, Names blamed, bool stands_out) {
+    const RunDiagnosis& run = diagnosis_.runs[index];
+    HostDiagnosis host = slow_host(run, index);
+    if (!run.causes.empty()) {
+      const Names& shown = run.causes[0].suspect.hosts;
+      narrow_to(blamed,
+                [&](const std::string& name) { return std::ranges::count(shown, host_key(name), host_key) > 0; });
+    }
+    if (stands_out) narrow_to(blamed, [&](const std::string& name) { return blamed_alone_.contains(name); });
+    if (stands_out && blamed.size() > 1) host.cause += ", here or in a host that it ran with";
+    for (const std::string& name : names_of(run)) {
+      if (std::ranges::count(blamed, name) == 0) {
+        observe(name, scope,
+                undecided_host(blamed.empty() ? "its runs with other hosts are slow, and no host is to blame"
+                                              : "it ran with no sound host",
+                               run.place));
+        continue;
+      }
+      blame(name, host);
+      if (stands_out) stragglers_.insert(name);
+      if (scope == Scope::alone) blamed_alone_.insert(name);
+    }
+  }
+
+  static std::string doubt_in(const RunDiagnosis& run) {
+    if (!run.doubt.empty()) return run.doubt;
+    if (run.judgement.health == Health::faster) return "faster than the model allows; check the topology";
+    return run.judgement.sizes.back().band ? "only its largest size is slow" : "the model has no band for such a run";
+  }
+
+  // A host that finished other runs is blamed only if it is the one that keeps failing.
+  Names blamed_for(const BrokenRun& run, const std::set<std::string>& finished,
+                   const std::map<std::string, int>& failures) {
+    Names names = names_of(run);
+    const std::string& printer = run.account.quote.host;
+    if (run.account.is_local && !printer.empty()) return {printer};
+    if (names.size() == 1) return names;
+    narrow_to(names, [&](const std::string& name) { return !finished.contains(name); });
+    names = most_often(names, failures);
+    if (finished.contains(names[0]) && failures.at(names[0]) == 1) return {};
+    if (names.size() == 2) narrow_to(names, [&](const std::string& name) { return name != printer; });
+    return names;
+  }
+
+  void add_broken_runs() {
+    std::set<std::string> finished;
+    for (const RunDiagnosis& run : diagnosis_.runs) {
+      if (run.hosts.size() > 1) finished.insert(run.hosts.begin(), run.hosts.end());
+    }
+    std::map<std::string, int> failures;
+    for (const BrokenRun& run : diagnosis_.broken) {
+      for (const std::string& name : names_of(run)) {
+        ++records_[name].runs;
+        ++failures[name];
+      }
+    }
+    for (const BrokenRun& run : diagnosis_.broken) {
+      const Scope scope = run.hosts.size() > 1 ? Scope::network : Scope::alone;
+      const Names blamed = run.failure ? blamed_for(run, finished, failures) : names_of(run);
+      for (const std::string& name : names_of(run))
+        observe(name, scope, undecided_host("its run with other hosts failed", run.place));
+      for (const std::string& name : blamed) {
+        HostDiagnosis host{"",
+                           run.failure ? HostVerdict::failed : HostVerdict::undecided,
+                           run.account.reason,
+                           run.failure ? std::string(name_of(run.failure->kind)) : "",
+                           run.account.quote.place,
+                           "",
+                           run.account.advice};
+        if (finished.contains(name) && scope == Scope::network && !run.account.is_local)
+          host.cause = fmt::format("{} of its {} runs failed: {}", failures[name], records_[name].runs, host.cause);
+        blame(name, host);
+      }
+    }
+  }
+
+  static HostDiagnosis verdict_of(const std::string& name, const HostRecord& record, bool most_have_network_runs) {
+    HostDiagnosis host = record.worst;
+    if (host.cause.empty() && record.best.empty()) host = {.verdict = HostVerdict::missing, .cause = "no log names it"};
+    if (host.cause.empty()) {
+      host = std::ranges::max_element(record.best, {}, [](const auto& each) { return each.second.verdict; })->second;
+      if (host.verdict == HostVerdict::healthy && most_have_network_runs && !record.best.contains(Scope::network))
+        host = undecided_host("it has no run with other hosts, so its NICs are untested", {});
+    }
+    host.name = name;
+    host.runs = record.runs;
+    return host;
+  }
+
+  Diagnosis& diagnosis_;
+  std::map<std::string, HostRecord> records_;
+  std::set<std::string> stragglers_, blamed_alone_;
+};
+
+}  // namespace
+
+std::string_view name_of(HostVerdict verdict) {
+  return std::array{"healthy", "undecided", "slow", "missing", "failed"}.at(static_cast<std::size_t>(verdict));
+}
+
+void judge_hosts(const std::vector<std::string>& expected, Diagnosis& diagnosis) {
+  HostJudge(diagnosis).judge(expected);
+}
+
+}  // namespace ringcast

@@ -1,0 +1,23 @@
+// Lists of hosts as Slurm and mpirun take them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ringcast {
+
+inline constexpr std::size_t kMostHosts = 65536;
+
+// node[01-04,07],login1, or a file with such a list or a host on each line. Each host comes once, in the order given.
+std::vector<std::string> read_host_list(const std::string& list_or_file);
+
+// The reverse, in order of name and number.
+std::string host_list_text(std::vector<std::string> hosts);
+
+// Puts node9 before node10.
+bool host_comes_before(const std::string& a, const std::string& b);
+
+// What stays the same however a tool spells a host: its name in lower case, without a domain.
+std::string host_key(const std::string& host);
+
+}  // namespace ringcast

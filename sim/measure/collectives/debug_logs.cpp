@@ -1,0 +1,60 @@
+// Which run a file of debug lines belongs to.
+#include "sim/core/host_list.h"
+#include "sim/core/text.h"
+#include "sim/measure/collectives/collective_readers.h"
+
+namespace ringcast {
+namespace {
+
+// logs/node1 of logs/node1.debug.txt
+std::filesystem::path without_extensions(const std::filesystem::path& file) {
+  const std::string name = file.filename().string();
+  return file.parent_path() / name.substr(0, name.find('.'));
+}
+
+// Of the runs that have its processes, or its name, or its host: those that agree with it in most. Containers on
+// different hosts may have equal names and process ids, so the nearer file decides between them.
+std::vector<CollectiveRun*> runs_of(const DebugLog& log, const std::vector<CollectiveRun*>& candidates) {
+  const auto agreement = [&](const CollectiveRun* run) {
+    const auto is_its_process = [&](const auto& process) { return log.evidence.processes.contains(process); };
+    const std::filesystem::path own = run->place.file, other = log.file;
+    return std::tuple(std::ranges::any_of(run->evidence.processes, is_its_process),
+                      without_extensions(own) == without_extensions(other), own.parent_path() == other.parent_path());
+  };
+  std::vector<CollectiveRun*> best;
+  for (CollectiveRun* run : candidates) {
+    if (!best.empty() && agreement(run) > agreement(best[0])) best.clear();
+    if (best.empty() || agreement(run) == agreement(best[0])) best.push_back(run);
+  }
+  const auto is_of_first_file = [&](const CollectiveRun* run) { return run->place.file == best[0]->place.file; };
+  if (!std::ranges::all_of(best, is_of_first_file)) best.clear();
+  return best;
+}
+
+}  // namespace
+
+void attach_debug_logs(Measurements& measurements) {
+  std::map<std::string, std::vector<CollectiveRun*>> by_host;
+  std::vector<CollectiveRun*> unnamed;
+  for (auto* runs : {&measurements.collectives, &measurements.failed_runs}) {
+    for (CollectiveRun& run : *runs) {
+      if (run.hosts.empty()) unnamed.push_back(&run);
+      for (const std::string& host : run.hosts) by_host[host_key(host)].push_back(&run);
+    }
+  }
+  for (const DebugLog& log : measurements.debug_logs) {
+    std::vector<CollectiveRun*> candidates;
+    for (const auto& [host, pid] : log.evidence.processes) {
+      const auto& of_host = by_host[host_key(host)];
+      candidates.insert(candidates.end(), of_host.begin(), of_host.end());
+    }
+    std::ranges::sort(candidates);
+    candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
+    const std::vector<CollectiveRun*> runs = runs_of(log, candidates.empty() ? unnamed : candidates);
+    for (CollectiveRun* run : runs) run->take(log.evidence);
+    if (runs.empty())
+      warn(measurements.warnings, "{}: is debug output of no run that was given, and is not used", log.file);
+  }
+}
+
+}  // namespace ringcast
