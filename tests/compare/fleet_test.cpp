@@ -64,7 +64,7 @@ TEST(WhatDoesTheLogProve, ACripplingVariableIsAFaultUnlessTheUserGivesIt) {
       {{.topology = "h100-8", .env = {"NCCL_NVLS_ENABLE=0"}}, CauseKind::nvls_off},
       {{.topology = "h100-8", .nodes = "2", .env = {"NCCL_IB_DISABLE=1"}}, CauseKind::sockets},
       {{.topology = "h100-8", .nodes = "2", .env = {"NCCL_NET_GDR_LEVEL=LOC"}}, CauseKind::gdr_off},
-      {{.topology = "h100-8", .nodes = "2", .env = {"NCCL_IB_HCA=mlx5_0"}}, CauseKind::fewer_nics}};
+      {{.topology = "h100-8", .nodes = "2", .env = {"NCCL_IB_HCA=ib0"}}, CauseKind::fewer_nics}};
   for (const auto& [options, kind] : cases) {
     const auto parts = split(options.env[0], "=");
     const CollectiveRun run = with_lines(large_run(options), {parts[0] + " set by environment to " + parts[1]});
@@ -160,6 +160,22 @@ TEST(WhichHostIsToBlame, NoneWhereThereAreIslands) {
   EXPECT_THAT(diagnosis_page(diagnosis), HasSubstr("Pairs of hosts"));
 }
 
+TEST(WhichHostIsToBlame, ARingOfPairsWithSingleSlowOnesHasNoIslands) {
+  const CollectiveRun pair = large_run({"mi300x-8", "2"});
+  std::vector<CollectiveRun> runs;
+  runs.reserve(9);
+  for (int host = 0; host < 9; ++host)
+    runs.push_back(
+        on_hosts(slowed_run(pair, host % 3 == 0 ? 2 : 1), {std::to_string(host), std::to_string((host + 1) % 9)}));
+  const Diagnosis diagnosis = diagnose_runs(runs);
+  EXPECT_THAT(diagnosis.islands, IsEmpty());
+  EXPECT_THAT(diagnosis_report(diagnosis, Format::text), HasSubstr("No host is to blame for 3 slow runs"));
+}
+
+TEST(WhichHostIsToBlame, NoneIsPassedOnSmallSizesAlone) {
+  EXPECT_EQ(verdicts_of(diagnose_runs({simulated_run({"mi300x-8"}, Collective::all_reduce, {"1K,2K"})})), "u");
+}
+
 TEST(WhichHostIsToBlame, TheOneWhoseLinesDiffer) {
   CollectiveRun run = on_hosts(slowed_run(large_run({"h100-8", "2"}), 2), {"a", "b"});
   run = with_lines(with_lines(run, {"Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA"}),
@@ -179,6 +195,7 @@ TEST(WhichHostIsToBlame, NotTheOneThatNoticedACrash) {
   const Diagnosis once = crash("a", "e");
   EXPECT_EQ(verdicts_of(once), "hhhhhh");
   EXPECT_TRUE(once.failed());
+  EXPECT_EQ(verdicts_of(crash("a", "e")), "hhhhhh");
   EXPECT_EQ(verdicts_of(crash("e", "b")), "hhhhfh");
 }
 

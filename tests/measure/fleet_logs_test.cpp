@@ -153,6 +153,12 @@ TEST(DidThisRunFail, IfItStoppedBeforeItsLargestSize) {
   EXPECT_TRUE(measured_in(whole_log() + "srun: error: a: task 1: Segmentation fault\n").failed_runs.empty());
 }
 
+TEST(DidThisRunFail, IfItsJsonOrItsStatusSaysSo) {
+  EXPECT_EQ(measured_in(R"({"nccl_version": 22902, "results": [{"size": 8)").failed_runs.size(), 1U);
+  EXPECT_THAT(account_of("collective,nodes,gpus,bytes,time_us,status\nall_reduce,1,8,2G,,timeout: 60 s\n").reason,
+              HasSubstr("it hung"));
+}
+
 TEST(DidThisRunFail, ByItsFirstRealError) {
   const FailureAccount account = account_of(
       settings_on("a") +

@@ -150,7 +150,8 @@ class HostJudge {
     for (const std::size_t index : indices) {
       const RunDiagnosis& run = runs[index];
       if (!run.failed()) {
-        const bool is_healthy = run.judgement.health == Health::healthy;
+        const bool is_healthy =
+            run.judgement.health == Health::healthy && run.judgement.ranges.back().range != SizeRange::small;
         for (const std::string& name : names_of(run))
           observe(name, scope,
                   is_healthy ? HostDiagnosis{.verdict = HostVerdict::healthy, .run = index}
@@ -194,6 +195,7 @@ class HostJudge {
 
   static std::string doubt_in(const RunDiagnosis& run) {
     if (!run.doubt.empty()) return run.doubt;
+    if (run.judgement.health == Health::healthy) return "no size was large enough to test its links";
     if (run.judgement.health == Health::faster) return "faster than the model allows; check the topology";
     return run.judgement.sizes.back().band ? "only its largest size is slow" : "the model has no band for such a run";
   }
@@ -217,11 +219,15 @@ class HostJudge {
     for (const RunDiagnosis& run : diagnosis_.runs) {
       if (run.hosts.size() > 1) finished.insert(run.hosts.begin(), run.hosts.end());
     }
-    std::map<std::string, int> failures;
+    // Several tests that fail on the same hosts tell no more than one.
+    std::map<std::string, int> failures, failed_runs;
+    std::set<Names> host_sets;
     for (const BrokenRun& run : diagnosis_.broken) {
+      const bool is_new = host_sets.insert(names_of(run)).second;
       for (const std::string& name : names_of(run)) {
         ++records_[name].runs;
-        ++failures[name];
+        ++failed_runs[name];
+        failures[name] += is_new ? 1 : 0;
       }
     }
     for (const BrokenRun& run : diagnosis_.broken) {
@@ -238,7 +244,7 @@ class HostJudge {
                            "",
                            run.account.advice};
         if (finished.contains(name) && scope == Scope::network && !run.account.is_local)
-          host.cause = fmt::format("{} of its {} runs failed: {}", failures[name], records_[name].runs, host.cause);
+          host.cause = fmt::format("{} of its {} runs failed: {}", failed_runs[name], records_[name].runs, host.cause);
         blame(name, host);
       }
     }

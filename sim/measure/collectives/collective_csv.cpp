@@ -6,6 +6,17 @@
 #include "sim/measure/notes.h"
 
 namespace ringcast {
+namespace {
+
+std::optional<RunFailure> failure_in(std::string_view status, const Place& place) {
+  using enum RunFailure::Kind;
+  for (const auto& [word, kind] : {std::pair("wrong", wrong_results), {"failed", crashed}, {"timeout", stopped}}) {
+    if (lower(status).starts_with(word)) return RunFailure{kind, {place, "", std::string(status)}};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 bool is_collective_csv(const InputFile& file) {
   return has_csv_header(file.text, {"collective", "bytes"}) || has_csv_header(file.text, {"collective", "time_us"});
@@ -20,9 +31,8 @@ void read_collective_csv(const InputFile& file, Measurements& into) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };
     if (row.cells[0].starts_with('#') || (cell("collective").empty() && table.find("kernel"))) continue;
     if (!cell("status").empty() && lower(cell("status")) != "ok") {
-      if (lower(cell("status")) == "wrong")
-        fail_for_wrong_results({table.place(row)}, table.place(row), "its status is 'wrong'", into.collectives.size(),
-                               into);
+      if (const auto failure = failure_in(cell("status"), table.place(row)))
+        into.failed_runs.push_back({.place = table.place(row), .failure = failure});
       ++not_ok;
       continue;
     }

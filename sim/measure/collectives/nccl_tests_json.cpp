@@ -61,6 +61,13 @@ bool is_nccl_tests_json(const InputFile& file) {
 }
 
 void read_nccl_tests_json(const InputFile& file, Measurements& into) {
+  // The tests write it as they go.
+  if (std::ranges::count(file.text, '{') > std::ranges::count(file.text, '}')) {
+    into.failed_runs.push_back(
+        {.place = {file.name()},
+         .failure = RunFailure{RunFailure::Kind::stopped, {{file.name()}}, "its JSON is never closed"}});
+    return;
+  }
   const Json document = parse_json(file.text, file.name());
   const JsonView root(document, file.name());
   const std::size_t first = into.collectives.size();

@@ -17,6 +17,7 @@ struct Printout {
   TestsHeader header;
   TestsTable table;
   LogEvidence evidence;
+  std::set<std::string_view> openings;
   bool has_started = false;  // its line of settings was seen
   int endings = 0;
   std::optional<Quote> error, wrong;
@@ -35,9 +36,12 @@ struct Printout {
 
 bool is_command(std::string_view line) { return contains(line, "_perf ") && contains(line, " -"); }
 
-bool opens_a_run(std::string_view lowered) {
-  return contains(lowered, "nthread") || contains(lowered, "test starting") || contains(lowered, "-tests version") ||
-         trim(lowered).starts_with("###") || is_command(lowered);
+// Which of the lines that come before a run's table it is, if any.
+std::optional<std::string_view> opening_in(std::string_view lowered) {
+  for (const std::string_view opening : {"nthread", "test starting", "-tests version"}) {
+    if (contains(lowered, opening)) return opening;
+  }
+  return lowered.starts_with("###") || is_command(lowered) ? std::optional<std::string_view>("") : std::nullopt;
 }
 
 class PrintoutReader {
@@ -69,17 +73,19 @@ class PrintoutReader {
   Printout& printout_for(const LogLine& line, const std::string& lowered) {
     const auto own = by_sender_.find(line.sender);
     Printout* printout = own != by_sender_.end() ? own->second : printouts.empty() ? nullptr : &printouts.back();
-    const bool opens = opens_a_run(lowered);
-    if (printout != nullptr && (opens || contains(lowered, "(elements)") || contains(lowered, "algbw")))
-      printout->table.finish();
-    const bool is_anothers = printout != nullptr && printout->sender != line.sender && !is_command(lowered) &&
-                             (printout->has_started || !printout->sender.empty());
-    if (printout == nullptr || (opens && (printout->has_started || printout->has_rows() || is_anothers)) ||
-        (contains(lowered, "algbw") && printout->has_rows() && (printout->endings > 0 || !printout->has_started))) {
-      printout = &printouts.emplace_back(Printout{{file_, line.number}});
+    const auto opening = opening_in(lowered);
+    const bool is_table_header = contains(lowered, "algbw");
+    if (printout != nullptr && (opening || is_table_header)) printout->table.finish();
+    const auto is_another_run = [&] {
+      if (is_table_header) return printout->has_rows() && (printout->endings > 0 || !printout->has_started);
+      return opening && (printout->has_started || printout->has_rows() || printout->openings.contains(*opening));
+    };
+    if (printout == nullptr || is_another_run()) printout = &printouts.emplace_back(Printout{{file_, line.number}});
+    if (opening && !opening->empty()) {
+      printout->openings.insert(*opening);
+      printout->sender = line.sender;
     }
-    if (opens && !is_command(lowered)) by_sender_[printout->sender = line.sender] = printout;
-    if (opens && is_command(lowered)) by_sender_[std::string(line.sender)] = printout;
+    if (opening || is_table_header) by_sender_[std::string(line.sender)] = by_sender_[""] = printout;
     return *printout;
   }
 
