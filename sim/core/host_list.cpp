@@ -94,7 +94,7 @@ std::vector<std::string> read_host_list(const std::string& list_or_file) {
     at_place({"--hosts"}, [&] { add_hosts(list_or_file, hosts); });
   }
   std::set<std::string> seen;
-  std::erase_if(hosts, [&](const std::string& host) { return !seen.insert(host_key(host)).second; });
+  std::erase_if(hosts, [&](const std::string& host) { return !seen.insert(lower(host)).second; });
   if (hosts.empty()) fail_at({list_or_file}, "lists no host");
   return hosts;
 }
@@ -123,6 +123,10 @@ std::string host_list_text(std::vector<std::string> hosts) {
     parts.push_back(end == first + 1 ? hosts[first] : fmt::format("{}[{}]", sorted[first].stem, ranges));
   }
   return join(parts, ",");
+}
+
+bool is_host_name(std::string_view label) {
+  return !label.empty() && std::isalpha(static_cast<unsigned char>(label[0])) != 0;
 }
 
 std::string host_key(const std::string& host) {

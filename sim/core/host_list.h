@@ -17,6 +17,9 @@ std::string host_list_text(std::vector<std::string> hosts);
 // Puts node9 before node10.
 bool host_comes_before(const std::string& a, const std::string& b);
 
+// Whether a launcher's label is a host's name, and not a rank or a tag.
+bool is_host_name(std::string_view label);
+
 // What stays the same however a tool spells a host: its name in lower case, without a domain.
 std::string host_key(const std::string& host);
 

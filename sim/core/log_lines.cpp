@@ -52,11 +52,15 @@ void clean_line(std::string_view raw, std::string& cleaned, std::string_view& ta
   }
 }
 
-// "12:" from srun or "node3:" from pdsh, among the first words.
+// "12:" from srun, "node3:" from pdsh or "[pod/node3/tests]" from kubectl, behind at most a time stamp; or the host of
+// the journal's "Jan 2 03:04:05 node3 bash[7]:".
 std::string_view label_in(std::string_view text) {
-  for (const std::string_view word : words_of(text.substr(0, kLongestTag))) {
+  const auto words = words_of(text.substr(0, kLongestTag));
+  if (words.size() > 4 && contains(words[2], ":") && words[4].ends_with("]:")) return words[3];
+  for (const std::string_view word : words) {
     if (word.find(':') == word.size() - 1 && word.size() > 1) return word.substr(0, word.size() - 1);
-    if (!is_digit(word[0]) || to_number(word)) break;  // only a time stamp may come first
+    if (word.starts_with('[') && word.ends_with(']') && !is_digit(word[1])) return word;
+    if (!is_digit(word[0]) || to_number(word)) break;
   }
   return {};
 }

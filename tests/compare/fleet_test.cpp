@@ -172,7 +172,38 @@ TEST(WhichHostIsToBlame, ARingOfPairsWithSingleSlowOnesHasNoIslands) {
   EXPECT_THAT(diagnosis_report(diagnosis, Format::text), HasSubstr("No host is to blame for 3 slow runs"));
 }
 
-TEST(WhichHostIsToBlame, NoneIsPassedOnSmallSizesAlone) {
+TEST(WhichHostIsToBlame, TheFewestThatExplainTheSlowPairs) {
+  const CollectiveRun pair = large_run({"mi300x-8", "2"});
+  const auto verdicts = [&](const std::vector<std::string>& pairs, const char* bad) {
+    std::vector<CollectiveRun> runs;
+    runs.reserve(pairs.size());
+    for (const std::string& hosts : pairs)
+      runs.push_back(
+          on_hosts(slowed_run(pair, hosts.find_first_of(bad) == std::string::npos ? 1 : 2), {{hosts[0]}, {hosts[1]}}));
+    return verdicts_of(diagnose_runs(runs));
+  };
+  EXPECT_EQ(verdicts({"ab", "bc", "cd", "de", "ef", "fa"}, "ce"), "hhsush");
+  EXPECT_EQ(verdicts({"ab", "ac", "ad"}, "a"), "suuu");
+}
+
+TEST(WhichHostIsToBlame, OneOfAnotherDomainIsAnotherHost) {
+  const CollectiveRun run = on_hosts(large_run({"mi300x-8"}), {"N1.rack1.example.com"});
+  EXPECT_EQ(verdicts_of(diagnose_runs({run}, {.system = {"mi300x-8"}, .hosts = "n1.rack[1-2]"})), "hm");
+}
+
+TEST(WhichHostIsToBlame, TheOneWhoseTableOfSeveralHasASlowLink) {
+  std::string log;
+  for (const std::string host : {"a", "b", "c"}) {
+    log +=
+        fmt::format("{0}: SRC\\DST GPU 00 GPU 01 GPU 02\n{0}: GPU 00 -> N/A 48.0 {1}\n", host, host == "b" ? 24 : 48);
+  }
+  EXPECT_EQ(verdicts_of(diagnose({{"mi300x-8"}}, read_fleet_logs({scratch_file("tables.txt", log)}))), "usu");
+}
+
+TEST(WhichHostIsToBlame, NoneIsPassedOnSmallSizesOrAFewOfItsGpus) {
+  EXPECT_EQ(verdicts_of(diagnose_runs({on_hosts(large_run({"mi300x-8"}), {"a"}),
+                                       on_hosts(large_run({.topology = "mi300x-8", .gpus = "2"}), {"b"})})),
+            "hu");
   EXPECT_EQ(verdicts_of(diagnose_runs({simulated_run({"mi300x-8"}, Collective::all_reduce, {"1K,2K"})})), "u");
 }
 

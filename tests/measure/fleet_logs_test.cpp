@@ -132,6 +132,16 @@ TEST(IsThisLogRead, AsAJobForEachLabel) {
   EXPECT_THAT(times_of(read.collectives[1]), ElementsAre(100, 200, 400));
 }
 
+TEST(IsThisLogRead, AsAJobForEachPodOrEachHostOfAJournal) {
+  for (const char* prefix : {"[pod/{}/tests] {}\n", "Jan  2 03:04:05 {} bash[7]: {}\n"}) {
+    std::string log;
+    const std::string whole = whole_log();
+    for (const std::string_view line : split_lines(whole))
+      log += fmt::format(fmt::runtime(prefix), "a", line) + fmt::format(fmt::runtime(prefix), "b", line);
+    EXPECT_EQ(measured_in(log).collectives.size(), 2U) << prefix;
+  }
+}
+
 TEST(IsThisLogRead, AsTransferBenchPrintsItToday) {
   for (const char* table :
        {"\u2502 SRC\\DST \u2502 GPU 00 GPU 01 \u2502 STotal \u2502\n\u2502 GPU 00 \u2502 N/A 45.10 \u2502 45.10 "
@@ -170,6 +180,23 @@ TEST(DidThisRunFail, ByItsFirstRealError) {
   EXPECT_EQ(account.quote.place.line, 5U);
   EXPECT_TRUE(account.is_local);
   EXPECT_FALSE(account_of(settings_on("a") + "a: Test NCCL failure common.cu:1 'remote process exited'\n").is_local);
+}
+
+TEST(DidThisRunFail, BeforeItPrintedAnything) {
+  for (const char* error :
+       {"srun: error: b: tasks 0-7: Segmentation fault\n", "pdsh@login: b: ssh exited with exit code 127\n"}) {
+    const Measurements read = measured_in(error + whole_log());
+    EXPECT_EQ(read.collectives.size(), 1U);
+    EXPECT_EQ(read.failed_runs.at(0).failure->quote.host, "b");
+  }
+  EXPECT_TRUE(measured_in("slurmstepd: error: couldn't chdir\n" + whole_log()).failed_runs.empty());
+}
+
+TEST(DidThisRunFail, ByItsStandardErrorInAnotherFile) {
+  const Measurements read = read_measurements({scratch_file("job.out", settings_on("a") + kFirstRow),
+                                               scratch_file("job.err", "a: Test HIP failure common.cu:1 'ECC'\n")});
+  ASSERT_EQ(read.failed_runs.size(), 1U);
+  EXPECT_EQ(account_for(*read.failed_runs[0].failure, {}).reason, "a GPU's memory failed");
 }
 
 TEST(DidThisRunFail, IfItComputedWrongValues) {
@@ -224,7 +251,7 @@ TEST(IsThisFolderRead, WithEachDebugFileGivenToItsRun) {
 TEST(WhichHostsAreListed, BySlurmOrInAFile) {
   EXPECT_THAT(read_host_list("n[08-10,3],r[1-2]x[1],login"),
               ElementsAre("n08", "n09", "n10", "n3", "r1x1", "r2x1", "login"));
-  EXPECT_THAT(read_host_list(scratch_file("hosts", "# rack 4\r\na slots=8\r\n\r\nb:8\r\nA.cluster\r\n").string()),
+  EXPECT_THAT(read_host_list(scratch_file("hosts", "# rack 4\r\na slots=8\r\n\r\nb:8\r\nA\r\n").string()),
               ElementsAre("a", "b"));
   EXPECT_EQ(host_list_text({"n10", "login", "n9", "n1", "n2", "n3", "m01", "m02"}), "login,m[01-02],n[1-3,9-10]");
   EXPECT_THAT(error_of([] { read_host_list("n[1-9999]x[1-9999]"); }), HasSubstr("limit of 65536 hosts"));

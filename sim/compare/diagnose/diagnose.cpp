@@ -31,7 +31,7 @@ class FleetDiagnoser {
                   .is_fleet = logs.has_folder || !request.hosts.empty(),
                   .warnings = logs.measurements.warnings};
     if (!request.hosts.empty()) expected_ = read_host_list(request.hosts);
-    for (const std::string& host : expected_) names_.add(host);
+    for (std::string& host : expected_) host = names_.add(host);
     for (const auto* runs : {&logs.measurements.collectives, &logs.measurements.failed_runs}) {
       for (const CollectiveRun& run : *runs) {
         for (const std::string& host : run.hosts) logged_hosts_.insert(names_.add(host));
@@ -96,15 +96,19 @@ class FleetDiagnoser {
   void add_link_tables() {
     if (logs_.measurements.link_rates.empty()) return;
     const System system(options_);
-    std::map<std::string, std::vector<LinkRate>> by_file;
-    for (const LinkRate& rate : logs_.measurements.link_rates) by_file[rate.place.file].push_back(rate);
-    for (const auto& table : by_file) {
-      unless_refused({{table.first}}, [&] {
+    std::map<std::tuple<std::string, std::string, int>, std::vector<LinkRate>> tables;
+    for (const LinkRate& rate : logs_.measurements.link_rates)
+      tables[{rate.place.file, rate.label, rate.repeat}].push_back(rate);
+    for (const auto& table : tables) {
+      const LinkRate& first = table.second[0];
+      unless_refused({{first.place.file}}, [&] {
         LinkDiagnosis& links = diagnosis_.links.emplace_back(diagnose_links(system, table.second));
-        // TransferBench names no host, so its file does, unless all is of one.
-        const std::vector<std::string> hosts = names_.in_path(table.first);
+        // TransferBench names no host, so its label or its file does, unless all is of one.
+        std::vector<std::string> hosts = names_.in_path(first.label);
+        if (hosts.empty() && is_host_name(first.label)) hosts = {names_.add(first.label)};
+        if (hosts.empty()) hosts = names_.in_path(first.place.file);
         if (hosts.size() == 1) links.host = hosts[0];
-        if (hosts.empty() && by_file.size() == 1 && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
+        if (hosts.empty() && tables.size() == 1 && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
       });
     }
   }
@@ -115,7 +119,7 @@ class FleetDiagnoser {
       added.account = account_for(*run.failure, run.evidence);
       std::string& host = added.account.quote.host;
       if (!host.empty()) host = names_.add(host);
-      if (added.hosts.empty() && !host.empty()) added.hosts = {host};
+      if (added.hosts.empty() && added.account.is_local) added.hosts = {host};
       // A torn line may name a host that is none.
       if (std::ranges::count(added.hosts, host) == 0) host.clear();
     }

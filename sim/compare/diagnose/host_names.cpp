@@ -7,8 +7,14 @@
 
 namespace ringcast {
 
-const std::string& HostNames::add(const std::string& host) {
-  return by_key_.try_emplace(host_key(host), host).first->second;
+std::string HostNames::add(const std::string& host) {
+  std::vector<std::string>& alike = by_key_[host_key(host)];
+  const std::string own = lower(host) + ".";
+  for (const std::string& known : alike) {
+    const std::string other = lower(known) + ".";
+    if (own.starts_with(other) || other.starts_with(own)) return known;
+  }
+  return alike.emplace_back(host);
 }
 
 std::vector<std::string> HostNames::in_path(const std::string& path) const {
@@ -24,7 +30,8 @@ std::vector<std::string> HostNames::in_path(const std::string& path) const {
       for (std::size_t end = part.size(); end > start; --end) {
         const auto found = is_edge(end) ? by_key_.find(part.substr(start, end - start)) : by_key_.end();
         if (found == by_key_.end()) continue;
-        if (std::ranges::count(hosts, found->second) == 0) hosts.push_back(found->second);
+        if (found->second.size() == 1 && std::ranges::count(hosts, found->second[0]) == 0)
+          hosts.push_back(found->second[0]);
         start = end;
       }
     }

@@ -71,15 +71,23 @@ class HostJudge {
     for (std::size_t index = 0; index < diagnosis_.runs.size(); ++index) {
       const RunDiagnosis& run = diagnosis_.runs[index];
       kinds[{run.system->cluster.nodes(), run.request.collective, run.system->ranks.size()}].push_back(index);
+      most_gpus_[scope_of(run)] = std::max(most_gpus_[scope_of(run)], gpus_of_a_host(run));
     }
     for (const auto& [kind, runs] : kinds) add_runs(runs);
     add_broken_runs();
-    std::map<Scope, std::size_t> tested;
+    Names networked;
     for (const auto& [name, record] : records_) {
-      for (const auto& [scope, host] : record.best) ++tested[scope];
+      if (record.best.contains(Scope::network) ||
+          (record.worst.run && scope_of(diagnosis_.runs[*record.worst.run]) == Scope::network))
+        networked.push_back(name);
+    }
+    const bool most_have_network_runs = networked.size() * 2 >= records_.size();
+    if (!most_have_network_runs && records_.size() > 1 && diagnosis_.is_fleet) {
+      diagnosis_.notes.push_back(fmt::format("{} of the {} hosts have no run with another, so their NICs are untested.",
+                                             records_.size() - networked.size(), records_.size()));
     }
     for (const auto& [name, record] : records_)
-      diagnosis_.hosts.push_back(verdict_of(name, record, tested[Scope::network] * 2 > records_.size()));
+      diagnosis_.hosts.push_back(verdict_of(name, record, most_have_network_runs));
     std::ranges::sort(diagnosis_.hosts, host_comes_before, &HostDiagnosis::name);
     diagnosis_.stragglers.assign(stragglers_.begin(), stragglers_.end());
   }
@@ -132,39 +140,63 @@ class HostJudge {
     }
   }
 
+  static Scope scope_of(const RunDiagnosis& run) {
+    return run.system->cluster.nodes() > 1 ? Scope::network : Scope::alone;
+  }
+  static int gpus_of_a_host(const RunDiagnosis& run) {
+    return std::ssize(run.system->ranks) / run.system->cluster.nodes();
+  }
+
+  HostDiagnosis host_of_sound_run(std::size_t index) {
+    const RunDiagnosis& run = diagnosis_.runs[index];
+    if (run.judgement.health != Health::healthy || run.judgement.ranges.back().range == SizeRange::small)
+      return undecided_host(doubt_in(run), run.place);
+    if (const int most = most_gpus_[scope_of(run)]; gpus_of_a_host(run) < most)
+      return undecided_host(fmt::format("only {} of its {} GPUs were tested", gpus_of_a_host(run), most), run.place);
+    return {.verdict = HostVerdict::healthy, .run = index};
+  }
+
   void add_runs(const std::vector<std::size_t>& indices) {
     const auto& runs = diagnosis_.runs;
-    const Scope scope = runs[indices[0]].system->cluster.nodes() > 1 ? Scope::network : Scope::alone;
+    const Scope scope = scope_of(runs[indices[0]]);
     const bool some_are_sound = std::ranges::any_of(indices, [&](std::size_t index) { return !runs[index].failed(); });
     // Where all are slow, those that are slower still have a fault of their own.
     const auto stands_out = [&](const RunDiagnosis& run) { return run.failed() && (some_are_sound || lags(run)); };
-    std::set<std::string> cleared;
+    std::set<std::string> cleared, certain;
     std::map<std::string, int> failures;
     for (const std::size_t index : indices) {
       for (const std::string& name : names_of(runs[index])) {
         ++records_[name].runs;
-        if (stands_out(runs[index])) ++failures[name];
+        failures[name] += runs[index].failed() ? 1 : 0;
         if (!stands_out(runs[index])) cleared.insert(name);
       }
     }
+    const auto uncleared = [&](const RunDiagnosis& run) {
+      Names names = names_of(run);
+      std::erase_if(names, [&](const std::string& name) { return run.hosts.size() > 1 && cleared.contains(name); });
+      return names;
+    };
+    for (const std::size_t index : indices) {
+      if (const Names names = uncleared(runs[index]); stands_out(runs[index]) && names.size() == 1)
+        certain.insert(names[0]);
+    }
     for (const std::size_t index : indices) {
       const RunDiagnosis& run = runs[index];
+      Names blamed = names_of(run);
       if (!run.failed()) {
-        const bool is_healthy =
-            run.judgement.health == Health::healthy && run.judgement.ranges.back().range != SizeRange::small;
-        for (const std::string& name : names_of(run))
-          observe(name, scope,
-                  is_healthy ? HostDiagnosis{.verdict = HostVerdict::healthy, .run = index}
-                             : undecided_host(doubt_in(run), run.place));
+        for (const std::string& name : blamed) observe(name, scope, host_of_sound_run(index));
         continue;
       }
-      Names blamed = run.crosses_islands || (!stands_out(run) && scope == Scope::network && !diagnosis_.islands.empty())
-                         ? Names{}
-                         : names_of(run);
-      if (stands_out(run) && blamed.size() > 1) {
-        std::erase_if(blamed, [&](const std::string& name) { return cleared.contains(name); });
+      if (stands_out(run)) {
+        blamed = uncleared(run);
+        narrow_to(blamed, [&](const std::string& name) { return certain.contains(name); });
         blamed = most_often(blamed, failures);
+      } else {
+        // Every host may have been tested against one.
+        narrow_to(blamed, [&](const std::string& name) { return std::cmp_equal(failures[name], indices.size()); });
       }
+      if (run.crosses_islands || (!stands_out(run) && scope == Scope::network && !diagnosis_.islands.empty()))
+        blamed.clear();
       add_slow_run(index, scope, blamed, stands_out(run));
     }
   }
@@ -179,6 +211,8 @@ class HostJudge {
     }
     if (stands_out) narrow_to(blamed, [&](const std::string& name) { return blamed_alone_.contains(name); });
     if (stands_out && blamed.size() > 1) host.cause += ", here or in a host that it ran with";
+    if (!stands_out && blamed.size() < run.hosts.size() && !run.causes.empty() && !run.causes[0].suspect.seen)
+      host.cause += ", here or in every host";
     for (const std::string& name : names_of(run)) {
       if (std::ranges::count(blamed, name) == 0) {
         observe(name, scope,
@@ -265,6 +299,7 @@ class HostJudge {
 
   Diagnosis& diagnosis_;
   std::map<std::string, HostRecord> records_;
+  std::map<Scope, int> most_gpus_;
   std::set<std::string> stragglers_, blamed_alone_;
 };
 

@@ -68,6 +68,8 @@ struct LinkRate {
   Traffic traffic = Traffic::one_way;
   Bandwidth rate;
   std::optional<int> numa;  // the domain of that memory, where the GPU itself made the copy
+  std::string label;        // of its lines, where a launcher mixed several hosts' output
+  int repeat = 0;           // how many tables like its own came before, under that label
 };
 
 }  // namespace ringcast

@@ -31,9 +31,28 @@ std::vector<CollectiveRun*> runs_of(const DebugLog& log, const std::vector<Colle
   return best;
 }
 
+// A job's standard error, saved apart, says why the run in the file of the same name stopped.
+void merge_error_files(std::vector<CollectiveRun>& failed) {
+  std::map<std::filesystem::path, CollectiveRun*> by_name;
+  for (CollectiveRun& run : failed) {
+    if (!run.hosts.empty()) by_name[without_extensions(run.place.file)] = &run;
+  }
+  for (CollectiveRun& errors : failed) {
+    const auto run = by_name.find(without_extensions(errors.place.file));
+    if (!errors.hosts.empty() || run == by_name.end() || run->second->place.file == errors.place.file) continue;
+    run->second->take(errors.evidence);
+    RunFailure& failure = *run->second->failure;
+    if (failure.kind == RunFailure::Kind::stopped)
+      failure = {errors.failure->kind, errors.failure->quote, failure.detail};
+    errors.failure.reset();
+  }
+  std::erase_if(failed, [](const CollectiveRun& run) { return !run.failure; });
+}
+
 }  // namespace
 
 void attach_debug_logs(Measurements& measurements) {
+  merge_error_files(measurements.failed_runs);
   std::map<std::string, std::vector<CollectiveRun*>> by_host;
   std::vector<CollectiveRun*> unnamed;
   for (auto* runs : {&measurements.collectives, &measurements.failed_runs}) {

@@ -39,6 +39,9 @@ constexpr KnownError kKnownErrors[] = {
      "check the MTU (ip link), cables and port counters of both hosts; ib_write_bw -a tests each rail", false},
     {"remote process exited", "another process died, or the network failed", kLookAtPeers, false},
     {"Connection ", "a connection between two hosts failed", kLookAtPeers, false},
+    {"Node failure", "the node went down", "look at its console, its BMC's log and the journal of slurmd"},
+    {"ssh exited with", "the tests did not run to their end", "log in to it, and run the command by hand"},
+    {"no ROCm-capable", "no GPU is visible", "count the GPUs with amd-smi list, and look for amdgpu errors in dmesg"},
     {"TIME LIMIT", "the job ran out of time", "if it hung, check ACS, the IOMMU and the firewall", false},
     {"Test timeout", "a call hung", "check ACS, the IOMMU and the firewall", false},
     {"invalid device ordinal", "a GPU is missing", "count the GPUs with nvidia-smi or amd-smi list"},
@@ -55,16 +58,18 @@ constexpr KnownError kKnownErrors[] = {
 };
 
 constexpr std::string_view kErrorStarts[] = {
-    "Test NCCL failure",  "Test CUDA failure",   "Test HIP failure", "Test timeout",     "Test failure",
-    "Segmentation fault", "Memory access fault", "Bus error",        "terminate called", "error while loading",
-    "srun: error",        "slurmstepd: error",   "mpirun noticed",   "prterun noticed",  "mpirun detected"};
+    "Test NCCL failure", "Test CUDA failure",   "Test HIP failure",    "Test timeout",
+    "Test failure",      "Segmentation fault",  "Memory access fault", "Bus error",
+    "terminate called",  "error while loading", "srun: error",         "slurmstepd: error",
+    "mpirun noticed",    "prterun noticed",     "mpirun detected",     "ssh exited with"};
 
 // "node3: Test NCCL failure", " .. node3 pid 12: Test failure" or "srun: error: node3: task 7".
 std::string host_of_error(std::string_view line, std::size_t start) {
   if (const auto words = words_of(text_after(line, "srun: error: ")); words.size() > 1 && words[1].starts_with("task"))
     return std::string(words[0].substr(0, words[0].size() - 1));
   if (const auto words = words_of(text_after(line, " on node ")); !words.empty()) return std::string(words[0]);
-  if (!line.substr(start).starts_with("Test ")) return "";
+  if (const auto words = words_of(text_after(line, "Node failure on ")); !words.empty()) return std::string(words[0]);
+  if (!line.substr(start).starts_with("Test ") && !line.substr(start).starts_with("ssh ")) return "";
   const auto before = split(line.substr(0, start), " :");
   if (before.size() >= 3 && before[before.size() - 2] == "pid") return before[before.size() - 3];
   return before.empty() ? "" : before.back();

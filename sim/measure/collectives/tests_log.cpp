@@ -2,6 +2,7 @@
 // or side by side under a launcher's labels.
 #include <deque>
 
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
 #include "sim/measure/collectives/collective_readers.h"
 #include "sim/measure/collectives/tests_header.h"
@@ -49,6 +50,7 @@ class PrintoutReader {
   explicit PrintoutReader(std::string file) : file_(std::move(file)) {}
 
   void read(const LogLine& line) {
+    if (contains(line.text, "ssh exited with")) return add_pdsh_error(line);
     const std::string lowered = lower(trim(line.text));
     Printout& printout = printout_for(line, lowered);
     printout.evidence.read(line, file_);
@@ -77,8 +79,11 @@ class PrintoutReader {
     const bool is_table_header = contains(lowered, "algbw");
     if (printout != nullptr && (opening || is_table_header)) printout->table.finish();
     const auto is_another_run = [&] {
+      // A launcher may complain and go on, but not of a host's own process.
+      const bool has_crashed = printout->error && !printout->error->host.empty();
       if (is_table_header) return printout->has_rows() && (printout->endings > 0 || !printout->has_started);
-      return opening && (printout->has_started || printout->has_rows() || printout->openings.contains(*opening));
+      return opening &&
+             (printout->has_started || printout->has_rows() || printout->openings.contains(*opening) || has_crashed);
     };
     if (printout == nullptr || is_another_run()) printout = &printouts.emplace_back(Printout{{file_, line.number}});
     if (opening && !opening->empty()) {
@@ -87,6 +92,14 @@ class PrintoutReader {
     }
     if (opening || is_table_header) by_sender_[std::string(line.sender)] = by_sender_[""] = printout;
     return *printout;
+  }
+
+  // "pdsh@login: node3: ssh exited with exit code 127"
+  void add_pdsh_error(const LogLine& line) {
+    const auto error = error_in(line, file_);
+    Printout*& own = by_sender_[error->host];
+    if (own == nullptr) own = &printouts.emplace_back(Printout{error->place, error->host});
+    if (!own->error) own->error = error;
   }
 
   // "export NCCL_X=1" holds for the runs that follow; "mpirun -x NCCL_X=1" for the next.
@@ -149,9 +162,7 @@ CollectiveRun run_of(const Printout& printout) {
     run.ranks = std::min<std::int64_t>(kMostRanks,
                                        1LL * *printout.header.gpus_per_thread * printout.header.threads.value_or(1));
   // pdsh labels each line with its host.
-  if (run.hosts.empty() && !printout.sender.empty() &&
-      std::isalpha(static_cast<unsigned char>(printout.sender[0])) != 0)
-    run.hosts = {printout.sender};
+  if (run.hosts.empty() && is_host_name(printout.sender)) run.hosts = {printout.sender};
   run.failure = failure_of(printout);
   return run;
 }
@@ -207,9 +218,11 @@ void merge_mixed_jobs(std::deque<Printout>& printouts, std::vector<CollectiveRun
 }  // namespace
 
 bool is_tests_log(const InputFile& file) {
-  for (const char* mark : {"# nThread", "Avg bus bandwidth", "Collective test starting", "Test NCCL failure"}) {
+  for (const char* mark : {"# nThread", "Avg bus bandwidth", "Collective test starting", "Test NCCL failure",
+                           "Test HIP failure", "Test CUDA failure"}) {
     if (contains(file.text, mark)) return true;
   }
+  if (contains(text_after(file.text, "srun: error: "), ": task")) return true;
   bool has_row = false;
   for_each_log_line(std::string_view(file.text).substr(0, 1 << 20),
                     [&](const LogLine& line) { has_row = has_row || is_tests_row(line.text); });

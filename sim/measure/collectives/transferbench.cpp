@@ -32,6 +32,9 @@ std::vector<std::string> cells_of(std::string_view line, bool commas_part) {
 struct Matrix {
   std::vector<Endpoint> columns;
   bool commas_part = false;
+  std::string label;
+  std::map<LinkRate::Traffic, int> headers;  // by title
+  int repeat = 0;
   LinkRate::Traffic titled = LinkRate::Traffic::one_way;
 };
 
@@ -53,6 +56,8 @@ void read_matrix_row(std::vector<std::string> words, const Matrix& matrix, const
     LinkRate& added = into.link_rates.emplace_back(LinkRate{place, row.gpu, matrix.columns[i].gpu,
                                                             has_arrow ? matrix.titled : LinkRate::Traffic::all_pairs,
                                                             gb_per_s(*rate)});
+    added.label = matrix.label;
+    added.repeat = matrix.repeat;
     if (kind == "<-") std::swap(added.from, added.to);
   }
 }
@@ -66,12 +71,15 @@ bool is_transferbench(const InputFile& file) {
 
 void read_transferbench(const InputFile& file, Measurements& into) {
   using Traffic = LinkRate::Traffic;
-  Matrix matrix;
+  std::map<std::string, Matrix> by_label;
   for_each_log_line(file.text, [&](const LogLine& line) {
+    Matrix& matrix = by_label[std::string(line.sender)];
+    matrix.label = line.sender;
     const std::string text = upper(line.text);
     if (contains(text, "DIRECTIONAL"))
       matrix.titled = contains(text, "BIDIRECTIONAL") ? Traffic::both_ways : Traffic::one_way;
     if (const std::string_view header = text_after(text, "\\DST"); !header.empty()) {
+      matrix.repeat = matrix.headers[matrix.titled]++;
       matrix.commas_part = contains(header, ",");
       matrix.columns.clear();
       const std::vector<std::string> words = cells_of(header, matrix.commas_part);

@@ -56,7 +56,8 @@ std::string_view verdict_word(const LinkDiagnosis& links) {
 }
 
 DiagnosisSection links_section(const LinkDiagnosis& links) {
-  DiagnosisSection section{links.file + ": TransferBench", nullptr, "healthy: no link is slow"};
+  DiagnosisSection section{links.file + ": TransferBench" + (links.host.empty() ? "" : " on " + links.host), nullptr,
+                           "healthy: no link is slow"};
   Table groups{{"transfers", "count", "slowest", "median", "predicted", ""}};
   for (const LinkGroup& group : links.groups) {
     groups.push_back({group.name, std::to_string(group.count), to_string(group.slowest), to_string(group.median),
