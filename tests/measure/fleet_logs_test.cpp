@@ -179,6 +179,8 @@ TEST(DidThisRunFail, ByItsFirstRealError) {
   EXPECT_EQ(account.quote.host, "b");
   EXPECT_EQ(account.quote.place.line, 5U);
   EXPECT_TRUE(account.is_local);
+  EXPECT_EQ(account_of(settings_on("a") + "slurmstepd: error: CANCELLED\nsrun: error: Node failure on b\n").quote.host,
+            "b");
   EXPECT_FALSE(account_of(settings_on("a") + "a: Test NCCL failure common.cu:1 'remote process exited'\n").is_local);
 }
 

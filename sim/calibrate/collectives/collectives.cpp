@@ -110,6 +110,7 @@ void report_parameters(const SiteFit& fit, const NodeModel& base, Calibration& c
                     is_at_a_bound ? ", at the end of its range" : ""));
   }
   std::vector<std::string> left;
+  left.reserve(fit.left.size());
   for (const CostParameter* parameter : fit.left) left.emplace_back(parameter->name);
   if (!left.empty())
     calibration.notes.push_back("Left alone, as these measurements do not determine them: " + join(left, ", ") + ".");

@@ -59,7 +59,9 @@ class PrintoutReader {
     if (contains(lowered, "avg bus bandwidth")) ++printout.endings;
     if (contains(lowered, "out of bounds values") && contains(lowered, "failed"))
       printout.wrong = {{file_, line.number}, "", std::string(trim(line.text.substr(line.text.find('#') + 1)))};
-    if (!printout.error && printout.endings == 0) printout.error = error_in(line, file_);
+    // Slurm cancels the step before it says which node failed.
+    const bool says_more = !printout.error || contains(line.text, "srun: error: Node failure on ");
+    if (says_more && printout.endings == 0) printout.error = error_in(line, file_);
     printout.header.read(line.text);
     if (!contains(lowered, "nthread")) return;
     printout.has_started = true;
