@@ -41,10 +41,13 @@ class FleetDiagnoser {
 
   Diagnosis diagnose() && {
     const Machine machine = compare_topology(request_.expect, options_, diagnosis_);
-    Warnings reported_above;
-    compare_host_dumps(
-        logs_.dumps, request_.expect.empty() ? machine : read_topology(request_.expect, options_.model, reported_above),
-        names_, diagnosis_);
+    if (!logs_.dumps.empty()) {
+      Warnings reported_above;
+      compare_host_dumps(
+          logs_.dumps,
+          request_.expect.empty() ? machine : read_topology(request_.expect, options_.model, reported_above), names_,
+          diagnosis_);
+    }
     add_link_tables();
     RunJudge judge(options_, machine, request_.collective, tolerance_);
     for (const CollectiveRun& run : logs_.measurements.collectives) {

@@ -28,17 +28,25 @@ struct HostRecord {
   int runs = 0;
 };
 
+HostDiagnosis host_with_fault(CauseKind kind, std::string cause, const Place& place) {
+  const CauseFacts& facts = facts_of(kind);
+  return {.verdict = HostVerdict::slow,
+          .cause = std::move(cause),
+          .kind = std::string(facts.name),
+          .place = place,
+          .check = std::string(facts.check),
+          .cure = std::string(facts.cure)};
+}
+
 HostDiagnosis slow_host(const RunDiagnosis& run, std::size_t index) {
-  HostDiagnosis host{.verdict = HostVerdict::slow, .place = run.place, .run = index};
-  if (run.causes.empty() || !(run.causes[0].explains || run.causes[0].suspect.seen)) {
-    host.cause = "no single fault explains it";
-    return host;
-  }
-  const Suspect& first = run.causes[0].suspect;
-  host.cause = first.seen ? first.description : (run.causes[0].tied ? "perhaps " : "probably ") + first.description;
-  host.kind = name_of(first.kind);
-  host.check = facts_of(first.kind).check;
-  host.cure = first.usual_cure();
+  const Cause* cause = run.named_cause();
+  if (cause == nullptr)
+    return {.verdict = HostVerdict::slow, .cause = "no single fault explains it", .place = run.place, .run = index};
+  const Suspect& suspect = cause->suspect;
+  const char* hedge = suspect.seen ? "" : cause->tied ? "perhaps " : "probably ";
+  HostDiagnosis host = host_with_fault(suspect.kind, hedge + suspect.description, run.place);
+  host.cure = suspect.usual_cure();
+  host.run = index;
   return host;
 }
 
@@ -93,8 +101,6 @@ class HostJudge {
   }
 
  private:
-  bool is_blamed(const std::string& name) { return !records_[name].worst.cause.empty(); }
-
   void blame(const std::string& name, const HostDiagnosis& host) {
     HostDiagnosis& worst = records_[name].worst;
     if (worst.cause.empty() || host.verdict > worst.verdict || (host.verdict == worst.verdict && worst.kind.empty()))
@@ -110,29 +116,17 @@ class HostJudge {
     for (const HostDump& dump : diagnosis_.dumps) {
       records_[dump.host];
       if (dump.shortfalls.empty()) continue;
-      const CauseFacts& facts = facts_of(CauseKind::topology);
-      blame(dump.host, {"",
-                        HostVerdict::slow,
-                        join(dump.shortfalls, "; "),
-                        std::string(facts.name),
-                        {dump.file},
-                        std::string(facts.check),
-                        std::string(facts.cure)});
+      blame(dump.host, host_with_fault(CauseKind::topology, join(dump.shortfalls, "; "), {dump.file}));
     }
     for (const LinkDiagnosis& table : diagnosis_.links) {
       const std::string& name = table.host.empty() ? table.file : table.host;
       ++records_[name].runs;
-      const CauseFacts& facts = facts_of(CauseKind::slow_link);
       if (table.failed()) {
-        blame(name, {"",
-                     HostVerdict::slow,
-                     table.slow.empty() ? "all links of one kind are slow in TransferBench"
-                                        : fmt::format("{} runs at {:.0f}% in TransferBench", table.slow[0].name,
-                                                      table.slow[0].rate / table.slow[0].normal * 100),
-                     std::string(facts.name),
-                     {table.file},
-                     std::string(facts.check),
-                     std::string(facts.cure)});
+        const std::string cause = table.slow.empty()
+                                      ? "all links of one kind are slow in TransferBench"
+                                      : fmt::format("{} runs at {:.0f}% in TransferBench", table.slow[0].name,
+                                                    table.slow[0].rate / table.slow[0].normal * 100);
+        blame(name, host_with_fault(CauseKind::slow_link, cause, {table.file}));
       }
       observe(name, Scope::alone,
               table.untimed.empty() ? HostDiagnosis{.verdict = HostVerdict::healthy}

@@ -113,7 +113,7 @@ std::vector<std::vector<std::string>> find_islands(const std::vector<RunDiagnosi
   std::set<std::size_t> parted;
   for (RunDiagnosis* run : slow) {
     run->straggles = run->crosses_islands = true;
-    parted.insert({group[number(run, 0)], group[number(run, 1)]});
+    parted.merge(ends(run));
   }
   std::vector<std::vector<std::string>> islands;
   for (const std::size_t each : parted) std::ranges::sort(islands.emplace_back(groups[each]), host_comes_before);

@@ -210,6 +210,10 @@ bool is_slow_only_below_bandwidth(const Judgement& judgement) {
 
 }  // namespace
 
+const Cause* RunDiagnosis::named_cause() const {
+  return !causes.empty() && (causes[0].explains || causes[0].suspect.seen) ? causes.data() : nullptr;
+}
+
 void RunDiagnosis::leave_undecided(std::string reason) {
   judgement.health = Health::undecided;
   doubt = std::move(reason);
@@ -302,7 +306,7 @@ void RunJudge::explain(const HostFindings& host, RunDiagnosis& run) const {
   }
   // Hosts and builds of the library differ most at small sizes, so there a shipped model needs a cause to fail a run.
   const bool is_own_limit = tolerance_ || run.system->node_types[0].collectives.is_of_a_site;
-  const bool has_cause = !run.causes.empty() && (run.causes[0].explains || run.causes[0].suspect.seen);
+  const bool has_cause = run.named_cause() != nullptr;
   if (judgement.health == Health::slow && !is_own_limit && !has_cause && is_slow_only_below_bandwidth(judgement) &&
       worst_slow_ratio(judgement) < kBeyondExcuse) {
     run.leave_undecided("only smaller sizes are slow, and no fault would do that");

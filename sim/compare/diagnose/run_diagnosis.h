@@ -32,6 +32,8 @@ struct RunDiagnosis {
 
   bool failed() const { return straggles || judgement.health == Health::slow; }
   Health health() const { return failed() ? Health::slow : judgement.health; }
+  // The first cause, if it was seen or explains the run.
+  const Cause* named_cause() const;
   // Takes back a verdict of slow.
   void leave_undecided(std::string reason);
 };

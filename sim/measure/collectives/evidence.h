@@ -57,7 +57,7 @@ struct LogEvidence {
   void add(const LogEvidence& other);
 };
 
-// Variables that name a file of the machine that ran are not, since that file is not here.
+// Whether it sets a variable of RCCL or NCCL. One that names a file does not count, since that file is not here.
 bool is_library_setting(std::string_view assignment);
 
 // rccl-2.22 from the version code 22203.

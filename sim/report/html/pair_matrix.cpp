@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "sim/compare/diagnose/peers.h"
 #include "sim/core/host_list.h"
 #include "sim/report/text/diagnosis_words.h"
 
@@ -67,7 +68,7 @@ void draw_matrix(const std::string& title, const std::vector<std::string>& hosts
 PairCell pair_cell(const RunDiagnosis& run) {
   const double rate = top_size(run).measured_bus_bandwidth().gb_per_s();
   // Where every pair is slow, the slower ones must still stand out.
-  const bool stands_out = run.failed() && (run.straggles || run.over_fastest > 1.25);
+  const bool stands_out = run.failed() && lags(run);
   return {run.hosts[0], run.hosts[1], fmt::format("{:.{}f}", rate, rate < 10 ? 1 : 0),
           fmt::format("{} and {}: {}", run.hosts[0], run.hosts[1], run_verdict(run)),
           stands_out                   ? R"(fill="#f0935a")"

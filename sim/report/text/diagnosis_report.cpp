@@ -24,9 +24,8 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
 }
 
 std::string first_cause(const RunDiagnosis& run) {
-  return run.failed() && !run.causes.empty() && (run.causes[0].explains || run.causes[0].suspect.seen)
-             ? run.causes[0].suspect.description
-             : "";
+  const Cause* cause = run.named_cause();
+  return run.failed() && cause != nullptr ? cause->suspect.description : "";
 }
 
 // A row for each size; then one for each run that has no sizes, and for a fleet, one for each host and island.
