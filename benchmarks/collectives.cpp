@@ -37,6 +37,14 @@ void predict(benchmark::State& state, Collective collective, const char* algorit
   while (state.KeepRunning()) benchmark::DoNotOptimize(predict_collective(system, communicator, request));
 }
 
+// With the set-up, on hosts scattered over a fabric of 5,000.
+void predict_hashed(benchmark::State& state, Collective collective) {
+  SystemOptions options = mi300x_nodes(state);
+  options.network = "fat-tree,hosts=5000,tiers=3,oversubscription=2,routing=ecmp";
+  options.placement = "random";
+  while (state.KeepRunning()) benchmark::DoNotOptimize(predict_collective(System(options), {collective, {gib(1)}}));
+}
+
 void all_scales(benchmark::internal::Benchmark* benchmark) {
   benchmark->Arg(8)->Arg(128)->Arg(1024)->Arg(16384)->Unit(benchmark::kMillisecond)->UseRealTime();
 }
@@ -49,6 +57,8 @@ BENCHMARK_CAPTURE(predict, tree, Collective::all_reduce, "Tree", false, Detail::
 BENCHMARK_CAPTURE(predict, alltoall, Collective::alltoall, "Ring", false, Detail::stream)->Apply(all_scales);
 BENCHMARK_CAPTURE(predict, faulty_tree, Collective::all_reduce, "Tree", true, Detail::stream)->Apply(all_scales);
 BENCHMARK_CAPTURE(predict, faulty_alltoall, Collective::alltoall, "Ring", true, Detail::stream)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict_hashed, all_reduce, Collective::all_reduce)->Apply(all_scales);
+BENCHMARK_CAPTURE(predict_hashed, alltoall, Collective::alltoall)->Arg(128)->Arg(1024)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(predict, ring_by_chunk, Collective::all_reduce, "Ring", false, Detail::chunk)
     ->Arg(8)
     ->Arg(16)

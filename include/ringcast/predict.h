@@ -25,8 +25,11 @@ struct SystemSpec {
   std::vector<std::string> node_types{};  // nodes that differ from `topology`, such as "2-3=mi325x-8"
   int scale_up = 1;
   std::string transport{};
-  std::string ranks{};     // those that take part, in their order: a list such as "0,8,16-23"
-  std::string env_file{};  // an rccl.conf or nccl.conf; `env` wins over it
+  std::string ranks{};      // those that take part, in their order: a list such as "0,8,16-23"
+  std::string env_file{};   // an rccl.conf or nccl.conf; `env` wins over it
+  std::string hosts{};      // a Slurm host list or a host file, in rank order; it sets `nodes`, unless that is above 1
+  std::string placement{};  // "packed", "random" or "random:SEED"
+  bool scale_up_by_block = false;  // each of the network's Slurm blocks is a scale-up domain
 };
 
 struct CollectiveSpec {

@@ -27,9 +27,9 @@ Confidence confidence_of(const Trust& trust, const Warnings& warnings) {
 
 SystemOptions options_of(const SystemSpec& spec) {
   SystemOptions options{.topology = spec.topology,
-                        .nodes = std::to_string(spec.nodes),
+                        .nodes = spec.nodes == 1 && !spec.hosts.empty() ? "" : std::to_string(spec.nodes),
                         .node_types = spec.node_types,
-                        .scale_up = std::to_string(spec.scale_up),
+                        .scale_up = spec.scale_up_by_block ? "block" : std::to_string(spec.scale_up),
                         .gpus = spec.gpus,
                         .ranks = spec.ranks,
                         .network = spec.network,
@@ -38,7 +38,9 @@ SystemOptions options_of(const SystemSpec& spec) {
                         .launch = spec.launch,
                         .library = spec.library,
                         .set = spec.set,
-                        .env_file = spec.env_file};
+                        .env_file = spec.env_file,
+                        .hosts = spec.hosts,
+                        .placement = spec.placement};
   for (const auto& [name, value] : spec.env) options.env.push_back(fmt::format("{}={}", name, value));
   return options;
 }

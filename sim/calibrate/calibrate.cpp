@@ -70,7 +70,7 @@ std::string base_model_name(const CalibrationRequest& request, const Measurement
 ModelFile with_measured_gpu(const ModelFile& base, const std::vector<WhatIf>& what_ifs) {
   Gpu gpu = read_gpu(base);
   for (const auto& what_if : what_ifs) {
-    if (what_if.target == "gpu" && !what_if.node && is_gpu_property(what_if.property)) apply(what_if, gpu);
+    if (what_if.target == "gpu" && what_if.nodes.empty() && is_gpu_property(what_if.property)) apply(what_if, gpu);
   }
   auto document = std::make_shared<Json>(*base.document);
   write_gpu_changes(gpu, "given to calibrate with --set", *document);

@@ -21,6 +21,7 @@ void add_calibrate(Command& root) {
   command.option("--topology", options->topology, "The machine that collectives were measured on");
   command.option("--collective", options->collective, "The collective of logs that do not name theirs");
   add_job_options(command, options->system);
+  add_hosts_option(command, options->system);
   command.option("--set", options->set, "How the measured machine differs, such as gpu.compute_units=80; repeatable");
   command.option("--device", options->device, "The board to look up in CLBlast's database; default the model's");
   command.option("--section", options->section, "Write only this section, as one file of a model folder");

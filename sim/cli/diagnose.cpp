@@ -34,7 +34,8 @@ int run_diagnose(DiagnoseArguments arguments) {
       read_fleet_logs(arguments.logs, arguments.quiet ? CountProgress{} : progress_in("reading", "files"));
   for (const std::string& output : {arguments.html, arguments.junit}) {
     refuse_to_replace(output, logs.files);
-    refuse_to_replace(output, {request.system.topology, request.expect, request.hosts});
+    refuse_to_replace(
+        output, {request.system.topology, request.expect, request.hosts, network_file_in(request.system.network)});
   }
   const Diagnosis diagnosis = diagnose(request, logs);
   if (!arguments.html.empty()) write_file(arguments.html, diagnosis_page(diagnosis));

@@ -5,6 +5,7 @@
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/predict/collective_timeline.h"
+#include "sim/predict/network_advice.h"
 #include "sim/report/html/collective_page.h"
 #include "sim/report/text/collective_report.h"
 #include "sim/report/text/perfetto.h"
@@ -14,7 +15,7 @@ namespace {
 
 struct PredictOptions {
   SystemOptions system;
-  std::string collective, dtype = "fp32", root = "0", detail = "stream", format = "text", html, timeline;
+  std::string collective, dtype = "fp32", root = "0", detail = "stream", format = "text", html, timeline, ordered_hosts;
   SizeOptions sizes;
   bool in_place = false, explain = false;
 };
@@ -28,14 +29,16 @@ int run_predict(const PredictOptions& options) {
                                   options.in_place,
                                   parse_detail(options.detail),
                                   options.explain};
-  for (const std::string& output : {options.html, options.timeline})
-    refuse_to_replace(output, {options.system.topology, options.system.model});
+  for (const std::string& output : {options.html, options.timeline, options.ordered_hosts})
+    refuse_to_replace(output, {options.system.topology, options.system.model, options.system.hosts,
+                               network_file_in(options.system.network)});
   const System system(options.system);
   const CollectivePrediction prediction = predict_collective(system, request);
   if (!options.timeline.empty()) {
     write_file(options.timeline, perfetto_trace(collective_timeline(system, request, prediction)));
   }
   if (!options.html.empty()) write_file(options.html, collective_page(system, request, prediction));
+  if (!options.ordered_hosts.empty()) write_file(options.ordered_hosts, join(hosts_by_leaf(system), "\n") + "\n");
   print_warnings(prediction.warnings);
   print_result(collective_report(system, request, prediction, format));
   return kSuccess;
@@ -48,6 +51,7 @@ void add_predict(Command& root) {
   Command command = root.subcommand("predict", "Predict a collective, as the table that rccl-tests would print");
   command.required("collective", options->collective, join({kCollectiveNames.begin(), kCollectiveNames.end()}, ", "));
   add_system_options(command, options->system);
+  add_hosts_option(command, options->system);
   command.option("--sizes", options->sizes.list, "Sizes such as 1K,4M; K, M and G are powers of 1024");
   command.option("-b,--minbytes", options->sizes.smallest, "The smallest size of a sweep (default 8)");
   command.option("-e,--maxbytes", options->sizes.largest, "The largest size of a sweep (default 8G)");
@@ -60,6 +64,8 @@ void add_predict(Command& root) {
   command.option("--format", options->format, "text (default), json or csv");
   command.option("--html", options->html, "Also write a page with the curves and the links' loads to this file");
   command.option("--timeline", options->timeline, "Also write a trace that Perfetto opens to this file");
+  command.option("--write-hosts", options->ordered_hosts,
+                 "Also write the job's hosts, ordered by leaf, to this host file");
   command.action([options] { return run_predict(*options); });
 }
 

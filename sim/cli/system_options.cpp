@@ -16,16 +16,24 @@ void add_system_options(Command& command, SystemOptions& options, bool needs_top
   command.option("--msccl", options.msccl, "Run this MSCCL program for the sizes that it takes; repeatable");
 }
 
+void add_hosts_option(Command& command, SystemOptions& options) {
+  command.option("--hosts", options.hosts, "The job's hosts in rank order: a list such as node[01-16], or a host file");
+}
+
 void add_job_options(Command& command, SystemOptions& options) {
   command.option("--nodes", options.nodes, "Copies of the machine (default 1)");
   command.option("--gpus", options.gpus, "On each node, the first few GPUs (4) or a list (0,2,5); default all");
   command.option("--ranks", options.ranks, "Only these ranks take part, numbered node by node (0,8,16-23)");
   command.option("--network", options.network,
-                 "non-blocking (default), rail or fat-tree, as in fat-tree,oversubscription=2");
+                 "non-blocking (default), rail, fat-tree, or a Slurm, ibnetdiscover or iblinkinfo file; then "
+                 "settings, as in fat-tree,oversubscription=2,routing=ecmp");
+  command.option("--placement", options.placement,
+                 "Which of the network's hosts the job has: packed (default), random or random:SEED");
   command.option("--transport", options.transport,
                  "The network's, such as infiniband or roce; default by the NICs or the model");
-  command.option("--scale-up", options.scale_up,
-                 "Each so many nodes share one GPU switch, as in an NVLink rack (default 1)");
+  command.option(
+      "--scale-up", options.scale_up,
+      "Each so many nodes share one GPU switch, as in an NVLink rack (default 1); or block, for Slurm's blocks");
   command.option("--launch", options.launch, "process-per-gpu (default), single-process or graph");
   command.option("--library", options.library, "Such as rccl-2.22 or nccl-2.29; default the model's");
   command.option("--env", options.env, "An RCCL or NCCL variable, as NAME=VALUE; repeatable");

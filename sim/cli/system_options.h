@@ -11,4 +11,7 @@ void add_system_options(Command& command, SystemOptions& options, bool needs_top
 // Those of them that say how a job was placed and run.
 void add_job_options(Command& command, SystemOptions& options);
 
+// Apart from the others, since --hosts means another thing to diagnose.
+void add_hosts_option(Command& command, SystemOptions& options);
+
 }  // namespace ringcast

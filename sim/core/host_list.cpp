@@ -9,7 +9,7 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kLongestHostPattern = 4096;
+constexpr std::size_t kLongestHostName = 255;
 
 void require_few_hosts(std::size_t count) {
   if (count > kMostHosts) fail("the list has more than the limit of {} hosts", kMostHosts);
@@ -40,6 +40,8 @@ std::vector<std::string> expand_hosts(std::string_view pattern) {
     const auto numbers = open == pattern.size() ? std::vector<std::string>{""}
                                                 : host_numbers(pattern.substr(open + 1, close - open - 1));
     require_few_hosts(hosts.size() * numbers.size());
+    if (hosts.back().size() + open + numbers.back().size() > kLongestHostName)
+      fail("a host's name is longer than {} letters", kLongestHostName);
     std::vector<std::string> longer;
     for (const std::string& host : hosts) {
       for (const std::string& number : numbers) longer.push_back(host + std::string(pattern.substr(0, open)) + number);
@@ -50,20 +52,29 @@ std::vector<std::string> expand_hosts(std::string_view pattern) {
   return hosts;
 }
 
-// A host file may give slots, as in "node1 slots=8" or "node1:8".
-void add_hosts(std::string_view line, std::vector<std::string>& hosts) {
-  line = line.substr(0, line.find('#'));
+// Commas and blanks separate them, except within brackets.
+std::vector<std::string_view> host_patterns(std::string_view line) {
+  std::vector<std::string_view> patterns;
   bool in_brackets = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     const char letter = at < line.size() ? line[at] : ',';
     if (letter == '[' || letter == ']') in_brackets = letter == '[';
     if (!contains(", \t;\"", {&letter, 1}) || (in_brackets && at < line.size())) continue;
-    const std::string_view word = line.substr(start, at - start);
+    if (at > start) patterns.push_back(line.substr(start, at - start));
     start = at + 1;
-    if (word.empty() || contains(word, "=")) continue;
-    if (word.size() > kLongestHostPattern) fail("a host's name is longer than {} letters", kLongestHostPattern);
-    for (std::string& host : expand_hosts(word.substr(0, word.find(':')))) hosts.push_back(std::move(host));
-    require_few_hosts(hosts.size());
+  }
+  return patterns;
+}
+
+void add_expanded(std::string_view pattern, std::vector<std::string>& hosts) {
+  for (std::string& host : expand_hosts(pattern)) hosts.push_back(std::move(host));
+  require_few_hosts(hosts.size());
+}
+
+// A host file may give slots, as in "node1 slots=8" or "node1:8".
+void add_hosts(std::string_view line, std::vector<std::string>& hosts) {
+  for (const std::string_view word : host_patterns(line.substr(0, line.find('#')))) {
+    if (!contains(word, "=")) add_expanded(word.substr(0, word.find(':')), hosts);
   }
 }
 
@@ -79,6 +90,12 @@ struct NumberedHost {
 };
 
 }  // namespace
+
+std::vector<std::string> expand_host_list(std::string_view list) {
+  std::vector<std::string> hosts;
+  for (const std::string_view pattern : host_patterns(list)) add_expanded(pattern, hosts);
+  return hosts;
+}
 
 std::vector<std::string> read_host_list(const std::string& list_or_file) {
   std::vector<std::string> hosts;
@@ -123,6 +140,14 @@ std::string host_list_text(std::vector<std::string> hosts) {
     parts.push_back(end == first + 1 ? hosts[first] : fmt::format("{}[{}]", sorted[first].stem, ranges));
   }
   return join(parts, ",");
+}
+
+std::string brief_host_list(std::vector<std::string> hosts) {
+  constexpr std::size_t kWidest = 60;
+  std::ranges::sort(hosts, host_comes_before);
+  const std::size_t all = hosts.size();
+  while (hosts.size() > 1 && host_list_text(hosts).size() > kWidest) hosts.resize(hosts.size() * 3 / 4);
+  return host_list_text(hosts) + (hosts.size() < all ? fmt::format(" and {} more", all - hosts.size()) : "");
 }
 
 bool is_host_name(std::string_view label) {

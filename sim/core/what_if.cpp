@@ -53,8 +53,8 @@ WhatIf parse_what_if(std::string_view text) {
   std::string left = lower(trim(text.substr(0, equals)));
   WhatIf result{.text = std::string(text)};
   if (const auto slash = left.find('/'); slash != std::string::npos) {
-    if (!left.starts_with("node")) fail("{}: the prefix before '/' must be a node, such as node5", text);
-    result.node = at_place({result.text}, [&] { return parse_integer(left.substr(4, slash - 4), "node", 0, 1 << 24); });
+    result.nodes = trim(left.substr(0, slash));
+    if (result.nodes.empty()) fail("{}: the prefix before '/' must name nodes, such as node5", text);
     left.erase(0, slash + 1);
   }
   const auto dot = left.rfind('.');

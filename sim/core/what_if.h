@@ -1,8 +1,7 @@
-// One `--set [nodeN/]TARGET.PROPERTY=VALUE`, split into its parts. The folder that owns the target applies it.
+// One `--set [NODES/]TARGET.PROPERTY=VALUE`, split into its parts. The folder that owns the target applies it.
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +10,8 @@
 namespace ringcast {
 
 struct WhatIf {
-  std::string text;  // as typed
-  std::optional<int> node;
+  std::string text;      // as typed
+  std::string nodes;     // lower case: hosts, or places in the job; empty for all
   std::string target;    // lower case
   std::string property;  // lower case
   std::string value;

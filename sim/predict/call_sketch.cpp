@@ -72,7 +72,7 @@ std::vector<Response> responses_to(std::span<const CostShift> doubts, double dev
   const Duration usual = sketch.time(costs);
   const std::span<const CollectiveCosts> given = costs.hardware.costs_by_type;
   std::vector<CollectiveCosts> shifted(given.begin(), given.end());
-  const HopCosts trial(costs.communicator, {costs.hardware.cluster, costs.hardware.router, shifted});
+  const HopCosts trial(costs.communicator, costs.hardware.with(shifted));
   const auto response = [&](const CostShift& shift, double times) {
     for (std::size_t type = 0; type < given.size(); ++type) {
       shifted[type] = given[type];

@@ -134,6 +134,21 @@ bool is_searched_poorly(const Communicator& communicator, Collective collective)
          runs(Algorithm::ring, communicator, collective) && communicator.variables().graph_file.empty();
 }
 
+std::vector<Gap> gaps_in_the_network(const System& system, const CollectivePlan& plan) {
+  // Fabrics for GPUs are seldom narrower than 2:1.
+  constexpr double kLikelyOversubscription = 2;
+  std::vector<Gap> gaps;
+  const double if_narrow =
+      kLikelyOversubscription * (plan.uplink_time(system.cluster) / plan.back_to_back(plan.time_in_step()));
+  if (system.cluster.blueprint().network.uplinks_are_assumed() && if_narrow > 1)
+    gaps.emplace_back("Slurm's file does not tell the uplinks; give the network's oversubscription", 0,
+                      std::log(if_narrow), true);
+  if (plan.hashings.below + plan.hashings.above > 0.02)
+    gaps.emplace_back("under ECMP each start of the job hashes its flows anew, and no such fabric was measured",
+                      plan.hashings.below, plan.hashings.above);
+  return gaps;
+}
+
 std::vector<Gap> gaps_to_the_fit(const System& system, const NodeModel& node, const Communicator& communicator,
                                  const Call& call, const Choice& choice) {
   std::vector<Gap> gaps;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/predict/collective_plan.h"
-#include "sim/predict/system.h"
 
 namespace ringcast {
 
@@ -22,5 +21,8 @@ std::vector<Gap> gaps_to_the_fit(const System& system, const NodeModel& node, co
 
 // The library's own search is known to find fewer rings than the links allow.
 bool is_searched_poorly(const Communicator& communicator, Collective collective);
+
+// What is assumed of the uplinks that the call uses, and how far its hashings differ.
+std::vector<Gap> gaps_in_the_network(const System& system, const CollectivePlan& plan);
 
 }  // namespace ringcast

@@ -35,6 +35,12 @@ Duration CollectivePlan::time_in_step() const {
   return total;
 }
 
+Duration CollectivePlan::uplink_time(const Cluster& cluster) const {
+  Duration total;
+  for (const FoldedPhase& phase : phases) total += phase.uplink_time(cluster);
+  return total;
+}
+
 Duration LaunchCost::back_to_back(Duration device) const {
   return seconds(
       std::pow(std::pow(enqueue.value, launch_overlap) + std::pow(device.value, launch_overlap), 1 / launch_overlap));
@@ -58,6 +64,29 @@ CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice c
   const Schedule schedule =
       choice.algorithm == Algorithm::msccl ? Schedule{} : build_schedule(costs.communicator, call, choice);
   return plan_collective(costs, call, std::move(choice), schedule, loads);
+}
+
+bool joins_all_pairs(const Call& call, const Choice& choice) {
+  return spec_of(choice.algorithm).to_every_peer && call.collective != Collective::sendrecv &&
+         !has_root(call.collective);
+}
+
+CollectivePlan plan_over_hashings(const System& system, HopCosts& costs, const Call& call, const Choice& choice,
+                                  LinkLoads& loads) {
+  if (!costs.hardware.hashes() || choice.algorithm == Algorithm::msccl)
+    return plan_collective(costs, call, choice, loads);
+  const Schedule schedule = build_schedule(costs.communicator, call, choice);
+  CollectivePlan plan;
+  const Hashings hashings =
+      try_hashings(system, hashing_count(system, costs.communicator.size(), joins_all_pairs(call, choice)),
+                   [&](int hashing, bool counts_only) {
+                     costs.hardware.hashing = hashing;
+                     costs.counts_only = counts_only;
+                     plan = plan_collective(costs, call, choice, schedule, loads);
+                     return HashedTime{plan.time_in_step(), plan.uplink_time(system.cluster)};
+                   });
+  plan.hashings = hashings;
+  return plan;
 }
 
 CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, const Schedule& schedule,

@@ -3,6 +3,7 @@
 
 #include "sim/collective/algorithms/call.h"
 #include "sim/collective/timing/stream.h"
+#include "sim/predict/hashings.h"
 
 namespace ringcast {
 
@@ -21,14 +22,21 @@ LaunchCost launch_cost(const HopCosts& costs, const Call& call, const Choice& ch
 struct CollectivePlan : LaunchCost {
   Choice choice;
   std::vector<FoldedPhase> phases;
+  Hashings hashings;  // the phases are those of the typical one
 
   // On the GPU, if each phase's streams kept in step. It needs no replay, and is smooth in the costs, as a fit needs.
   Duration time_in_step() const;
+  Duration uplink_time(const Cluster& cluster) const;
 };
 
 // `loads` is used for the work.
 CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, LinkLoads& loads);
-// The same for a choice whose schedule is known.
+// Under ECMP, with the spread of its hashings. `costs` is left at the typical one.
+CollectivePlan plan_over_hashings(const System& system, HopCosts& costs, const Call& call, const Choice& choice,
+                                  LinkLoads& loads);
+// Whether every rank sends to every other.
+bool joins_all_pairs(const Call& call, const Choice& choice);
+// As plan_collective, for a choice whose schedule is known.
 CollectivePlan plan_collective(const HopCosts& costs, const Call& call, Choice choice, const Schedule& schedule,
                                LinkLoads& loads);
 

@@ -48,7 +48,9 @@ Trust trust_by_model(const System& system, const NodeModel& node, const HopCosts
     below += std::pow(std::min({plus, minus, 0.0}), 2);
     above += std::pow(std::max({plus, minus, 0.0}), 2);
   }
-  const std::vector<Gap> gaps = gaps_to_the_fit(system, node, costs.communicator, call, plan.choice);
+  std::vector<Gap> gaps = gaps_in_the_network(system, plan);
+  for (Gap& gap : gaps_to_the_fit(system, node, costs.communicator, call, plan.choice)) gaps.push_back(std::move(gap));
+  std::ranges::stable_partition(gaps, &Gap::rough);
   for (const Gap& gap : gaps) {
     below += gap.below * gap.below;
     above += gap.above * gap.above;
@@ -89,6 +91,8 @@ double doubt_in_gain(const System& system, const HopCosts& costs, const Call& ca
     squares += std::pow(std::max({others[i].plus - own[i].plus, others[i].minus - own[i].minus, 0.0}), 2);
   for (const CollectivePlan* each : {&plan, &other}) {
     squares += std::pow(residual_of(node.collectives, costs, call, *each).below, 2);
+    // Each is a mean of only so many hashings.
+    squares += std::pow(each->hashings.above, 2) / std::max(1, each->hashings.count);
     if (!is_measured(each->choice, call.collective)) squares += kUnmeasuredAlgorithm * kUnmeasuredAlgorithm;
   }
   return std::exp(std::sqrt(squares));

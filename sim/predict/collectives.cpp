@@ -3,6 +3,7 @@
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
 #include "sim/predict/collective_trust.h"
+#include "sim/predict/network_advice.h"
 
 namespace ringcast {
 namespace {
@@ -36,11 +37,12 @@ class CallTimer {
 
   CollectiveResult predict(Bytes size, const Choice& choice) {
     const Call call = call_of(size);
-    CollectivePlan plan = plan_collective(costs, call, choice, loads_);
+    CollectivePlan plan = plan_over_hashings(system_, costs, call, choice, loads_);
     CollectiveResult result = timed(call, plan, request_.detail);
     result.size = size;
     result.trust = trust_in(system_, costs, call, plan);
-    Limits limits = find_limits(system_.cluster, plan.phases, {result.launch, result.latency, result.transfer},
+    Limits limits = find_limits(system_.cluster, plan.phases,
+                                {result.launch, result.latency, result.transfer - plan.hashings.to_mean},
                                 choice.channels, request_.all_links, loads_);
     result.limit = std::move(limits.limit);
     result.links = std::move(limits.links);
@@ -53,28 +55,32 @@ class CallTimer {
                          ? program_for(system_, call, costs.communicator.size()) != nullptr
                          : can_run(costs.communicator, call, choice.algorithm, choice.protocol);
     if (!can) return std::nullopt;
-    CollectivePlan plan = plan_collective(costs, call, choice, loads_);
+    CollectivePlan plan = plan_over_hashings(system_, costs, call, choice, loads_);
     return timed(call, plan, detail).time;
   }
 
   std::vector<Alternative> alternatives_to(const Call& call, const CollectiveResult& chosen) {
     const int ranks = costs.communicator.size();
     std::vector<Alternative> alternatives;
-    CollectivePlan usual = plan_collective(costs, call, chosen.choice, loads_);
+    CollectivePlan usual = plan_over_hashings(system_, costs, call, chosen.choice, loads_);
     const Duration usual_time = timed(call, usual, Detail::stream).time;
     for (const Choice& choice : possible_choices(costs.communicator, call)) {
       if (ranks == 1 || (choice.algorithm == Algorithm::all_pairs && ranks > kMostAllPairsRanks)) continue;
-      CollectivePlan plan = plan_collective(costs, call, choice, loads_);
-      const Duration time = timed(call, plan, Detail::stream).time;
-      alternatives.push_back(
-          {choice, time, time < usual_time && time * doubt_in_gain(system_, costs, call, usual, plan) < usual_time});
+      try {
+        CollectivePlan plan = plan_over_hashings(system_, costs, call, choice, loads_);
+        const Duration time = timed(call, plan, Detail::stream).time;
+        alternatives.push_back(
+            {choice, time, time < usual_time && time * doubt_in_gain(system_, costs, call, usual, plan) < usual_time});
+      } catch (const NoPath&) {  // NOLINT(bugprone-empty-catch)
+        // It crosses between rails that no switch joins.
+      }
     }
     std::stable_sort(alternatives.begin(), alternatives.end(),
                      [](const auto& a, const auto& b) { return a.time < b.time; });
     return alternatives;
   }
 
-  const HopCosts costs;
+  HopCosts costs;
 
  private:
   // An MSCCL program has no phases, so its loads make one stream, for the explanation only.
@@ -102,7 +108,10 @@ class CallTimer {
       if (is_program) plan.phases = {phase_of_program(chunks, by_chunk->end())};
     }
     for (const FoldedPhase& phase : plan.phases) {
-      const PhaseTime& time = result.phases.emplace_back(replay_phase(costs.hardware, phase));
+      const Stream& last = phase.last_in_step();
+      const PhaseTime& time =
+          result.phases.emplace_back(plan.hashings.count > 0 ? PhaseTime{phase.name, last.latency, last.transfer}
+                                                             : replay_phase(costs.hardware, phase));
       result.latency += time.latency;
       result.transfer += time.transfer;
       result.engine = std::max(result.engine, time.engine);
@@ -112,6 +121,13 @@ class CallTimer {
       result.latency = by_chunk->end() - result.transfer;
       result.engine = by_chunk->engine;
     }
+    if (plan.hashings.count > 1) {
+      std::ranges::max_element(result.phases, {}, [](const PhaseTime& each) {
+        return each.transfer.value;
+      })->transfer += plan.hashings.to_mean;
+      result.transfer += plan.hashings.to_mean;
+    }
+    result.hashings = plan.hashings;
     result.time = plan.back_to_back(plan.start + result.latency + result.transfer);
     result.launch = result.time - result.latency - result.transfer;
     return result;
@@ -198,6 +214,7 @@ CollectivePrediction predict_collective(const System& system, const CollectiveRe
   const Communicator communicator = system.communicator();
   CollectivePrediction prediction = predict_collective(system, communicator, request);
   find_size_flips(system, communicator, request, prediction.results);
+  if (request.explain) advise_on_network(system, request, prediction.results);
   try {
     find_what_if_flips(system, communicator, request, prediction.results);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)

@@ -6,6 +6,7 @@
 #include "sim/core/trust.h"
 #include "sim/predict/choice_flip.h"
 #include "sim/predict/collective_replay.h"
+#include "sim/predict/hashings.h"
 #include "sim/predict/limit.h"
 
 namespace ringcast {
@@ -21,7 +22,7 @@ struct CollectiveRequest {
   int root = 0;
   bool in_place = false;
   Detail detail = Detail::stream;
-  bool explain = false;    // adds the bound and the alternatives
+  bool explain = false;    // adds the bound, the alternatives and the advice
   bool all_links = false;  // lists every link used, and not only the busiest
 };
 
@@ -29,6 +30,14 @@ struct Alternative {
   Choice choice;
   Duration time;
   bool is_clearly_faster = false;  // than the library's choice, by more than the doubt in their difference
+};
+
+// A change that needs no new hardware, and the call's time with it.
+struct NetworkAdvice {
+  enum class Change { order_by_leaf, more_queue_pairs, adaptive_routing };
+  Change change = Change::order_by_leaf;
+  Duration time;
+  int queue_pairs = 0;
 };
 
 struct CollectiveResult {
@@ -47,6 +56,8 @@ struct CollectiveResult {
   std::optional<Flip> flip;
   std::optional<Bound> bound;
   std::vector<Alternative> alternatives;  // fastest first
+  Hashings hashings;
+  std::vector<NetworkAdvice> advice;
 
   Bandwidth algorithm_bandwidth() const { return moved / time; }
   Bandwidth bus_bandwidth() const { return algorithm_bandwidth() * bus_factor(collective, ranks); }

@@ -11,7 +11,7 @@ namespace {
 Gpu lone_gpu_with(const std::vector<std::string>& set, Gpu gpu) {
   for (const auto& text : set) {
     const WhatIf what_if = parse_what_if(text);
-    if (what_if.target != "gpu" || what_if.node) {
+    if (what_if.target != "gpu" || !what_if.nodes.empty()) {
       fail_at({text}, "a kernel runs on one GPU, so the target must be gpu, as in gpu.compute_units=152");
     }
     apply(what_if, gpu);

@@ -35,6 +35,23 @@ Limit naming_links(Limit::Kind kind, const Cluster& cluster, std::span<const Lin
                                    : as_uplinks_of_one_switch(cluster, links.first(count), limit).value_or(limit);
 }
 
+void note_collisions(const Cluster& cluster, const LinkLoads& loads, std::vector<LinkUse>& links) {
+  if (cluster.blueprint().network.routing != Routing::ecmp) return;
+  const auto side_of = [&](int link) {
+    return 2 * cluster.bundle_of(link).lower + (link - cluster.first_uplink()) % 2;
+  };
+  std::vector<double> carried(2 * cluster.switch_count()), cables(carried.size());
+  for (int link = cluster.first_uplink(); link < cluster.link_count(); ++link)
+    cables[side_of(link)] += cluster.links()[link].rate > Bandwidth{} ? 1 : 0;
+  for (const Load& load : loads.loads()) {
+    if (load.link >= cluster.first_uplink()) carried[side_of(load.link)] += load.bytes;
+  }
+  for (LinkUse& use : links) {
+    if (use.kind == LinkKind::uplink)
+      use.over_even = use.carried.value * cables[side_of(use.link)] / carried[side_of(use.link)];
+  }
+}
+
 std::string links_in_words(const Limit& limit) {
   if (!limit.pcie_switch.empty()) {
     return fmt::format("the {} uplinks of switch {} (from {})", limit.links.size(), limit.pcie_switch,
@@ -77,6 +94,7 @@ Limits find_limits(const Cluster& cluster, const std::vector<FoldedPhase>& phase
     found.links.push_back({link, cluster.link_name(link), cluster.links()[link].kind, bytes(loads.loads()[place].bytes),
                            loads.capacity_at(place), -load});
   }
+  note_collisions(cluster, loads, found.links);
   const auto is_as_busy = [&](const auto& each) { return -std::get<0>(each) >= found.links[0].load * kAsBusy; };
   const auto busiest = static_cast<int>(std::count_if(order.begin(), order.end(), is_as_busy));
 

@@ -15,6 +15,8 @@ struct LinkUse {
   Bytes carried;
   Bandwidth capacity;
   double load = 0;  // the share of the predicted time for which it is busy
+  // Under ECMP, for a cable: its bytes over the mean of its switch's working uplinks in that direction.
+  std::optional<double> over_even;
 };
 
 struct Limit {

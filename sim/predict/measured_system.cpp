@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
 #include "sim/predict/system.h"
 
@@ -29,6 +30,26 @@ bool fills_mixed_nodes(const CollectiveRun& run, const SystemOptions& options) {
   return !options.node_types.empty() && std::ssize(System(options).ranks) == run.ranks;
 }
 
+// On a fabric from a file, a run's own hosts say where it ran. Otherwise it takes the first of those given.
+void place_run(const CollectiveRun& run, int nodes, SystemOptions& options, Warnings& warnings) {
+  const std::shared_ptr<const FabricFile> file = parse_network(options.network).file;
+  if (file && std::ssize(run.hosts) == nodes) {
+    const auto unknown =
+        std::ranges::find_if(run.hosts, [&](const std::string& host) { return !file->find_host(host); });
+    if (unknown == run.hosts.end()) {
+      options.hosts = join(run.hosts, ",");
+      options.placement.clear();
+      return;
+    }
+    if (nodes > 1)
+      warn(warnings, "{}: has no host {}, so its runs are not placed where they ran", file->path, *unknown);
+  }
+  if (options.hosts.empty() || !options.placement.empty()) return;
+  std::vector<std::string> hosts = read_host_list(options.hosts);
+  hosts.resize(std::min<std::size_t>(hosts.size(), nodes));
+  options.hosts = join(hosts, ",");
+}
+
 }  // namespace
 
 SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, const Machine& machine,
@@ -50,6 +71,7 @@ SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, c
     if (!options.nodes.empty() && to_integer(options.nodes) != nodes)
       warn(warnings, "{}: the run had {}, so --nodes does not apply to it", run.place.text(), counted(nodes, "node"));
     options.nodes = std::to_string(nodes);
+    place_run(run, nodes, options, warnings);
     if (options.gpus.empty()) options.gpus = gpus_of_devices(run, machine, each);
   }
   if (options.launch.empty() && run.launch) options.launch = name_of(*run.launch);

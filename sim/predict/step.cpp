@@ -106,6 +106,8 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   if (result.step->sustained) result.sustained_factor = context.kernels.sustained_factor();
   trace_critical_path(replay, result);
   total_work(replay, context, result);
+  result.link_times.resize(system.link_shares.size());
+  if (!result.link_times.empty()) add_link_times(replay, context, 1, result.link_times);
   if (!context.model.overlap_measured &&
       result.rank_groups[result.busiest_rank_group].slowdown > result.time * kNotableSlowdown)
     result.trust.reason += "; the overlap slowdown uses terms measured on an H100, not validated on this GPU";

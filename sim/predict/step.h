@@ -19,6 +19,7 @@ struct StepResult : StepSummary {
   Warnings warnings;  // the system's too
   std::shared_ptr<const Step> step;
   std::vector<OperationTime> times;  // by operation
+  std::vector<Duration> link_times;  // only beside other jobs: by link, how long it is busy
 };
 
 // `recorded_on` is the model of the GPU that the step's recorded kernels ran on; by default the system's.

@@ -154,6 +154,7 @@ struct RankGroupTotals {
     CallTotal& total = calls[{task.name, call.size.value, ranks}];
     if (total.count == 0) total = {task.name, call.collective, call.size, ranks, price.choice, price.limit};
     total.trust = price.trust;
+    total.hashing_spread = std::expm1(price.hashings.above);
     total.count += times;
     total.alone += replay.alone(operation) * times;
     total.time += (replay.times[operation].end - replay.times[operation].start) * times;
@@ -225,6 +226,27 @@ void trace_critical_path(const StepReplay& replay, StepResult& result) {
   result.critical_path = path.totals();
   result.trust = path.trust(replay.span);
   for (const auto& link : critical_chain(replay)) result.times[link.first].critical = true;
+}
+
+void add_link_times(const StepReplay& replay, const StepContext& context, double times, std::vector<Duration>& busy) {
+  std::map<const CallPrice*, double> counts;
+  std::map<const StepReplay*, double> repeats;
+  for (int operation = 0; operation < std::ssize(replay.step.operations); ++operation) {
+    const StepReplay::Priced& price = replay.price(operation);
+    if (replay.step.operations[operation].first_part.value_or(operation) != operation) continue;
+    if (price.call != nullptr) counts[price.call] += times;
+    if (price.body != nullptr) repeats[price.body] += times * repeats_of(replay.step, operation);
+  }
+  for (const auto& [body, count] : repeats) add_link_times(*body, context, count, busy);
+  for (const auto& [call, count] : counts) {
+    for (const auto& phase : call->phases) {
+      for (const CallPrice::RoutedStream& stream : phase) {
+        const double amount = count * (stream.per_channel / unit_amount(context.system.cluster));
+        for (const Share& share : context.calls.route(stream.route))
+          busy[share.resource] += seconds(share.weight * amount);
+      }
+    }
+  }
 }
 
 void total_work(const StepReplay& replay, StepContext& context, StepResult& result) {

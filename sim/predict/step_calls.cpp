@@ -46,7 +46,7 @@ CallPrices::AlikeGroups::AlikeGroups(Communicator own, std::optional<Communicato
       before(std::move(held)),
       costs(before ? held_communicator(system, *before, communicator) : communicator, system.hardware()) {}
 
-const CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
+CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
   const auto [entry, added] = planned_.try_emplace(groups);
   PlannedGroups& kinds = entry->second;
   for (std::size_t i = 0; added && i < groups.size(); ++i) {
@@ -65,8 +65,8 @@ const CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
 }
 
 // The groups run each phase at once, and their streams are flows of it.
-FoldedPhase CallPrices::side_by_side(Plans& plans, std::size_t phase) {
-  if (plans.size() == 1 && plans[0].first->link_offsets.size() == 1) return std::move(plans[0].second.phases[phase]);
+FoldedPhase CallPrices::side_by_side(const Plans& plans, std::size_t phase) {
+  if (plans.size() == 1 && plans[0].first->link_offsets.size() == 1) return plans[0].second.phases[phase];
   std::vector<std::pair<const Stream*, int>> parts;
   for (const auto& [kind, plan] : plans) {
     if (phase >= plan.phases.size()) continue;
@@ -84,7 +84,7 @@ FoldedPhase CallPrices::side_by_side(Plans& plans, std::size_t phase) {
     Flow& flow = flows.emplace_back(static_cast<const Flow&>(*stream));
     for (const Load& load : stream->loads) flow.transfer = std::max(flow.transfer, loads_.busy(load.link + offset));
   }
-  return join_flows(flows, loads_, add_part);
+  return join_flows(flows, loads_, add_part, plans[0].first->costs.counts_only);
 }
 
 int CallPrices::route_number(std::vector<Share> shares) {
@@ -96,46 +96,83 @@ int CallPrices::route_number(std::vector<Share> shares) {
   return entry->second;
 }
 
-CallPrice CallPrices::price(const Communication& work, const PlannedGroups& groups) {
-  CallPrice price;
-  Plans plans;
-  Duration slowest;
-  std::size_t phase_count = 0;
+// Under ECMP the groups' flows collide with each other too, so all are folded for each hashing.
+std::vector<FoldedPhase> CallPrices::fold_together(const Communication& work, PlannedGroups& groups, Plans& plans,
+                                                   Hashings& hashings) {
+  constexpr int kMostHashings = 32;
+  std::vector<Choice> choices;
+  int count = kMostHashings, ranks = 0;
   for (const AlikeGroups& kind : groups) {
     const Communicator& communicator = kind.costs.communicator;
     const Call call = call_of(work, communicator, system_.launch);
-    Choice choice = choose_as_library(kind.before ? *kind.before : communicator, call);
+    Choice& choice = choices.emplace_back(choose_as_library(kind.before ? *kind.before : communicator, call));
     if (kind.before && !can_run(communicator, call, choice.algorithm, choice.protocol))
       choice = choose_as_library(communicator, call);
-    const CollectivePlan& plan = plans.emplace_back(&kind, plan_collective(kind.costs, call, choice, loads_)).second;
-    warn_of_library_limits(communicator, call, choice, warnings_);
-    if (detail_ == Detail::chunk) {
-      price.chunks.push_back(expand_call(system_, kind.costs, call, choice));
-      refuse_long_replay(transfers_ += static_cast<double>(price.chunks.back().transfers.size()));
-    }
-    phase_count = std::max(phase_count, plan.phases.size());
-    const Duration time = plan.back_to_back(plan.time_in_step());
-    if (time <= slowest) continue;
-    slowest = time;
-    price.alone.launch = time - plan.time_in_step() + plan.start;
-    price.choice = choice;
-    // It is the compute units that count here, and RCCL's WarpSpeed puts several channels on each.
-    if (const auto shared = communicator.rules().channels_per_block.find(situation_of(communicator, call)); shared > 1)
-      price.choice.channels = static_cast<int>(std::ceil(choice.channels / *shared));
-    // A send and a receive use only the channels of their peers.
-    if (work.collective == Collective::sendrecv)
-      price.choice.channels = std::min(choice.channels, 2 * communicator.channels.per_peer);
-    price.trust = trust_in(system_, kind.costs, call, plan);
+    ranks += communicator.size();
+    count = std::min(count, hashing_count(system_, communicator.size(), joins_all_pairs(call, choice)));
   }
+  std::vector<FoldedPhase> phases;
+  count = system_.cluster.blueprint().network.hashings.value_or(std::min(count, hashing_count(system_, ranks, false)));
+  hashings = try_hashings(system_, count, [&](int hashing, bool counts_only) {
+    plans.clear();
+    phases.clear();
+    std::size_t phase_count = 0;
+    for (AlikeGroups& kind : groups) {
+      kind.costs.hardware.hashing = hashing;
+      kind.costs.counts_only = counts_only;
+      const Call call = call_of(work, kind.costs.communicator, system_.launch);
+      plans.emplace_back(&kind, plan_collective(kind.costs, call, choices[plans.size()], loads_));
+      phase_count = std::max(phase_count, plans.back().second.phases.size());
+    }
+    HashedTime total;
+    for (std::size_t index = 0; index < phase_count; ++index) {
+      const FoldedPhase& phase = phases.emplace_back(side_by_side(plans, index));
+      total = {total.time + phase.last_in_step().end(), total.on_uplinks + phase.uplink_time(system_.cluster)};
+    }
+    return total;
+  });
+  return phases;
+}
+
+// The slowest group speaks for all.
+void CallPrices::describe_slowest(const Communication& work, Plans& plans, CallPrice& price) {
+  const auto time_of = [](const auto& each) { return each.second.back_to_back(each.second.time_in_step()).value; };
+  const auto slowest = std::ranges::max_element(plans, {}, time_of);
+  auto& [kind, plan] = *slowest;
+  const Communicator& communicator = kind->costs.communicator;
+  const Call call = call_of(work, communicator, system_.launch);
+  price.alone.launch = seconds(time_of(*slowest)) - plan.time_in_step() + plan.start;
+  price.choice = plan.choice;
+  // It is the compute units that count here, and RCCL's WarpSpeed puts several channels on each.
+  if (const auto shared = communicator.rules().channels_per_block.find(situation_of(communicator, call)); shared > 1)
+    price.choice.channels = static_cast<int>(std::ceil(plan.choice.channels / *shared));
+  // A send and a receive use only the channels of their peers.
+  if (work.collective == Collective::sendrecv)
+    price.choice.channels = std::min(plan.choice.channels, 2 * communicator.channels.per_peer);
+  plan.hashings = price.hashings;
+  price.trust = trust_in(system_, kind->costs, call, plan);
+}
+
+CallPrice CallPrices::price(const Communication& work, PlannedGroups& groups) {
+  CallPrice price;
+  Plans plans;
+  const std::vector<FoldedPhase> phases = fold_together(work, groups, plans, price.hashings);
+  for (const auto& [kind, plan] : plans) {
+    const Call call = call_of(work, kind->costs.communicator, system_.launch);
+    warn_of_library_limits(kind->costs.communicator, call, plan.choice, warnings_);
+    if (detail_ != Detail::chunk) continue;
+    price.chunks.push_back(expand_call(system_, kind->costs, call, plan.choice));
+    refuse_long_replay(transfers_ += static_cast<double>(price.chunks.back().transfers.size()));
+  }
+  describe_slowest(work, plans, price);
 
   const Hardware hardware = system_.hardware();
-  std::vector<FoldedPhase> phases;
-  for (std::size_t index = 0; index < phase_count; ++index) {
-    const FoldedPhase& phase = phases.emplace_back(side_by_side(plans, index));
+  for (const FoldedPhase& phase : phases) {
     // The step's replay shares the links. This time is for the report, and a replay of each call would cost far more.
     const Stream& last = phase.last_in_step();
-    const PhaseTime time =
-        carry_equal_amounts(phase) ? PhaseTime{{}, last.latency, last.transfer} : replay_phase(hardware, phase);
+    const PhaseTime time = carry_equal_amounts(phase) || price.hashings.count > 0
+                               ? PhaseTime{{}, last.latency, last.transfer}
+                               : replay_phase(hardware, phase);
     price.alone.latency += time.latency;
     price.alone.transfer += time.transfer;
     auto& streams = price.phases.emplace_back();
@@ -143,7 +180,10 @@ CallPrice CallPrices::price(const Communication& work, const PlannedGroups& grou
       streams.push_back({static_cast<const Flow&>(stream), route_number(shares_of(hardware, stream))});
   }
   price.limit = find_limits(system_.cluster, phases, price.alone, price.choice.channels, false, loads_).limit;
-  return price;
+  if (price.hashings.to_mean == Duration{}) return price;
+  // The typical hashing is stretched to the mean.
+  const double stretch = std::max(0.1, 1 + price.hashings.to_mean / price.alone.transfer);
+  return scaled(std::move(price), stretch);
 }
 
 // One that differs from `call` at most by its size, and in that by up to `factor`.
@@ -167,7 +207,7 @@ bool CallPrices::runs_alike(const Communication& a, const Communication& b, cons
 const CallPrice& CallPrices::of(const Communication& call, const Grouping& groups) {
   if (!system_.programs.empty())
     warn(warnings_, "MSCCL programs are not replayed within a step; the library's own algorithms run");
-  const PlannedGroups& kinds = planned(groups);
+  PlannedGroups& kinds = planned(groups);
   Communication anywhere = call;
   anywhere.grouping = 0;
   if (const Priced* known = find(anywhere, kinds, 1)) return known->price;

@@ -21,6 +21,7 @@ struct CallPrice {
   Choice choice;               // with the channels that are at work
   Limit limit;
   Trust trust;
+  Hashings hashings;
 };
 
 class CallPrices {
@@ -53,11 +54,14 @@ class CallPrices {
     CallPrice price;
   };
 
-  const PlannedGroups& planned(const Grouping& groups);
+  PlannedGroups& planned(const Grouping& groups);
   const Priced* find(Communication call, const PlannedGroups& groups, double factor) const;
   bool runs_alike(const Communication& a, const Communication& b, const PlannedGroups& groups) const;
-  CallPrice price(const Communication& work, const PlannedGroups& groups);
-  FoldedPhase side_by_side(Plans& plans, std::size_t phase);
+  CallPrice price(const Communication& work, PlannedGroups& groups);
+  std::vector<FoldedPhase> fold_together(const Communication& work, PlannedGroups& groups, Plans& plans,
+                                         Hashings& hashings);
+  void describe_slowest(const Communication& work, Plans& plans, CallPrice& price);
+  FoldedPhase side_by_side(const Plans& plans, std::size_t phase);
   int route_number(std::vector<Share> shares);
 
   const System& system_;

@@ -46,6 +46,9 @@ std::vector<TimeUse> time_uses(const StepReplay& replay);
 // Sets the result's critical path and its trust, and marks the operations on the path.
 void trace_critical_path(const StepReplay& replay, StepResult& result);
 
+// Adds, by link, how long it is busy in `times` runs of the step.
+void add_link_times(const StepReplay& replay, const StepContext& context, double times, std::vector<Duration>& busy);
+
 // Sets the result's kernels and calls, for its busiest rank group.
 void total_work(const StepReplay& replay, StepContext& context, StepResult& result);
 

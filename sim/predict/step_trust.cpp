@@ -1,5 +1,7 @@
 #include "sim/predict/step_trust.h"
 
+#include <cmath>
+
 #include "sim/core/text.h"
 #include "sim/device/step_model.h"
 
@@ -53,7 +55,12 @@ Trust trust_in_transformer(const System& system, const Transformer& model, const
                        : step.trust;
   // Measured steps vouch for the kernels in them that were not fitted by themselves.
   trust.basis = std::min(trust.basis, Basis::extrapolated);
+  // ECMP moves a step by no more than it moves the calls on its critical path.
+  double by_hashing = 0;
+  for (const CallTotal& call : step.calls)
+    by_hashing += call.hashing_spread * (std::min(call.time, step.critical_time(WorkKind::communication)) / step.time);
   trust.band = measured->band * (larger ? 2 : 1);
+  if (by_hashing > 0) trust.band = std::round(std::hypot(*trust.band, by_hashing) * 1e4) / 1e4;
   return trust;
 }
 

@@ -1,8 +1,10 @@
 #include "sim/predict/system.h"
 
 #include "sim/core/data_folder.h"
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
 #include "sim/predict/topology_source.h"
+#include "sim/topology/fabric/adapters.h"
 
 namespace ringcast {
 namespace {
@@ -20,20 +22,60 @@ std::vector<NodeTypeOption> node_type_options(const SystemOptions& options) {
   return types;
 }
 
-// Without `nodes`, there are as many as the dump lists, or as the node types name.
-std::vector<int> type_of_each_node(const SystemOptions& options, const std::vector<NodeTypeOption>& types, int gpus,
-                                   int dumped_hosts) {
-  const auto given = options.nodes.empty() ? dumped_hosts : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
-  if (given > kMostRanks) fail("{} ranks are past the limit of {}", given * gpus, kMostRanks);
-  std::vector<int> type_of(given);
+// Without `nodes` or a list of hosts, there are as many as the dump lists, or as the node types name.
+int node_count(const SystemOptions& options, const std::vector<NodeTypeOption>& types, std::size_t listed, int gpus,
+               int dumped_hosts) {
+  if (options.nodes.empty() && listed > 0) return static_cast<int>(listed);
+  auto count = options.nodes.empty() ? dumped_hosts : parse_integer(options.nodes, "nodes", 1, INT32_MAX);
+  if (count > kMostRanks) fail("{} ranks are past the limit of {}", count * gpus, kMostRanks);
+  for (std::size_t type = 1; type < types.size() && options.nodes.empty(); ++type) {
+    if (!is_list_of_places(types[type].nodes)) continue;
+    count = std::max<std::int64_t>(
+        count, std::ranges::max(parse_rank_list(types[type].nodes, "a node of a node type", kMostRanks)) + 1);
+  }
+  return static_cast<int>(count);
+}
+
+std::vector<int> type_of_each_host(const std::vector<NodeTypeOption>& types, const Network& network,
+                                   const Allocation& allocation) {
+  std::vector<int> type_of(allocation.hosts.size());
   for (int type = 1; type < std::ssize(types); ++type) {
-    for (const int node :
-         parse_rank_list(types[type].nodes, "a node of a node type", options.nodes.empty() ? kMostRanks : given)) {
-      type_of.resize(std::max<std::size_t>(type_of.size(), node + 1));
-      if (std::exchange(type_of[node], type) != 0) fail("node{} is given two node types", node);
+    const auto places = at_place({"the node type " + types[type].text()}, [&] {
+      return places_named(types[type].nodes, allocation.hosts, network, allocation.fabric_hosts);
+    });
+    for (const int place : places) {
+      if (std::exchange(type_of[place], type) != 0) fail("{} is given two node types", allocation.hosts[place].name);
     }
   }
   return type_of;
+}
+
+ScaleUp parse_scale_up(const std::string& text) {
+  if (lower(text) == "block" || lower(text) == "blocks") return {.by_block = true};
+  return {text.empty() ? 1
+                       : static_cast<int>(parse_integer(text, "scale-up, unless it is 'block', as a count of nodes,", 1,
+                                                        kMostGpusPerDomain))};
+}
+
+void warn_of_uneven_domains(const Blueprint& blueprint, Warnings& warnings) {
+  std::vector<int> sizes(blueprint.domains());
+  for (const int domain : blueprint.domain_of) ++sizes[domain];
+  const auto smallest = std::ranges::min_element(sizes);
+  if (*smallest == blueprint.scale_up) return;
+  warn(warnings, "{} scale-up domain has only {}, so its NICs carry more than the others'",
+       smallest + 1 == sizes.end() ? "the last" : "one", counted(*smallest, "node"));
+}
+
+void warn_of_file(const Blueprint& blueprint, bool has_scale_up, Warnings& warnings) {
+  const FabricFile& file = *blueprint.network.file;
+  warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
+  if (const std::string assumed = assumptions_of(blueprint.network); !assumed.empty())
+    warn(warnings, "{}: does not tell these settings, so they are assumed: {}", file.path, assumed);
+  if (file.has_cables() && blueprint.network.routing == Routing::ecmp)
+    warn(warnings, "InfiniBand's static routes go by destination, so more queue pairs gain less there than under ECMP");
+  if (file.kind == FabricFile::Kind::slurm_blocks && !has_scale_up)
+    warn(warnings, "{}: each block is taken as a leaf switch; if they are NVLink racks, give the scale-up 'block'",
+         file.path);
 }
 
 void check_domain(const Machine& machine, int scale_up) {
@@ -71,7 +113,7 @@ Placement place_ranks(const Blueprint& blueprint, const SystemOptions& options) 
   gpus.reserve(blueprint.machines.size());
   for (const Machine& machine : blueprint.machines) gpus.push_back(select_gpus(machine, options.gpus));
   Placement all;
-  for (int node = 0; node < blueprint.nodes(); ++node) {
+  for (const int node : blueprint.rank_order) {
     for (const int gpu : gpus[blueprint.machine_of[node]]) all.push_back({node, gpu});
   }
   if (all.size() > kMostRanks) fail("{} ranks are past the limit of {}", all.size(), kMostRanks);
@@ -86,16 +128,14 @@ Placement place_ranks(const Blueprint& blueprint, const SystemOptions& options) 
 struct System::Parts {
   explicit Parts(const SystemOptions& options) {
     const std::vector<NodeTypeOption> types = node_type_options(options);
-    int scale_up = options.scale_up.empty()
-                       ? 1
-                       : parse_integer(options.scale_up, "scale-up, as a count of nodes,", 1, kMostGpusPerDomain);
+    ScaleUp scale_up = parse_scale_up(options.scale_up);
     std::vector<Machine> machines;
     for (const NodeTypeOption& type : types) {
-      Machine& machine =
-          machines.emplace_back(read_topology(type.topology, type.model.empty() ? options.model : type.model, warnings,
-                                              scale_up > 1 ? Wiring::switched : Wiring::as_dumped));
-      if (machines.size() == 1 && options.scale_up.empty()) scale_up = machine.dumped_hosts;
-      check_domain(machine, scale_up);
+      Machine& machine = machines.emplace_back(
+          read_topology(type.topology, type.model.empty() ? options.model : type.model, warnings,
+                        scale_up.nodes > 1 || scale_up.by_block ? Wiring::switched : Wiring::as_dumped));
+      if (machines.size() == 1 && options.scale_up.empty()) scale_up.nodes = machine.dumped_hosts;
+      check_domain(machine, scale_up.nodes);
       // The model given for the first type serves the others that have its GPU.
       const bool borrows = type.model.empty() && !models.empty() &&
                            model_name_for(gpu_in_use(machine, options)) == model_name_for(models[0].gpu);
@@ -108,18 +148,28 @@ struct System::Parts {
            "the library plans for {} and {} by different rules; where both take part, the older one's are used",
            models[0].file.name, models.back().file.name);
     }
-    const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
-    if (!variables.multi_node_nvlink) scale_up = 1;
-    std::vector<int> type_of = type_of_each_node(options, types, gpus, machines[0].dumped_hosts);
-    blueprint = make_blueprint(std::move(machines), std::move(type_of), parse_network(options.network), scale_up);
+    place_nodes(options, types, std::move(machines), variables.multi_node_nvlink ? scale_up : ScaleUp{});
     ranks = place_ranks(blueprint, options);
-    if (blueprint.nodes() > scale_up && blueprint.nodes() % scale_up != 0) {
-      warn(warnings, "the last scale-up domain has only {}, so its NICs carry more than the others'",
-           counted(blueprint.nodes() % scale_up, "node"));
-    }
     if (!options.set.empty()) apply_what_ifs(options.set);
-    for (std::size_t type = 0; type < types.size() && blueprint.nodes() > scale_up; ++type)
+    for (std::size_t type = 0; type < types.size() && blueprint.domains() > 1; ++type)
       warn_of_slow_network(blueprint.machines[type], warnings);
+  }
+
+  void place_nodes(const SystemOptions& options, const std::vector<NodeTypeOption>& types,
+                   std::vector<Machine> machines, ScaleUp scale_up) {
+    const Network network = parse_network(options.network);
+    const std::vector<std::string> listed =
+        options.hosts.empty() ? std::vector<std::string>{} : read_host_list(options.hosts);
+    const int gpus = static_cast<int>(select_gpus(machines[0], options.gpus).size());
+    const Allocation allocation = allocate(
+        network, listed, node_count(options, types, listed.size(), gpus, machines[0].dumped_hosts), options.placement);
+    blueprint = make_blueprint(std::move(machines), type_of_each_host(types, network, allocation), network, allocation,
+                               scale_up);
+    for (const Machine& machine : blueprint.machines) check_domain(machine, blueprint.scale_up);
+    warn_of_uneven_domains(blueprint, warnings);
+    if (network.file && blueprint.nodes() > 1) warn_of_file(blueprint, !options.scale_up.empty(), warnings);
+    Warnings of_adapters;
+    has_dead_links = plug_in_adapters(blueprint, blueprint.domains() > 1 ? warnings : of_adapters);
   }
 
   void read_library(const SystemOptions& options, const Machine& machine) {
@@ -137,7 +187,7 @@ struct System::Parts {
     const HardwareChange all = compare_hardware(before, blueprint);
     what_ifs =
         all.loses && all.gains ? WhatIfs{set.size() - 1, compare_hardware(before_last, blueprint)} : WhatIfs{0, all};
-    has_dead_links = all.cuts_links;
+    has_dead_links |= all.cuts_links;
   }
 
   Warnings warnings;

@@ -27,7 +27,7 @@ class System {
   Communicator communicator(const std::vector<int>& members) const;
   Communicator communicator() const { return communicator_on(ranks); }
 
-  Hardware hardware() const { return {cluster, router, costs}; }
+  Hardware hardware() const { return {cluster, router, costs, link_shares, only_hashing.value_or(0)}; }
   // The hardware of a rank, with the what-ifs applied.
   const Gpu& gpu(int rank) const { return cluster.gpu(ranks[rank]).hardware; }
   int type_of(int rank) const { return cluster.machine(ranks[rank].node).type; }
@@ -47,6 +47,9 @@ class System {
   const ModelFile& model;  // of the oldest GPU among the ranks
   Library library;         // as it plans for that one
   std::vector<MscclProgram> programs;
+  // Beside other jobs: what they leave of each link, and under ECMP the one hashing for which that holds.
+  std::vector<double> link_shares;
+  std::optional<int> only_hashing;
 
  private:
   struct Parts;

@@ -24,6 +24,8 @@ struct SystemOptions {
   std::vector<std::string> env;  // NAME=VALUE
   std::vector<std::string> set;  // what-ifs
   std::string env_file;          // an rccl.conf or nccl.conf, whose settings give way to `env`
+  std::string hosts;             // a Slurm host list or a host file, in rank order
+  std::string placement;         // packed, random or random:SEED
 
   bool operator==(const SystemOptions&) const = default;
 };

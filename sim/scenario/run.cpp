@@ -10,10 +10,23 @@
 namespace ringcast {
 namespace {
 
+// Several jobs give their own slowdowns.
+void add_background_slowdown(Point point, PointOutcome& outcome) {
+  if (std::holds_alternative<std::monostate>(point.workload.request) || !contains(point.system.network, "background"))
+    return;
+  point.system.network += ",background=0";
+  const PointOutcome alone = point.workload.run(point.system, true);
+  for (std::size_t i = 0; i < outcome.results.size(); ++i) {
+    if (outcome.results[i].time) add_slowdown(*alone.results.at(i).time, outcome.results[i]);
+  }
+}
+
 PointOutcome run_point(const Scenario& scenario, std::size_t number) {
   try {
     const Point point = expand_point(scenario, number);
-    return point.workload.run(point.system, !scenario.axes.empty());
+    PointOutcome outcome = point.workload.run(point.system, !scenario.axes.empty());
+    add_background_slowdown(point, outcome);
+    return outcome;
   } catch (const InputError& error) {
     return {.error = error.what()};
   } catch (const std::filesystem::filesystem_error& error) {

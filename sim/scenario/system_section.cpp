@@ -42,10 +42,17 @@ std::vector<std::string> node_types_in(const JsonView& value, InputFiles& files)
   return types;
 }
 
-std::string network_text(const JsonView& value) {
+// A bare word that names no file is left as it is, so that the error can suggest a kind.
+std::string network_text(const JsonView& value, InputFiles& files) {
   if (!value.is_object()) return value.text();
-  value.allow_only({"kind", "oversubscription", "nodes_per_leaf", "tiers", "nodes_per_pod", "core_oversubscription"});
+  std::vector<std::string> keys{"kind", "file"};
+  keys.insert(keys.end(), network_settings().begin(), network_settings().end());
+  value.allow_only(keys);
   std::string text = value["kind"].text();
+  std::error_code ignored;
+  if (!is_network_kind(text) &&
+      (text.find_first_of("./") != std::string::npos || std::filesystem::exists(files.folder / text, ignored)))
+    text = files.add(text);
   for (const auto& [key, setting] : value.members()) {
     if (key != "kind") text += fmt::format(",{}={}", key, setting.text());
   }
@@ -77,10 +84,17 @@ std::optional<Json> assignments_object(const Json& texts) {
 }  // namespace
 
 const std::vector<std::string>& system_keys() {
-  static const std::vector<std::string> keys{"topology", "nodes",      "gpus",     "ranks",     "network", "model",
-                                             "launch",   "library",    "graph",    "tuner",     "msccl",   "env",
-                                             "set",      "node_types", "scale_up", "transport", "env_file"};
+  static const std::vector<std::string> keys{
+      "topology", "nodes", "gpus", "ranks",      "network",  "model",     "launch",   "library", "graph",    "tuner",
+      "msccl",    "env",   "set",  "node_types", "scale_up", "transport", "env_file", "hosts",   "placement"};
   return keys;
+}
+
+std::string host_list_in(const JsonView& value, InputFiles& files) {
+  const std::string text = join(texts_in(value), ",");
+  if (text.empty()) fail_at(value.place(), "lists no host");
+  std::error_code ignored;
+  return contains(text, "/") || std::filesystem::exists(files.folder / text, ignored) ? files.add(text) : text;
 }
 
 SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
@@ -97,7 +111,9 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
     if (key == "transport") options.transport = value.text();
     if (key == "gpus") options.gpus = value.is_number() ? text_of(value.number()) : typed_rank_list(value);
     if (key == "ranks") options.ranks = typed_rank_list(value);
-    if (key == "network") options.network = network_text(value);
+    if (key == "network") options.network = network_text(value, files);
+    if (key == "hosts") options.hosts = host_list_in(value, files);
+    if (key == "placement") options.placement = value.text();
     if (key == "launch") options.launch = value.text();
     if (key == "library") options.library = value.text();
     if (key == "graph") options.graph = files.add(value.text());
@@ -119,9 +135,18 @@ void normalise_system(Json& system) {
   if (system.contains("env") && system["env"].is_array()) {
     if (const auto object = assignments_object(system["env"])) system["env"] = *object;
   }
-  if (system.contains("network") && system["network"].is_string()) {
-    const auto object = assignments_object(split("kind=" + lower(system["network"].get<std::string>()), ","));
-    if (object) system["network"] = *object;
+  if (!system.contains("network")) return;
+  Json& network = system["network"];
+  if (network.is_string()) {
+    const auto object = assignments_object(split("kind=" + network.get<std::string>(), ","));
+    if (!object) return;
+    network = Json::object();
+    for (const auto& setting : object->items()) network[lower(setting.key())] = setting.value();
+  }
+  if (network.is_object() && network.contains("file")) {
+    const Json file = network["file"];
+    network.erase("file");
+    network["kind"] = file;
   }
 }
 

@@ -13,4 +13,7 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files);
 // "network" as objects.
 void normalise_system(Json& system);
 
+// A Slurm host list, a list of them, or a host file.
+std::string host_list_in(const JsonView& value, InputFiles& files);
+
 }  // namespace ringcast

@@ -12,7 +12,7 @@ struct WorkloadKind {
 
 constexpr WorkloadKind kWorkloadKinds[] = {
     {"collective", read_collective_workload},   {"kernel", read_kernel_workload}, {"ops", read_ops_workload},
-    {"transformer", read_transformer_workload}, {"trace", read_trace_workload},
+    {"transformer", read_transformer_workload}, {"trace", read_trace_workload},   {"jobs", read_jobs_workload},
 };
 
 }  // namespace
@@ -40,9 +40,22 @@ PointWorkload read_workload(const JsonView& workload, InputFiles& files) {
 Fields system_fields(const System& system) {
   const std::int64_t on_first_node = std::count_if(
       system.ranks.begin(), system.ranks.end(), [&](const GpuId& rank) { return rank.node == system.ranks[0].node; });
-  return {{"nodes", std::int64_t{system.cluster.nodes()}},
-          {"gpus", on_first_node},
-          {"ranks", static_cast<std::int64_t>(system.ranks.size())}};
+  Fields fields{{"nodes", std::int64_t{system.cluster.nodes()}},
+                {"gpus", on_first_node},
+                {"ranks", static_cast<std::int64_t>(system.ranks.size())}};
+  const Blueprint& blueprint = system.cluster.blueprint();
+  if (blueprint.network.is_generated() && blueprint.network.kind != Network::Kind::non_blocking) {
+    const FabricCounts counts = count_parts(system.cluster.cabling(), blueprint);
+    fields.insert(fields.end(), {{"switches", std::int64_t{counts.all_switches()}, true},
+                                 {"cables", std::int64_t{counts.host_cables + counts.switch_cables}, true}});
+  }
+  return fields;
+}
+
+void add_slowdown(Duration alone, Result& result) {
+  result.fields.insert(result.fields.end(),
+                       {{"alone_us", alone.us(), true},
+                        {"slowdown_percent", alone == Duration{} ? 0 : 100 * (*result.time / alone - 1), true}});
 }
 
 void add_held_time(Result& result) {

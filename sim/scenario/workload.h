@@ -24,7 +24,8 @@ using StepPredictor = std::function<StepResult(const System&)>;
 
 struct PointWorkload {
   std::string kind;
-  std::variant<CollectiveRequest, std::vector<KernelShape>, StepPredictor> request;
+  std::variant<std::monostate, CollectiveRequest, std::vector<KernelShape>, StepPredictor>
+      request;  // none for several jobs
   // An InputError from it fails this point alone. `in_sweep` tells whether the scenario has a sweep, where a layout
   // that cannot work is an infeasible result and not a mistake.
   std::function<PointOutcome(const SystemOptions& system, bool in_sweep)> run;
@@ -40,9 +41,14 @@ PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_ops_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_transformer_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_trace_workload(const JsonView& value, InputFiles& files);
+PointWorkload read_jobs_workload(const JsonView& value, InputFiles& files);
 
-// The fields nodes, gpus (on each node) and ranks, with which a result on that system starts.
+// The fields nodes, gpus (on each node) and ranks, with which a result on that system starts; and for a generated
+// network, switches and cables.
 Fields system_fields(const System& system);
+
+// The fields alone_us and slowdown_percent.
+void add_slowdown(Duration alone, Result& result);
 
 // The field held_time_us, if the result has a flip.
 void add_held_time(Result& result);

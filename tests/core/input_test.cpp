@@ -26,7 +26,7 @@ TEST(WhatDoesThisQuantityMean, BitsAreNotBytes) {
 
 TEST(WhatDoesThisWhatIfMean, SplitsNodeTargetAndProperty) {
   const WhatIf what_if = parse_what_if("Node5/0000:49:00.0.bandwidth = 50%");
-  EXPECT_EQ(what_if.node, 5);
+  EXPECT_EQ(what_if.nodes, "node5");
   EXPECT_EQ(what_if.target, "0000:49:00.0");
   EXPECT_EQ(what_if.applied_to(gb_per_s(64)).value, 32e9);
   EXPECT_THAT(error_of([] { parse_what_if("nic.bandwidth=0%").applied_to(gb_per_s(1)); }), HasSubstr("above zero"));

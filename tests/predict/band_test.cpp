@@ -68,7 +68,7 @@ TEST(DoesASketchFollowTheFold, WithinAFifthOfTheChangeOverAllParameters) {
         for (const CostParameter& parameter : cost_parameters()) {
           CollectiveCosts costs = system.costs[0];
           parameter.field(costs) *= 0.9;
-          const HopCosts other(communicator, {system.cluster, system.router, {&costs, 1}});
+          const HopCosts other(communicator, system.hardware().with({&costs, 1}));
           const CollectivePlan plan = plan_with(other, call);
           const Duration folded = plan.back_to_back(plan.time_in_step());
           missed += std::abs(std::log(sketch.time(other) / folded));

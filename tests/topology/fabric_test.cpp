@@ -10,13 +10,27 @@ int leaf_of(const System& system, int node, int port) {
   return system.router.leaf_of(system.cluster.link(node, system.cluster.machine(node).ports[port].link));
 }
 
+// Of all the links up from the node's leaf, or from the switches above that.
 Bandwidth uplink_rate(const System& system, int node, int tier) {
-  return system.cluster.links()[system.router.uplinks(leaf_of(system, node, 0))[tier].up].rate;
+  const Cluster& cluster = system.cluster;
+  std::set<int> lowers{leaf_of(system, node, 0)};
+  Bandwidth rate;
+  for (; tier >= 0; --tier) {
+    std::set<int> uppers;
+    rate = {};
+    for (int link = cluster.first_uplink(); link < cluster.link_count(); link += 2) {
+      if (!lowers.contains(cluster.bundle_of(link).lower)) continue;
+      rate += cluster.links()[link].rate;
+      uppers.insert(cluster.bundle_of(link).upper);
+    }
+    lowers = uppers;
+  }
+  return rate;
 }
 
 // From a port of node0.
 int tiers_to(const System& system, int port, int node, int far_port) {
-  return system.router.tiers_between(leaf_of(system, 0, port), leaf_of(system, node, far_port));
+  return *system.router.hops(leaf_of(system, 0, port), leaf_of(system, node, far_port)) / 2;
 }
 
 // The fewest links from one vertex to each, by Boost's own search.

@@ -85,14 +85,14 @@ void SampledSystem::add_copies(const std::vector<LinkRate>& rates) {
 }
 
 void SampledSystem::fold(const CollectiveCosts& costs) {
-  const HopCosts hops(communicator, {system.cluster, system.router, {&costs, 1}});
+  const HopCosts hops(communicator, system.hardware().with({&costs, 1}));
   LinkLoads loads(hops.hardware);
   for (SampledCall& each : calls_)
     each.sketch.emplace(hops, each.call, plan_collective(hops, each.call, each.choice, each.schedule, loads));
 }
 
 std::vector<double> SampledSystem::residuals(const CollectiveCosts& costs) const {
-  const HopCosts hops(communicator, {system.cluster, system.router, {&costs, 1}});
+  const HopCosts hops(communicator, system.hardware().with({&costs, 1}));
   std::vector<double> residuals(points.size());
   const auto set = [&](std::size_t point, Duration time) {
     residuals[point] = std::log(time / points[point].measured);
@@ -106,7 +106,7 @@ std::vector<double> SampledSystem::residuals(const CollectiveCosts& costs) const
 std::vector<double> SampledSystem::exact_residuals(const CollectiveCosts& costs) const {
   std::vector<double> found = residuals(costs);
   if (communicator.size() * std::ssize(calls_) > kMostRanksTimesSizesForSlopes) return found;
-  const HopCosts hops(communicator, {system.cluster, system.router, {&costs, 1}});
+  const HopCosts hops(communicator, system.hardware().with({&costs, 1}));
   LinkLoads loads(hops.hardware);
   for (const SampledCall& each : calls_) {
     const CollectivePlan plan = plan_collective(hops, each.call, each.choice, each.schedule, loads);

@@ -27,6 +27,10 @@ SampledSystems sample_systems(const CalibrationInput& input, Warnings& warnings)
   options.set = input.request.set;
   const Machine machine = read_topology(options.topology, options.model, warnings);
   RunGatherer runs;
+  if (parse_network(options.network).routing == Routing::ecmp)
+    warn(warnings,
+         "under ECMP a run across leaves has its own luck with the hashes, which the fit takes for the hardware's; "
+         "prefer runs within one leaf");
   for (const CollectiveRun& run : input.measurements.collectives)
     runs.add(options_for_run(run, options, machine, warnings), request_for_run(run, input.request.collective, warnings),
              run);

@@ -19,7 +19,7 @@ struct Sweep {
 void add_sweeps(const System& system, const CollectiveCosts& costs, const std::vector<CostShift>& doubts,
                 std::vector<Sweep>& sweeps) {
   const Communicator communicator = system.communicator();
-  const HopCosts hops(communicator, {system.cluster, system.router, {&costs, 1}});
+  const HopCosts hops(communicator, system.hardware().with({&costs, 1}));
   LinkLoads loads(hops.hardware);
   for (const Collective collective : {Collective::all_reduce, Collective::all_gather, Collective::alltoall}) {
     Sweep sweep{{collective, system.cluster.nodes(), communicator.size() / system.cluster.nodes()},
@@ -40,14 +40,13 @@ void add_sweeps(const System& system, const CollectiveCosts& costs, const std::v
 std::vector<Sweep> possible_sweeps(SystemOptions options, const CollectiveCosts& costs,
                                    const std::vector<CostShift>& doubts) {
   std::vector<Sweep> sweeps;
-  options.ranks = options.graph = "";
+  options.ranks = options.graph = options.hosts = "";
   for (const auto& [nodes, gpus] : {std::pair("1", ""), {"1", "2"}, {"2", ""}, {"8", ""}}) {
     std::tie(options.nodes, options.gpus) = std::pair(nodes, gpus);
     try {
       const System system(options);
       const Port* port = system.cluster.machine(0).fastest_port();
-      const bool has_network =
-          system.cluster.nodes() <= system.cluster.blueprint().scale_up || (port != nullptr && port->gdr);
+      const bool has_network = system.cluster.blueprint().domains() == 1 || (port != nullptr && port->gdr);
       if (has_network && system.ranks.size() > 1) add_sweeps(system, costs, doubts, sweeps);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
       // The machine, or its what-ifs, do not allow that job.

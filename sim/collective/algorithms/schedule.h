@@ -46,6 +46,7 @@ struct ChannelSet {
 
   int count() const { return (total - first + stride - 1) / stride; }
   int channel(int index) const { return first + index * stride; }
+  ChannelSet only(int index) const { return {channel(index), total, total}; }
 };
 
 // Blocks go round a ring, every rank sending at every step. With `scatters`, each block is reduced on its way to its

@@ -121,6 +121,8 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
       {"NCCL_MAX_CTAS", [&] { variables.max_blocks = count_if_any(); }},
       {"NCCL_NVLS_NCHANNELS", [&] { variables.nvls_channels = count_if_any(); }},
       {"NCCL_IB_HCA", [&] { variables.ports = parse_port_filter(value); }},
+      {"NCCL_IB_QPS_PER_CONNECTION",
+       [&] { variables.queue_pairs = std::min(count_if_any().value_or(1), kMostQueuePairs); }},
       {"NCCL_BUFFSIZE", [&] { variables.buffer = as_meant(parse_buffer(value)); }},
       {"NCCL_P2P_NET_CHUNKSIZE", [&] { variables.p2p_network_chunk = as_meant(parse_buffer(value)); }},
       {"NCCL_P2P_DISABLE", [&] { variables.p2p = !on(); }},

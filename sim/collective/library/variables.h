@@ -6,6 +6,8 @@
 
 namespace ringcast {
 
+inline constexpr int kMostQueuePairs = 128;
+
 // What NCCL_ALGO or NCCL_PROTO allows for one collective.
 struct Allowed {
   bool restricted = false;
@@ -44,6 +46,7 @@ struct Variables {
   std::optional<int> min_blocks, max_blocks, nvls_channels;  // the first two are the CTA limits, which bind NVLS too
   std::optional<int> peer_channels, net_peer_channels;
   PortFilter ports;
+  int queue_pairs = 1;   // of a connection, which take its messages in turn or share each
   bool verbs = true;     // the library may use InfiniBand and RoCE
   bool sockets = false;  // it must use TCP
   bool multi_node_nvlink = true;

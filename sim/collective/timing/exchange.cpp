@@ -40,9 +40,11 @@ Primitive send_primitive(const HopCosts& costs, const Phase& phase, const Messag
 }
 
 Division route_message(const HopCosts& costs, const Phase& phase, const Exchange& exchange, const Message& message,
-                       Route& route) {
+                       Route& route, std::optional<int> part = {}) {
   const Division division = divide(costs.communicator, phase, exchange, message);
-  costs.route({message.from, message.to}, send_primitive(costs, phase, message, division), route);
+  const ChannelSet all{.total = division.parts};
+  costs.route({message.from, message.to}, send_primitive(costs, phase, message, division), route,
+              part ? all.only(*part) : all);
   return division;
 }
 
@@ -88,13 +90,21 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exch
   const MessageSets messages(costs, exchange);
   Route route;
   std::vector<Duration> block_time(costs.communicator.size());  // by sender
+  Duration by_channels, latency;
   for (const MessageSets::Set& set : messages.sets()) {
-    for_each_route(costs, phase, exchange, set, route, [&](const Message& message, const Division& /*division*/) {
+    for_each_route(costs, phase, exchange, set, route, [&](const Message& message, const Division& division) {
       messages.add_loads(set, route, loads);
+      by_channels = std::max(by_channels, division.chunk * division.chunks / route.channel_rate);
+      latency = std::max(latency, route.latency);
       if (set.side == MessageSets::Side::receiver) return;
       block_time[set.rank] +=
           seconds(block_seconds(costs.communicator, exchange, route) * message.size.value * set.count);
     });
+  }
+
+  if (costs.counts_only) {
+    by_channels = std::max(by_channels, std::ranges::max(block_time, {}, &Duration::value));
+    return one_stream({}, by_channels, std::max(by_channels, loads.busiest()) + latency, loads);
   }
 
   std::vector<Flow> flows;
@@ -134,13 +144,14 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Exchange& exch
 void expand(const HopCosts& costs, const Phase& phase, const Exchange& exchange, Chunks& chunks) {
   const Communicator& communicator = costs.communicator;
   for_each_message(communicator, exchange, [&](const Message& message) {
-    Route route;
-    const Division division = route_message(costs, phase, exchange, message, route);
-    if (const double turn = block_seconds(communicator, exchange, route); turn > 0) {
-      route.loads.push_back({costs.hardware.cluster.link_count() + message.from, turn});
-    }
+    const Division division = divide(communicator, phase, exchange, message);
     const auto count = static_cast<int>(division.chunks);
     for (int part = 0; part < division.parts; ++part) {
+      Route route;
+      route_message(costs, phase, exchange, message, route, part);
+      if (const double turn = block_seconds(communicator, exchange, route); turn > 0) {
+        route.loads.push_back({costs.hardware.cluster.link_count() + message.from, turn});
+      }
       const int own_route = chunks.add(route, {message.from, part, message.to});
       for (int chunk = 0; chunk < count; ++chunk) {
         const auto piece = [&](Exchange::Block block) {

@@ -10,7 +10,13 @@ struct Hardware {
   const Cluster& cluster;
   const Router& router;
   std::span<const CollectiveCosts> costs_by_type;
+  std::span<const double> link_shares;  // by link: what other jobs leave of it; empty without any
+  int hashing = 0;                      // under ECMP, which of the ways that flows may fall
 
+  Hardware with(std::span<const CollectiveCosts> other_costs) const {
+    return {cluster, router, other_costs, link_shares, hashing};
+  }
+  bool hashes() const { return cluster.blueprint().network.routing == Routing::ecmp; }
   const CollectiveCosts& costs(int node) const { return costs_by_type[cluster.machine(node).type]; }
   // The datasheet rate times the efficiency of the link's kind. The network's own links go by the first type of node.
   Bandwidth capacity(int link) const;

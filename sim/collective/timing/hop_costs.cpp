@@ -2,6 +2,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "sim/core/hashing.h"
+
 namespace ringcast {
 
 namespace {
@@ -16,6 +18,15 @@ void forward_by_words(const CollectiveCosts& costs, const Primitive& primitive, 
     route.channel_rate = std::min(route.channel_rate, costs.ll_network_channel_rate);
     route.latency += (primitive.piece - chunk) / costs.ll_network_channel_rate;
   }
+}
+
+// Each end is a node and its leaf.
+[[noreturn]] void refuse_without_path(const Cluster& cluster, std::pair<int, int> from, std::pair<int, int> to) {
+  const Blueprint& blueprint = cluster.blueprint();
+  throw NoPath(fmt::format("{}{} has no path to {}: no working switches join {} and {}",
+                           blueprint.network.file ? blueprint.network.file->path + ": " : "",
+                           cluster.node_name(from.first), cluster.node_name(to.first), cluster.switch_name(from.second),
+                           cluster.switch_name(to.second)));
 }
 
 }  // namespace
@@ -39,6 +50,13 @@ HopCosts::HopCosts(const Communicator& communicator, const Hardware& hardware)
 
 int HopCosts::leaf_of(int rank, int port) const {
   return hardware.router.leaf_of(ranks_[rank].first_link + ranks_[rank].type->machine->ports[port].link);
+}
+
+std::vector<int> HopCosts::leaves_of_host(int rank) const {
+  std::vector<int> leaves(ranks_[rank].ports);
+  for (int port = 0; port < std::ssize(leaves); ++port)
+    leaves[port] = leaf_of(rank, communicator.ranks[rank].first_port + port);
+  return leaves;
 }
 
 void add_leg_loads(const Machine& machine, int first_link, const Leg& leg, const CollectiveCosts& costs, double bytes,
@@ -86,8 +104,41 @@ void HopCosts::add_peer_hop(const Hop& hop, const Primitive& primitive, double w
   }
 }
 
+// Each queue pair of each connection is a flow, with a path of its own. Sends have other connections than collectives.
+void HopCosts::add_hashed_paths(const Hop& hop, const Primitive& primitive, ChannelSet channels,
+                                std::span<const std::pair<int, int>> leaves, double wire_bytes, Route& route) const {
+  const Blueprint& blueprint = hardware.cluster.blueprint();
+  std::uint64_t key = hash_with(hash_with(0, blueprint.network.seed),
+                                2 * hardware.hashing + (primitive.kind == Primitive::Kind::p2p ? 1 : 0));
+  for (const GpuId end : {communicator.ranks[hop.from].id, communicator.ranks[hop.to].id})
+    key = hash_with(key, blueprint.hosts[end.node].number * kMostGpusPerNode + end.gpu);
+  const int connections = std::max<int>(channels.count(), leaves.size()),
+            queue_pairs = communicator.variables().queue_pairs;
+  std::vector<Load>& loads = route.loads;
+  const auto first = std::ssize(loads);
+  for (int connection = 0; connection < connections; ++connection) {
+    const auto [from, to] = leaves[connection % leaves.size()];
+    for (int pair = 0; pair < queue_pairs; ++pair) {
+      hardware.router.hash(from, to, hash_with(key, channels.channel(connection) * kMostQueuePairs + pair),
+                           wire_bytes / (connections * queue_pairs), loads);
+    }
+  }
+  if (connections * queue_pairs == 1 || std::ssize(loads) == first) return;
+  std::ranges::sort(loads.begin() + first, loads.end(), {}, &Load::link);
+  auto kept = loads.begin() + first;
+  for (auto next = kept + 1; next != loads.end(); ++next) {
+    if (next->link == kept->link) {
+      kept->bytes += next->bytes;
+    } else {
+      *++kept = *next;
+    }
+  }
+  loads.erase(kept + 1, loads.end());
+}
+
 // Without ports of its own, a hop is striped over the nearest ones; PXN moves the sender to the receiver's rail.
-void HopCosts::add_network_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const {
+void HopCosts::add_network_hop(const Hop& hop, const Primitive& primitive, ChannelSet channels, double wire_bytes,
+                               Route& route) const {
   const Protocol protocol = primitive.protocol;
   const CollectiveCosts& costs = of(hop.from);
   const Communicator::Rank &from = communicator.ranks[hop.from], &to = communicator.ranks[hop.to];
@@ -102,24 +153,33 @@ void HopCosts::add_network_hop(const Hop& hop, const Primitive& primitive, doubl
     if (std::all_of(on_rail.begin(), on_rail.end(), is_relayed)) out = {on_rail.data(), on_rail.size()};
   }
 
-  const int tiers = hardware.router.tiers_between(leaf_of(hop.from, out[0]), leaf_of(hop.to, in[0]));
-  const auto add_side = [&](int rank, const std::vector<Leg>& legs, std::span<const int> ports,
-                            int Router::Uplink::*way) {
-    const double bytes = wire_bytes / ports.size();
-    for (const int port : ports) {
-      add_leg(rank, legs[port], primitive, bytes, route);
-      for (int tier = 0; tier < tiers; ++tier)
-        route.loads.push_back({hardware.router.uplinks(leaf_of(rank, port))[tier].*way, bytes});
-    }
+  // As many ports on each side pair off; otherwise each sends to all.
+  boost::container::small_vector<std::pair<int, int>, 8> leaves;
+  int cables = 0;
+  for (std::size_t pair = 0; pair < out.size() * (in.size() == out.size() ? 1 : in.size()); ++pair) {
+    const auto [near, far] =
+        leaves.emplace_back(leaf_of(hop.from, out[pair % out.size()]),
+                            leaf_of(hop.to, in[in.size() == out.size() ? pair : pair / out.size()]));
+    const std::optional<int> count = hardware.router.hops(near, far);
+    if (!count) refuse_without_path(hardware.cluster, {from.id.node, near}, {to.id.node, far});
+    cables = std::max(cables, *count);
+  }
+  const auto add_side = [&](int rank, const std::vector<Leg>& legs, std::span<const int> ports, Router::Half half) {
+    for (const int port : ports) add_leg(rank, legs[port], primitive, wire_bytes / ports.size(), route);
     if (legs[ports[0]].staged) route.latency += of(rank).staging(protocol);
+    if (cables == 0 || hardware.hashes()) return;
+    for (const auto& [near, far] : leaves)
+      hardware.router.spread(near, far, half, wire_bytes / leaves.size(), route.loads);
   };
-  route.latency = costs.network_hop(protocol) + costs.switch_latency * 2 * tiers;
+  route.latency = costs.network_hop(protocol) + costs.switch_latency * cables;
   route.latency += costs.network_channel_latency * (primitive.channels - 1);
   if (protocol == Protocol::simple) route.slot_return = costs.network_slot_return;
   if (is_relayed(out[0])) route.latency += costs.fabric_hop(protocol);
-  add_side(hop.from, sender.send[from.local], out, &Router::Uplink::up);
+  add_side(hop.from, sender.send[from.local], out, Router::Half::senders);
+  if (cables > 0 && hardware.hashes())
+    add_hashed_paths(hop, primitive, channels, {leaves.data(), leaves.size()}, wire_bytes, route);
   route.sender_loads = route.loads.size();
-  add_side(hop.to, receiver.receive[to.local], in, &Router::Uplink::down);
+  add_side(hop.to, receiver.receive[to.local], in, Router::Half::receivers);
 }
 
 // One block feeds the switch for every head, and empties it for every head.
@@ -143,7 +203,7 @@ void HopCosts::add_local_work(int rank, const Primitive& primitive, Route& route
   route.latency = adds ? of(rank).fabric_hop(primitive.protocol) : Duration{};
 }
 
-void HopCosts::route(const Hop& hop, const Primitive& primitive, Route& route) const {
+void HopCosts::route(const Hop& hop, const Primitive& primitive, Route& route, ChannelSet channels) const {
   route.slot_return = {};
   if (primitive.kind >= Primitive::Kind::copy) return add_local_work(hop.from, primitive, route);
   if (std::max(hop.from, hop.to) >= communicator.size()) return add_switch_hop(hop, primitive, route);
@@ -160,7 +220,8 @@ void HopCosts::route(const Hop& hop, const Primitive& primitive, Route& route) c
   // The sender reads the data; it is written into the receiver's buffer, and then added to or stored in its own.
   route.loads.assign(1, {ranks_[hop.from].memory, 1});
   if (between_nodes) {
-    add_network_hop(hop, primitive, wire_bytes_[protocol] / (is_p2p ? costs.p2p_network_efficiency : 1), route);
+    add_network_hop(hop, primitive, channels, wire_bytes_[protocol] / (is_p2p ? costs.p2p_network_efficiency : 1),
+                    route);
   } else {
     add_peer_hop(hop, primitive, wire_bytes_[protocol], route);
   }

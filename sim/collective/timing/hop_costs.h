@@ -7,12 +7,6 @@
 
 namespace ringcast {
 
-// A link of the cluster, and the bytes put on it: in a Route for each byte of payload, and in a Stream in all.
-struct Load {
-  int link = 0;
-  double bytes = 0;
-};
-
 struct Route {
   std::vector<Load> loads;
   std::size_t sender_loads = 0;  // the loads before this one are on the sender's side of the network
@@ -40,25 +34,33 @@ struct Primitive {
 void add_leg_loads(const Machine& machine, int first_link, const Leg& leg, const CollectiveCosts& costs, double bytes,
                    bool polls, std::vector<Load>& loads);
 
+// The network does not join two ports that a hop needs.
+struct NoPath : InputError {
+  using InputError::InputError;
+};
+
 // The communicator may have been planned for another edit of the hardware's cluster, if none of its links is down
 // there.
 class HopCosts {
  public:
   HopCosts(const Communicator& communicator, const Hardware& hardware);
 
-  // Overwrites `route`, whose storage is kept for the next call.
-  void route(const Hop& hop, const Primitive& primitive, Route& route) const;
+  // Overwrites `route`, whose storage is kept for the next call. Each of `channels` has a connection of its own, which
+  // matters only under ECMP.
+  void route(const Hop& hop, const Primitive& primitive, Route& route, ChannelSet channels = {}) const;
 
   const CollectiveCosts& of(int rank) const { return *ranks_[rank].costs; }
   bool crosses_network(const Hop& hop) const {
     return std::max(hop.from, hop.to) < communicator.size() &&
            communicator.ranks[hop.from].node != communicator.ranks[hop.to].node;
   }
-  // The leaf that the first port of the rank's own host plugs into.
-  int first_leaf(int rank) const { return leaf_of(rank, communicator.ranks[rank].first_port); }
+  // Those that the ports of the rank's own host plug into.
+  std::vector<int> leaves_of_host(int rank) const;
 
   const Communicator& communicator;
-  const Hardware hardware;
+  Hardware hardware;
+  // Folds then give one stream, and leave out what only refines its time. That is enough to compare hashings.
+  bool counts_only = false;
 
  private:
   struct Rank {
@@ -73,7 +75,10 @@ class HopCosts {
   int leaf_of(int rank, int port) const;
   void add_leg(int rank, const Leg& leg, const Primitive& primitive, double bytes, Route& route) const;
   void add_peer_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
-  void add_network_hop(const Hop& hop, const Primitive& primitive, double wire_bytes, Route& route) const;
+  void add_network_hop(const Hop& hop, const Primitive& primitive, ChannelSet channels, double wire_bytes,
+                       Route& route) const;
+  void add_hashed_paths(const Hop& hop, const Primitive& primitive, ChannelSet channels,
+                        std::span<const std::pair<int, int>> leaves, double wire_bytes, Route& route) const;
   void add_switch_hop(const Hop& hop, const Primitive& primitive, Route& route) const;
   Duration time_between_messages(const CollectiveCosts& costs, const Primitive& primitive) const;
   void add_local_work(int rank, const Primitive& primitive, Route& route) const;

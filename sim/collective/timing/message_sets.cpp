@@ -8,12 +8,37 @@ MessageSets::MessageSets(const HopCosts& costs, const Exchange& exchange)
     : cluster_(costs.hardware.cluster), stand_in_(costs.communicator.size()) {
   std::iota(stand_in_.begin(), stand_in_.end(), 0);
   if (!exchange.messages) {
-    list_all_pairs(costs, bytes(exchange.data.length) / costs.communicator.size());
+    const Bytes size = bytes(exchange.data.length) / costs.communicator.size();
+    costs.hardware.hashes() ? list_each_pair(costs.communicator, size) : list_all_pairs(costs, size);
     return;
   }
   sets_.reserve(exchange.messages->size());
   for (const Exchange::Message& message : *exchange.messages)
     sets_.push_back({message.from, {&message.to, 1}, message.size});
+}
+
+// For each rank: those of the nodes before its own, of its own, and of those after.
+void MessageSets::list_each_pair(const Communicator& communicator, Bytes size) {
+  if (communicator.size() > kMostRanksHashedInPairs) {
+    fail(
+        "under ECMP, an exchange among all of {} ranks is past the limit of {}; so many flows spread almost evenly, so "
+        "use routing=adaptive",
+        communicator.size(), kMostRanksHashedInPairs);
+  }
+  for (const Communicator::Node& node : communicator.nodes)
+    node_by_node_.insert(node_by_node_.end(), node.ranks.begin(), node.ranks.end());
+  const std::span<const int> all = node_by_node_;
+  std::size_t first = 0;
+  for (const Communicator::Node& node : communicator.nodes) {
+    const std::size_t end = first + node.ranks.size();
+    for (std::size_t own = first; own < end; ++own) {
+      for (const auto peers :
+           {all.first(first), all.subspan(first, own - first), all.subspan(own + 1, end - own - 1), all.subspan(end)}) {
+        if (!peers.empty()) sets_.push_back({all[own], peers, size});
+      }
+    }
+    first = end;
+  }
 }
 
 void MessageSets::list_all_pairs(const HopCosts& costs, Bytes size) {
@@ -29,7 +54,8 @@ void MessageSets::list_all_pairs(const HopCosts& costs, Bytes size) {
       if (std::exchange(host, each.id.node) != each.id.node) {
         const auto kind =
             kinds.try_emplace({own.type, each.local, cluster_.blueprint().machine_of[*host]}, kinds.size()).first;
-        hosts.push_back({communicator.node_count() > 1 ? costs.first_leaf(rank) : 0, kind->second, node});
+        hosts.push_back(
+            {communicator.node_count() > 1 ? costs.leaves_of_host(rank) : std::vector<int>{}, kind->second, node});
         first_link_.push_back(own.first_link);
         ranks_of_.emplace_back();
       }

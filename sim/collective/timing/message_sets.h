@@ -1,13 +1,16 @@
 // The messages of an exchange, in sets that load the links alike. An all-to-all among N ranks has N squared messages,
 // but from any one node the others are of few kinds and at few distances, and many nodes see the same. So one message
 // stands for many. Such a message is followed only on the near side of the network, once as it leaves and once as it
-// arrives.
+// arrives. Under ECMP every message has its own path, so none stands for another.
 #pragma once
 
 #include "sim/collective/timing/link_loads.h"
 #include "sim/topology/fabric/symmetry.h"
 
 namespace ringcast {
+
+// Under ECMP, each of that many ranks' messages to all others is hashed by itself.
+inline constexpr int kMostRanksHashedInPairs = 8192;
 
 class MessageSets {
  public:
@@ -42,6 +45,7 @@ class MessageSets {
   int stand_in(int rank) const { return stand_in_[rank]; }
 
  private:
+  void list_each_pair(const Communicator& communicator, Bytes size);
   void list_all_pairs(const HopCosts& costs, Bytes size);
 
   const Cluster& cluster_;
@@ -49,6 +53,7 @@ class MessageSets {
   std::vector<int> first_link_;             // by host
   std::vector<EndpointSet> alike_;
   std::vector<int> stand_in_;
+  std::vector<int> node_by_node_;  // all ranks
   std::vector<Set> sets_;
 };
 

@@ -105,7 +105,9 @@ class MscclExpansion {
           local.channel_rate * (costs_->of(block.rank).store_channel_rate / costs_->of(block.rank).reduce_channel_rate);
       copy = chunks_.add(local, {block.rank, block.channel});
       if (block.send) send = chunks_.add(Route{}, {block.rank, block.channel, block.send});
-      if (send) costs_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send]);
+      if (send)
+        costs_->route({block.rank, *block.send}, {program_.protocol}, chunks_.routes[*send],
+                      {block.channel, 1, block.channel + 1});
     }
     for (std::size_t index = 0; index < block.steps.size(); ++index) {
       const MscclProgram::Step& step = block.steps[index];

@@ -48,22 +48,19 @@ class PipelineFold {
       for (const StageUse& use : uses_of(flow))
         flows_[flow].transfer = std::max(flows_[flow].transfer, seconds(link_times[use.link]));
     }
-    Duration total = place_stages();
-    Contention contention(stages_, uses_, link_times);
-    for (int round = 0; round < kRefinements && contention.slows_any(); ++round) {
-      if (round > 0 && !contention.still_holds(stages_, total.value * kSettled))
-        contention = Contention(stages_, uses_, link_times);
-      contention.refine(stages_, round == 0 ? 1 : 0.5);
-      const Duration before = std::exchange(total, place_stages());
-      if (round > 0 && std::abs(total / before - 1) <= kSettled) break;
-    }
+    const Duration unshared = place_stages();
+    if (!costs_.counts_only) refine(unshared, link_times);
 
     const std::vector<Load> links = loads_.loads();
-    FoldedPhase folded = join_flows(flows_, loads_, [&](std::size_t flow) {
-      for (const StageUse& use : uses_of(flow)) {
-        loads_.add(links[use.link].link, use.time == 0 ? 0 : links[use.link].bytes * use.time / link_times[use.link]);
-      }
-    });
+    FoldedPhase folded = join_flows(
+        flows_, loads_,
+        [&](std::size_t flow) {
+          for (const StageUse& use : uses_of(flow)) {
+            loads_.add(links[use.link].link,
+                       use.time == 0 ? 0 : links[use.link].bytes * use.time / link_times[use.link]);
+          }
+        },
+        costs_.counts_only);
     folded.hops = std::move(typical_);
     folded.fills = true;
     return folded;
@@ -81,6 +78,17 @@ class PipelineFold {
     return {uses_.data() + first_use_[flow], uses_.data() + first_use_[flow + 1]};
   }
 
+  void refine(Duration total, const std::vector<double>& link_times) {
+    Contention contention(stages_, uses_, link_times);
+    for (int round = 0; round < kRefinements && contention.slows_any(); ++round) {
+      if (round > 0 && !contention.still_holds(stages_, total.value * kSettled))
+        contention = Contention(stages_, uses_, link_times);
+      contention.refine(stages_, round == 0 ? 1 : 0.5);
+      const Duration before = std::exchange(total, place_stages());
+      if (round > 0 && std::abs(total / before - 1) <= kSettled) break;
+    }
+  }
+
   void add_stages(const Pipeline::Flow& flow) {
     const Bytes share = channel_share(flow), payload = share * flow.channels.count();
     const double chunks = piece_count(share, phase_.chunk);
@@ -91,7 +99,7 @@ class PipelineFold {
     // Every node has its hops, but the critical path crosses the network only once for each level of a tree.
     const double levels = std::log2(costs_.communicator.node_count());
     for (const Hop& hop : flow.hops) {
-      costs_.route(hop, primitive, route);
+      costs_.route(hop, primitive, route, flow.channels);
       if (flows_.empty()) note_hop(hop, primitive, route, costs_.crosses_network(hop) ? levels : 1, typical_);
       channel_time = std::max(channel_time, share / route.channel_rate);
       Stage stage{chunks, (share / route.channel_rate).value};
@@ -173,7 +181,7 @@ void expand(const HopCosts& costs, const Phase& phase, const Pipeline& pipeline,
       std::vector<bool> forwarded(inputs.size());
       for (const Hop& hop : flow.hops) {
         const int route = chunks.add(Route{}, {hop.from, flow.channels.channel(index), hop.to});
-        costs.route(hop, primitive_of(phase, pipeline, flow), chunks.routes[route]);
+        costs.route(hop, primitive_of(phase, pipeline, flow), chunks.routes[route], flow.channels.only(index));
         const int first = static_cast<int>(chunks.transfers.size());
         for (int chunk = 0; chunk < count; ++chunk) {
           const Span part = data.piece(chunk, count);

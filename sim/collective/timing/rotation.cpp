@@ -131,7 +131,7 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
     const Passes passes = passes_of(phase, rotation, ring);
     const Primitive primitive = step_primitive(phase, ring, passes);
     for (const Hop& hop : ring.hops) {
-      costs.route(hop, primitive, route);
+      costs.route(hop, primitive, route, ring.channels);
       loads.add(route.loads, passes.slice.value * passes.slices * ring.channels.count());
     }
   };
@@ -148,7 +148,7 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
     times.clear();
     const Primitive primitive = step_primitive(phase, ring, passes);
     for (const Hop& hop : ring.hops) {
-      costs.route(hop, primitive, route);
+      costs.route(hop, primitive, route, ring.channels);
       if (flows.size() == 1) note_hop(hop, primitive, route, 1, typical);
       const Duration alone = flow.per_channel / route.channel_rate;
       const Duration shared = std::max(alone, loads.busiest(route.loads));
@@ -165,7 +165,7 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const Rotation& rota
     for (HopTime& time : times) time.slot_return = {};
     slot_wait = total - ring_time(times, rotation, passes, store);
   }
-  FoldedPhase folded = join_flows(flows, loads, add_ring);
+  FoldedPhase folded = join_flows(flows, loads, add_ring, costs.counts_only);
   folded.hops = std::move(typical);
   folded.slot_wait = slot_wait;
   folded.store_wait = store_wait;
@@ -182,7 +182,7 @@ void expand(const HopCosts& costs, const Phase& phase, const Rotation& rotation,
       const int first_route = static_cast<int>(chunks.routes.size());
       for (const Hop& hop : ring.hops) {
         const int route = chunks.add(Route{}, {hop.from, ring.channels.channel(index), hop.to});
-        costs.route(hop, step_primitive(phase, ring, passes), chunks.routes[route]);
+        costs.route(hop, step_primitive(phase, ring, passes), chunks.routes[route], ring.channels.only(index));
         chunks.add(Route{.channel_rate = costs.of(hop.from).store_channel_rate},
                    {hop.from, ring.channels.channel(index)});
       }

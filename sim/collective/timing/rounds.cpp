@@ -17,15 +17,16 @@ struct ChunkedSend {
 };
 
 // With Simple, a chunk has arrived once the receiver has copied it out of the connection's buffer.
-ChunkedSend route_send(const HopCosts& costs, const Phase& phase, const Rounds& rounds, const Send& send,
-                       Route& route) {
+ChunkedSend route_send(const HopCosts& costs, const Phase& phase, const Rounds& rounds, const Send& send, Route& route,
+                       std::optional<int> channel = {}) {
   const Bytes per_channel = size_of(send) / rounds.channels;
   const double chunks = piece_count(per_channel, phase.chunk);
   const Primitive primitive{.protocol = phase.protocol,
                             .channels = rounds.channels,
                             .piece = per_channel / chunks,
                             .copied_out = phase.protocol == Protocol::simple ? per_channel / chunks : Bytes{}};
-  costs.route({send.from, send.to}, primitive, route);
+  const ChannelSet all{.total = rounds.channels};
+  costs.route({send.from, send.to}, primitive, route, channel ? all.only(*channel) : all);
   return {per_channel, chunks, primitive};
 }
 
@@ -73,7 +74,8 @@ class RoundsExpansion {
   // Returns the last.
   int add_chunks(const Send& send, int after) {
     const int route = chunks_.add(Route{}, {send.from, channel_, send.to});
-    const auto [per_channel, count, primitive] = route_send(costs_, phase_, rounds_, send, chunks_.routes[route]);
+    const auto [per_channel, count, primitive] =
+        route_send(costs_, phase_, rounds_, send, chunks_.routes[route], channel_);
     for (int chunk = 0; chunk < count; ++chunk) {
       const int added = chunks_.add(Transfer{.route = route, .size = per_channel / count, .reduces = send.reduces});
       chunks_.after_sent(added, std::exchange(after, added));

@@ -1,6 +1,7 @@
 #include "sim/collective/timing/stream.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace ringcast {
 namespace {
@@ -68,6 +69,12 @@ Duration FoldedPhase::channel_time() const {
   return longest;
 }
 
+Duration FoldedPhase::uplink_time(const Cluster& cluster) const {
+  const auto found =
+      std::ranges::find(busiest, LinkKind::uplink, [&](const auto& each) { return cluster.links()[each.first].kind; });
+  return found == busiest.end() ? Duration{} : found->second;
+}
+
 FoldedPhase fold(const HopCosts& costs, const Phase& phase, LinkLoads& loads) {
   loads.clear();
   FoldedPhase folded = std::visit([&](const auto& shape) { return fold(costs, phase, shape, loads); }, phase.shape);
@@ -76,9 +83,11 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, LinkLoads& loads) {
 }
 
 FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
-                       const std::function<void(std::size_t)>& add_flow) {
+                       const std::function<void(std::size_t)>& add_flow, bool as_one) {
   if (flows.empty()) return one_stream({}, {}, {}, loads);
-  auto sets = alike_flows(flows, kAlike);
+  std::vector<std::size_t> all(as_one ? flows.size() : 0);
+  std::iota(all.begin(), all.end(), 0);
+  auto sets = as_one ? std::optional(std::vector(1, all)) : alike_flows(flows, kAlike);
   for (double factor = kAlike; !sets;) sets = alike_flows(flows, factor *= factor);
   FoldedPhase phase = with_link_times(loads);
   for (const std::vector<std::size_t>& members : *sets) {

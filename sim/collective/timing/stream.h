@@ -46,6 +46,8 @@ struct FoldedPhase {
   // changes that time only if the stream's busiest link is not the phase's, and then shortens it.
   const Stream& last_in_step() const;
   Duration channel_time() const;
+  // Of the busiest link between switches.
+  Duration uplink_time(const Cluster& cluster) const;
 };
 
 // `loads` is cleared, and used for the work.
@@ -61,8 +63,9 @@ FoldedPhase fold(const HopCosts& costs, const Phase& phase, const LocalWork& wor
 inline constexpr std::size_t kMostStreams = 128;
 
 // Joins the flows that finish together. `loads` holds those of all flows; `add_flow` adds those of one to it again.
+// With `as_one`, all are joined.
 FoldedPhase join_flows(const std::vector<Flow>& flows, LinkLoads& loads,
-                       const std::function<void(std::size_t)>& add_flow);
+                       const std::function<void(std::size_t)>& add_flow, bool as_one = false);
 // For a phase whose parts all wait for each other. It takes `total`, or longer if its links or channels need it.
 FoldedPhase one_stream(Bytes per_channel, Duration channel_time, Duration total, const LinkLoads& loads);
 

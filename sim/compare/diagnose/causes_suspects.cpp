@@ -29,11 +29,30 @@ struct SuspectLink {
   bool joins_cpus = false;  // without it, its GPUs' traffic would cross between CPUs
 };
 
+// On a fabric from a file, other hosts may stand in for the run's, so a node goes by its place in the job.
+std::string node_prefix(const Cluster& cluster, int node) {
+  const Blueprint& blueprint = cluster.blueprint();
+  if (cluster.nodes() == 1) return "";
+  if (!blueprint.network.file) return cluster.node_name(node) + "/";
+  return fmt::format("{}/", std::ranges::find(blueprint.rank_order, node) - blueprint.rank_order.begin());
+}
+
+// A slow cable is among the likelier faults, but which flows it gets is chance. So all of a switch's uplinks are tried.
+std::string uplink_target(const Cluster& cluster, int uplink) {
+  const int lower = cluster.bundle_of(uplink).lower;
+  for (int link = 0; link < cluster.first_uplink() && cluster.blueprint().network.file; ++link) {
+    if (cluster.links()[link].to == cluster.first_switch() + lower)
+      return node_prefix(cluster, *cluster.links()[link].node) + "uplink";
+  }
+  return cluster.switch_name(lower);
+}
+
 SuspectLink suspect_link(const Cluster& cluster, const LinkUse& use) {
-  if (use.kind == LinkKind::uplink) return {use.kind, split(use.name, " ")[0], "switch's uplink"};
-  if (use.kind == LinkKind::nic) return {use.kind, split(use.name, " ")[0], "NIC"};
+  if (use.kind == LinkKind::uplink) return {use.kind, uplink_target(cluster, use.link), "switch's uplink"};
   const int node = *cluster.links()[use.link].node, local = use.link - cluster.link(node, 0);
-  const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", node) : "";
+  const std::string prefix = node_prefix(cluster, node);
+  if (use.kind == LinkKind::nic)
+    return {use.kind, prefix + split(cluster.machine(node).link_name(local), " ")[0], "NIC"};
   const Machine& machine = cluster.machine(node);
   const Link& link = machine.links[local];
   if (use.kind == LinkKind::pcie) {
@@ -127,7 +146,7 @@ SuspectLadder detour_through_cpu() {
 }
 
 SuspectLadder slower_gpu(const Cluster& cluster, GpuId first) {
-  const std::string prefix = cluster.nodes() > 1 ? fmt::format("node{}/", first.node) : "";
+  const std::string prefix = node_prefix(cluster, first.node);
   SuspectLadder ladder;
   // Throttling does not take a busy GPU below about a third of its clock.
   for (int share = 96; share >= 32; share -= 2) {

@@ -61,6 +61,8 @@ class FleetDiagnoser {
       throw InputError(*first_refusal_);
     add_broken_runs();
     explain_runs(judge);
+    if (const auto file = parse_network(options_.network).file; file && !diagnosis_.islands.empty())
+      diagnosis_.island_switches = switches_of_islands(*file, diagnosis_.islands);
     judge_hosts(expected_, diagnosis_);
     warn_of_strangers();
     return std::move(diagnosis_);
@@ -145,10 +147,10 @@ class FleetDiagnoser {
   }
 
   void explain_runs(const RunJudge& judge) {
-    std::map<const Baseline*, std::size_t> numbers;
+    std::map<int, std::size_t> numbers;
     std::vector<std::vector<RunDiagnosis*>> kinds;
     for (RunDiagnosis& run : diagnosis_.runs) {
-      const std::size_t kind = numbers.try_emplace(run.baseline, numbers.size()).first->second;
+      const std::size_t kind = numbers.try_emplace(run.kind, numbers.size()).first->second;
       kinds.resize(numbers.size());
       kinds[kind].push_back(&run);
     }

@@ -56,6 +56,7 @@ struct Diagnosis {
   std::vector<BrokenRun> broken;
   std::vector<HostDiagnosis> hosts;  // in order of name
   std::vector<std::vector<std::string>> islands;
+  std::optional<IslandSwitches> island_switches;  // with a fabric from a file
   std::vector<std::string> stragglers;
   std::vector<std::string> notes;  // on the fleet as a whole
   std::vector<std::string> files;  // in the order read

@@ -18,6 +18,12 @@ constexpr double kLagging = 1.25;
 // "A little outside": the limit times this, and never what NVLS or a NIC of four would cost.
 constexpr double kLittleOutside = 1.15, kMostExcused = 1.25;
 
+// How much longer ECMP alone may make one run of many: the whole width of its hashings, from their mean.
+double unlucky_hashing(const RunDiagnosis& run) {
+  const Hashings& hashings = run.judgement.sizes.back().predicted.hashings;
+  return std::exp(hashings.below + 2 * hashings.above);
+}
+
 }  // namespace
 
 void compare_peers(const std::vector<RunDiagnosis*>& runs) {
@@ -30,7 +36,8 @@ void compare_peers(const std::vector<RunDiagnosis*>& runs) {
     if (sizes[size].range != top.range) continue;
     std::vector<double> times;
     times.reserve(runs.size());
-    for (const RunDiagnosis* run : runs) times.push_back(run->judgement.sizes[size].measured.value);
+    // On a fabric, runs of one kind may lie differently, and so be due other times.
+    for (const RunDiagnosis* run : runs) times.push_back(run->judgement.sizes[size].ratio());
     const double median = lower_median(times);
     for (std::size_t run = 0; run < runs.size(); ++run) ratios[run].push_back(times[run] / median);
   }
@@ -46,7 +53,7 @@ void compare_peers(const std::vector<RunDiagnosis*>& runs) {
   for (RunDiagnosis* run : runs) run->over_fastest = *run->over_peers / over_median[runs.size() / 8];
   const double least = top.range == SizeRange::large ? kLeastStraggling : std::min(top.limit - 1, 0.5);
   const double limit = 1 + std::max(least, kOddDeviations * 1.4826 * lower_median(deviations));
-  for (RunDiagnosis* run : runs) run->straggles = *run->over_peers > limit;
+  for (RunDiagnosis* run : runs) run->straggles = *run->over_peers > limit * unlucky_hashing(*run);
 }
 
 std::optional<std::string> excuse_alike_runs(const std::vector<RunDiagnosis*>& runs) {
@@ -77,7 +84,7 @@ std::optional<std::string> excuse_alike_runs(const std::vector<RunDiagnosis*>& r
       ratios.size(), name_of(runs[0]->request.collective), (lower_median(ratios) - 1) * 100);
 }
 
-bool lags(const RunDiagnosis& run) { return run.straggles || run.over_fastest > kLagging; }
+bool lags(const RunDiagnosis& run) { return run.straggles || run.over_fastest > kLagging * unlucky_hashing(run); }
 
 std::vector<std::vector<std::string>> find_islands(const std::vector<RunDiagnosis*>& runs) {
   if (runs[0]->judgement.ranges.back().range == SizeRange::small) return {};
@@ -91,7 +98,7 @@ std::vector<std::vector<std::string>> find_islands(const std::vector<RunDiagnosi
     if (run->hosts.size() != 2) continue;
     const std::size_t first = number(run, 0), second = number(run, 1);
     while (boost::num_vertices(fast) < numbers.size()) boost::add_vertex(fast);
-    if (run->over_fastest > kLagging) {
+    if (run->over_fastest > kLagging * unlucky_hashing(*run)) {
       slow.push_back(run);
     } else {
       boost::add_edge(first, second, fast);

@@ -223,17 +223,18 @@ RunJudge::RunJudge(SystemOptions options, Machine machine, std::string collectiv
     : options_(std::move(options)),
       machine_(std::move(machine)),
       collective_(std::move(collective)),
-      tolerance_(tolerance) {}
+      tolerance_(tolerance),
+      stand_ins_(options_) {}
 
 RunJudge::~RunJudge() = default;
 
 RunDiagnosis RunJudge::judge_on(const SystemOptions& options, const CollectiveRun& run,
                                 const CollectiveRequest& request) {
-  const std::string key = baseline_key(options, request);
+  const std::string key = options.hosts + "|" + baseline_key(options, request);
   if (!sound_systems_.contains(key))
     sound_systems_.emplace(key, sound_system(options, run.env.size(), !run.evidence.env.empty(), request));
   const SoundSystem& sound = sound_systems_.at(key);
-  std::unique_ptr<Baseline>& known = baselines_[baseline_key(sound.options, request)];
+  std::unique_ptr<Baseline>& known = baselines_[options.hosts + "|" + baseline_key(sound.options, request)];
   if (!known) known = std::make_unique<Baseline>(sound.options, request);
   Baseline& baseline = *known;
   for (const std::string& warning : sound.warnings) warn(baseline.prediction.warnings, "{}", warning);
@@ -250,6 +251,7 @@ RunDiagnosis RunJudge::judge_on(const SystemOptions& options, const CollectiveRu
   }
   RunDiagnosis diagnosis{run.place, run.hosts, baseline.system, request, judge_times(std::move(sizes))};
   diagnosis.baseline = &baseline;
+  diagnosis.kind = kinds_.try_emplace(baseline_key(sound.options, request), kinds_.size()).first->second;
   diagnosis.seen =
       seen_faults(run.evidence, baseline.communicator, baseline.prediction.results.back(), sound.taken_out);
   note_conditions(run, crowding, diagnosis.notes);
@@ -262,6 +264,7 @@ RunDiagnosis RunJudge::judge(const CollectiveRun& logged, Warnings& warnings) {
   if (!logged.unmodelled_test.empty()) fail_at(logged.place, "{} is not modelled", logged.unmodelled_test);
   const CollectiveRun run = with_distinct_sizes(logged);
   SystemOptions options = options_for_run(run, options_, machine_, warnings);
+  options.hosts = stand_ins_.hosts_for(options.hosts);
   // A site's model knows its own network.
   if (options.transport.empty() && run.nodes != 1 && (options.model.empty() || is_shipped_model(options.model)))
     options.transport = run.evidence.transport;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "sim/compare/diagnose/diagnosis_links.h"
+#include "sim/compare/diagnose/on_fabric.h"
 #include "sim/compare/diagnose/sound_system.h"
 
 namespace ringcast {
@@ -29,6 +30,7 @@ struct RunDiagnosis {
   const CollectiveRun* logged = nullptr;  // while it is being diagnosed
   Baseline* baseline = nullptr;           // likewise; the runs that are like it share it
   std::vector<Suspect> seen;
+  int kind = 0;  // equal for runs that differ at most by their hosts
 
   bool failed() const { return straggles || judgement.health == Health::slow; }
   Health health() const { return failed() ? Health::slow : judgement.health; }
@@ -66,6 +68,8 @@ class RunJudge {
   Machine machine_;
   std::string collective_;
   std::optional<double> tolerance_;
+  StandIns stand_ins_;
+  std::map<std::string, int> kinds_;
   std::map<std::string, SoundSystem> sound_systems_;
   std::map<std::string, std::unique_ptr<Baseline>> baselines_;
 };

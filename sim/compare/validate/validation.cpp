@@ -68,7 +68,8 @@ class PointPredictor {
     std::vector<std::string> kept;
     for (const auto& text : set) {
       const WhatIf what_if = parse_what_if(text);
-      const bool first_gpu = (what_if.target == "gpu" || what_if.target == "gpu0") && what_if.node.value_or(0) == 0;
+      const bool first_gpu =
+          (what_if.target == "gpu" || what_if.target == "gpu0") && (what_if.nodes.empty() || what_if.nodes == "node0");
       const bool is_of_its_slot = what_if.property.starts_with("pcie_") || what_if.property == "parent";
       if (first_gpu && !is_of_its_slot) kept.push_back("gpu" + text.substr(text.find('.')));
     }

@@ -143,8 +143,9 @@ class ValidationPlanner {
   }
 
   void add_collective(const CollectiveRequest& request, const SystemOptions& system) {
-    if (!(system.ranks + system.graph + system.tuner + system.env_file).empty() || !system.msccl.empty()) {
-      throw Unmeasurable{"a plan cannot hold ranks, graph, tuner, env_file or msccl"};
+    if (!(system.ranks + system.graph + system.tuner + system.env_file + system.hosts).empty() ||
+        !system.msccl.empty()) {
+      throw Unmeasurable{"a plan cannot hold hosts, ranks, graph, tuner, env_file or msccl"};
     }
     CallPoint call{.collective = request.collective,
                    .dtype = request.type,

@@ -145,7 +145,7 @@ std::string topology_page(const Machine& machine, const SystemOptions& options, 
   } catch (const InputError& error) {
     page.heading("Links");
     page.paragraph(fmt::format("No load is shown: {}.", error.what()));
-    draw_cluster(Cluster(make_blueprint({machine}, {0}, {})), {}, page);
+    draw_cluster(Cluster(one_node(machine)), {}, page);
   }
   add_warnings(warnings, page);
   page.heading("Hives, PCIe tree and paths");

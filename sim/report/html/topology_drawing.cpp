@@ -206,7 +206,7 @@ struct GridCell {
   double load = 0;
 };
 
-// A column for each node, or for the busiest of several, and a row for each port, leaf uplink and pod uplink.
+// A column for each node, or for the busiest of several, and a row for each port, leaf uplink and spine uplink.
 void draw_network(const Cluster& cluster, const std::vector<double>& loads, Page& page) {
   constexpr int kMostColumns = 256;
   constexpr double kLeft = 84, kRow = 14;
@@ -228,24 +228,36 @@ void draw_network(const Cluster& cluster, const std::vector<double>& loads, Page
     }
     y += kRow;
   };
-  const Router router(cluster);
   const Network& network = cluster.blueprint().network;
+  const int rails = cluster.cabling().rails;
+  std::vector<std::optional<int>> busiest_uplink(cluster.switch_count());
+  for (int link = cluster.first_uplink(); link < cluster.link_count(); ++link) {
+    std::optional<int>& busiest = busiest_uplink[cluster.bundle_of(link).lower];
+    if (!busiest || loads[link] > loads[*busiest]) busiest = link;
+  }
   // A node of a type with fewer ports has no cell in the last rows.
   const auto port_cell = [&](int node, int port) {
     const auto& ports = cluster.machine(node).ports;
-    if (port >= std::ssize(ports)) return GridCell{fmt::format("node{} has no nic{}", node, port)};
-    return GridCell{fmt::format("node{}/nic{}", node, port), LoadedNode{cluster, loads, node}.load(ports[port].link)};
+    if (port >= std::ssize(ports)) return GridCell{fmt::format("{} has no nic{}", cluster.node_name(node), port)};
+    return GridCell{fmt::format("{}/nic{}", cluster.node_name(node), port),
+                    LoadedNode{cluster, loads, node}.load(ports[port].link)};
   };
-  const auto uplink_cell = [&](int node, int rail, int tier) {
+  // The busiest of those of the rail's leaves, or of the switch that that one leads to.
+  const auto uplink_cell = [&](int node, int rail, bool of_spine) {
     const auto& ports = cluster.machine(node).ports;
-    if (ports.empty()) return port_cell(node, 0);
-    const int leaf = router.leaf_of(cluster.link(node, ports[rail * ports.size() / cluster.rails()].link));
-    const auto [up, down, above] = router.uplinks(leaf)[tier];
-    return GridCell{cluster.link_name(loads[up] >= loads[down] ? up : down), std::max(loads[up], loads[down])};
+    std::optional<int> found;
+    for (int port = 0; port < std::ssize(ports); ++port) {
+      std::optional<int> link =
+          busiest_uplink[cluster.links()[cluster.link(node, ports[port].link)].to - cluster.first_switch()];
+      if (link && of_spine) link = busiest_uplink[cluster.bundle_of(*link).upper];
+      if (link && (of_spine || rail_of(port, ports.size(), rails) == rail) && (!found || loads[*link] > loads[*found]))
+        found = link;
+    }
+    return found ? GridCell{cluster.link_name(*found), loads[*found]} : GridCell{"no uplink"};
   };
   add_row("within node", [&](int node) {
     int busiest = cluster.link(node, 0);
-    for (int link = busiest; cluster.links()[link].node == node; ++link) {
+    for (int link = busiest; link < cluster.link_count() && cluster.links()[link].node == node; ++link) {
       if (cluster.links()[link].kind != LinkKind::nic && loads[link] > loads[busiest]) busiest = link;
     }
     return GridCell{cluster.link_name(busiest), loads[busiest]};
@@ -255,14 +267,16 @@ void draw_network(const Cluster& cluster, const std::vector<double>& loads, Page
     add_row(fmt::format("nic{}", port), [&](int node) { return port_cell(node, port); });
   }
   y += 6;
-  for (int rail = 0; rail < cluster.rails() && network.kind != Network::Kind::non_blocking; ++rail) {
-    add_row(network.kind == Network::Kind::rail ? fmt::format("rail {} uplink", rail) : "leaf uplink",
-            [&](int node) { return uplink_cell(node, rail, 0); });
+  for (int rail = 0; rail < rails && network.kind != Network::Kind::non_blocking; ++rail) {
+    add_row(rails > 1 ? fmt::format("rail {} uplink", rail) : "leaf uplink",
+            [&](int node) { return uplink_cell(node, rail, false); });
   }
-  if (network.tiers > 2) add_row("pod uplink", [&](int node) { return uplink_cell(node, 0, 1); });
-  const int labelled = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(56 / pitch))));
+  if (std::ranges::any_of(cluster.cabling().fabric.switches, [](const FabricSwitch& each) { return each.tier > 1; }))
+    add_row("spine uplink", [&](int node) { return uplink_cell(node, 0, true); });
+  const double label_width = std::max(56.0, drawn_width(cluster.node_name(cluster.nodes() - 1)) + 8);
+  const int labelled = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(label_width / pitch))));
   for (int column = 0; column < columns; column += labelled) {
-    svg.text({kLeft + column * pitch, 8}, fmt::format("node{}", column * together), Anchor::start, kSmallPrint);
+    svg.text({kLeft + column * pitch, 8}, cluster.node_name(column * together), Anchor::start, kSmallPrint);
   }
   page.drawing(fmt::format("{}, {}{}", counted(cluster.nodes(), "node"), to_string(network),
                            together > 1 ? fmt::format("; a column is the busiest of {}", together) : ""),
@@ -295,7 +309,8 @@ void draw_cluster(const Cluster& cluster, const std::vector<LinkUse>& uses, Page
   const LoadedNode node{cluster, loads, busiest == uses.end() ? 0 : *cluster.links()[busiest->link].node};
   if (!uses.empty()) draw_load_key(page);
   if (cluster.nodes() > 1) draw_network(cluster, loads, page);
-  const std::string of_node = cluster.nodes() > 1 ? fmt::format(" of node{}, the busiest", node.node) : "";
+  const std::string of_node =
+      cluster.nodes() > 1 ? fmt::format(" of {}, the busiest", cluster.node_name(node.node)) : "";
   TreeDrawing(node).draw("PCIe tree" + of_node, page);
   int number = 0;
   for (const std::vector<int>& hive : hives(node.machine(), all_gpus(node.machine()))) {

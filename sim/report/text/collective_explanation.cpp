@@ -7,6 +7,8 @@ namespace ringcast {
 namespace {
 
 constexpr std::string_view kExplanationIndent = "            ";
+constexpr double kColliding = 1.1, kWorthAdvising = 1.05;
+constexpr std::size_t kCollisionsShown = 3;
 
 std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
   return to_string(result.moved / time * bus_factor(result.collective, result.ranks));
@@ -33,7 +35,49 @@ std::string alternatives_text(const CollectiveResult& result) {
   return fmt::format("  others    {}\n{}", verdict, table_text(table, kExplanationIndent));
 }
 
+std::string hashing_text(const CollectiveResult& result) {
+  const Hashings& hashings = result.hashings;
+  if (hashings.count == 0) return "";
+  std::string text = hashings.count == 1
+                         ? "  ecmp      one hashing\n"
+                         : fmt::format("  ecmp      the mean of {} hashings, of which four in five take {} to {}\n",
+                                       hashings.count, to_string(result.time * std::exp(-hashings.below)),
+                                       to_string(result.time * std::exp(hashings.above)));
+  std::size_t shown = 0;
+  for (const LinkUse& link : result.links) {
+    if (!(link.over_even > kColliding) || link.load < result.links[0].load / 2 || ++shown > kCollisionsShown) continue;
+    text += fmt::format("{}flows collide on {}: {:.1f} times an even share\n", kExplanationIndent, printable(link.name),
+                        *link.over_even);
+  }
+  return text;
+}
+
+std::string advice_text(const CollectiveResult& result) {
+  if (result.advice.empty()) return "";
+  Table table{{"with", "time", "busbw", "change"}};
+  for (const NetworkAdvice& advice : result.advice) {
+    table.push_back({advice_words(advice), to_string(advice.time), bus_bandwidth_at(result, advice.time),
+                     fmt::format("{:+d}%", std::lround((advice.time / result.time - 1) * 100))});
+  }
+  // They are listed from the easiest, and the first that is nearly as good as any is named.
+  const Duration least =
+      std::ranges::min(result.advice, {}, [](const NetworkAdvice& each) { return each.time.value; }).time;
+  const NetworkAdvice& best = *std::ranges::find_if(
+      result.advice, [&](const NetworkAdvice& each) { return each.time <= least * kWorthAdvising; });
+  return fmt::format("  network   {}\n{}",
+                     best.time * kWorthAdvising < result.time
+                         ? fmt::format("{:.2f} times as fast with {}", result.time / best.time, advice_words(best))
+                         : "none of these gains much",
+                     table_text(table, kExplanationIndent));
+}
+
 }  // namespace
+
+std::string advice_words(const NetworkAdvice& advice) {
+  using enum NetworkAdvice::Change;
+  if (advice.change == more_queue_pairs) return fmt::format("NCCL_IB_QPS_PER_CONNECTION={}", advice.queue_pairs);
+  return advice.change == order_by_leaf ? "the hosts ordered by leaf (--write-hosts)" : "adaptive routing";
+}
 
 Table busiest_links_table(const CollectiveResult& result) {
   Table table{{"link", "kind", "carries", "achievable", "busy"}};
@@ -50,7 +94,7 @@ std::string bound_text(const System& system, const Bound& bound) {
   std::vector<std::string> names;
   if (kind != Enclosure::Kind::node)
     names.push_back(fmt::format("{}gpu{}", kind == Enclosure::Kind::hive ? "the hive of " : "", first.gpu));
-  if (system.cluster.nodes() > 1) names.push_back(fmt::format("node{}", first.node));
+  if (system.cluster.nodes() > 1) names.push_back(system.cluster.node_name(first.node));
   return fmt::format(
       "{} can {} {}{}", to_string(bound.rate), bound.way == Bound::Way::in ? "enter" : "leave", join(names, " of "),
       bound.way == Bound::Way::out_on_average ? fmt::format(", on average over {} like it", bound.cuts) : "");
@@ -82,6 +126,7 @@ std::string explanation_text(const System& system, const CollectiveResult& resul
   }
   text += fmt::format("  limit     {}\n", printable(to_string(result.limit)));
   if (!result.links.empty()) text += table_text(busiest_links_table(result), kExplanationIndent);
+  text += hashing_text(result) + advice_text(result);
   if (result.bound && result.bound->time > Duration{}) {
     text += fmt::format("  bound     no algorithm beats {} ({}): at most {}\n", to_string(result.bound->time),
                         bus_bandwidth_at(result, result.bound->time), bound_text(system, *result.bound));

@@ -6,6 +6,7 @@
 
 #include "sim/core/text.h"
 #include "sim/report/text/choice_text.h"
+#include "sim/report/text/fabric_report.h"
 
 namespace ringcast {
 namespace {
@@ -96,6 +97,13 @@ Json explanation_json(const System& system, const CollectiveResult& result) {
                              {"bytes", std::llround(link.carried.value)},
                              {"capacity_GBps", six_places(link.capacity.gb_per_s())},
                              {"load", six_places(link.load)}});
+    if (link.over_even) json["links"].back()["over_even_share"] = six_places(*link.over_even);
+  }
+  for (const NetworkAdvice& advice : result.advice) {
+    constexpr std::array changes{"order_by_leaf", "more_queue_pairs", "adaptive_routing"};
+    json["advice"].push_back({{"change", changes.at(static_cast<std::size_t>(advice.change))},
+                              {"description", advice_words(advice)},
+                              {"time_us", six_places(advice.time.us())}});
   }
   for (const Alternative& alternative : result.alternatives) {
     json["alternatives"]
@@ -120,6 +128,11 @@ Json collective_json(const System& system, const CollectiveResult& result) {
                {"limit", to_string(result.limit)},
                {"engine", name_of(result.engine)}});
   add_trust(result.trust, result.time, json);
+  if (result.hashings.count > 0) {
+    json["hashings"] = {{"count", result.hashings.count},
+                        {"low_us", six_places(result.time.us() * std::exp(-result.hashings.below))},
+                        {"high_us", six_places(result.time.us() * std::exp(result.hashings.above))}};
+  }
   if (result.flip) json["flip"] = flip_json(*result.flip, result.time, &result.choice);
   if (!result.alternatives.empty()) json["explanation"] = explanation_json(system, result);
   return json;
@@ -161,6 +174,10 @@ std::string collective_report(const System& system, const CollectiveRequest& req
               {"launch", name_of(system.launch)}}},
             {"results", Json::array()},
             {"warnings", prediction.warnings}};
+  if (const Blueprint& blueprint = system.cluster.blueprint(); blueprint.network.kind != Network::Kind::non_blocking) {
+    json["system"]["network"] = network_json(system.cluster.cabling(), blueprint);
+    for (const int node : blueprint.rank_order) json["system"]["hosts"].push_back(system.cluster.node_name(node));
+  }
   for (const CollectiveResult& result : prediction.results) json["results"].push_back(collective_json(system, result));
   return json_text(json);
 }

@@ -14,6 +14,8 @@ Table busiest_links_table(const CollectiveResult& result);
 
 // Why the result is what it is; its request must have had `explain`.
 std::string explanation_text(const System& system, const CollectiveResult& result);
+// "adaptive routing"
+std::string advice_words(const NetworkAdvice& advice);
 // "48 GB/s can enter the hive of gpu0"
 std::string bound_text(const System& system, const Bound& bound);
 // A line for each result that has a flip.

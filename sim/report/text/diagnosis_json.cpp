@@ -158,6 +158,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
             {"notes", diagnosis.notes},
             {"runs", nullptr},
             {"warnings", diagnosis.warnings}};
+  if (diagnosis.island_switches) json["island_switches"] = diagnosis.island_switches->leaves;
   for (const LinkDiagnosis& links : diagnosis.links) json["link_tables"].push_back(link_diagnosis_json(links));
   for (const HostDiagnosis& host : diagnosis.hosts) json["hosts"].push_back(host_json(host));
   for (const HostDump& dump : diagnosis.dumps)

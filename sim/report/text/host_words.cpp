@@ -106,10 +106,26 @@ void add_islands(const Diagnosis& diagnosis, std::size_t most, DiagnosisSection&
   section.details.emplace_back(
       fmt::format("Pairs are fast within each of {} islands and slow between them. No host is to blame for that:",
                   diagnosis.islands.size()));
-  for (std::size_t i = 0; i < std::min(most, diagnosis.islands.size()); ++i)
-    section.details.emplace_back("  " + some_hosts(diagnosis.islands[i], most == kIslandsShown ? 100 : SIZE_MAX));
-  section.details.emplace_back(
-      "Compare them with the leaf switches, and look at the uplinks, the spines and the routing (ECMP).");
+  const std::optional<IslandSwitches>& switches = diagnosis.island_switches;
+  for (std::size_t i = 0; i < std::min(most, diagnosis.islands.size()); ++i) {
+    const std::string where = !switches                     ? ""
+                              : switches->leaves[i].empty() ? ", not in the fabric"
+                                                            : ", on " + brief_host_list(switches->leaves[i]);
+    section.details.emplace_back("  " + some_hosts(diagnosis.islands[i], most == kIslandsShown ? 100 : SIZE_MAX) +
+                                 where);
+  }
+  if (!switches || std::ranges::any_of(switches->leaves, [](const auto& leaves) { return leaves.empty(); })) {
+    section.details.emplace_back(
+        "Compare them with the leaf switches (--network), and look at the uplinks, the spines and the routing (ECMP).");
+  } else if (switches->shared.empty()) {
+    section.details.emplace_back(
+        "Each has leaf switches of its own, so look at their uplinks, the spines and the routing (ECMP).");
+  } else {
+    section.details.emplace_back(
+        fmt::format("They do not follow the switches: two share {}. The fabric's file may be out of date, or the hosts "
+                    "differ in their rails, subnets or firmware.",
+                    brief_host_list(switches->shared)));
+  }
 }
 
 // What no host is blamed for would otherwise not show in a fleet's summary.

@@ -19,7 +19,8 @@ std::vector<bool> numeric_columns(const Table& table) {
     numeric.resize(std::max(numeric.size(), row.size()), true);
     for (std::size_t i = 0; i < row.size(); ++i) {
       const bool blank = &row == table.data() || row[i].empty() || row[i] == "-";
-      if (!blank && (!number_with_unit(row[i]) || contains(row[i], ":"))) numeric[i] = false;
+      if (!blank && (!number_with_unit(row[i]) || contains(row[i], ":") || row[i].starts_with("0x")))
+        numeric[i] = false;
     }
   }
   return numeric;

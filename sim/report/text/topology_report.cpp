@@ -163,13 +163,6 @@ std::string paths_csv(const TopologyView& view) {
   return table_csv(table);
 }
 
-std::string dot_string(const std::string& text) {
-  std::string quoted = "\"";
-  for (const char c : text)
-    quoted += c == '"' || c == '\\' ? std::string{'\\', c} : c == '&' ? "&amp;" : std::string{c};
-  return quoted + "\"";
-}
-
 std::string topology_dot(const Machine& machine) {
   std::string text =
       "graph machine {\n  node [shape=box, style=filled, fontname=sans];\n  edge [fontname=sans, fontsize=9];\n";
@@ -191,6 +184,13 @@ std::string topology_dot(const Machine& machine) {
 }
 
 }  // namespace
+
+std::string dot_string(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char c : text)
+    quoted += c == '"' || c == '\\' ? std::string{'\\', c} : c == '&' ? "&amp;" : std::string{c};
+  return quoted + "\"";
+}
 
 std::string link_label(const Link& link) {
   if (link.gigatransfers > 0) return fmt::format("{:g} GT/s x{}", link.gigatransfers, link.width);

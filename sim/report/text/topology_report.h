@@ -9,6 +9,9 @@ namespace ringcast {
 std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TopologyFacts& facts,
                             const Warnings& warnings, const std::string& format);
 
+// The text as one quoted string of a DOT file.
+std::string dot_string(const std::string& text);
+
 // "32 GT/s x16", "400 Gb/s", "xgmi x2"
 std::string link_label(const Link& link);
 

@@ -1,16 +1,32 @@
-// The three kinds of network are one tree. Nodes plug into leaves, by groups of nodes_per_leaf; a spine joins the
-// leaves of a pod, and a core joins the pods. With rails a group has a leaf for each port number, and a non-blocking
-// network is one group of all nodes.
 #include "sim/topology/fabric/blueprint.h"
+
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "sim/core/host_list.h"
+#include "sim/core/rank_list.h"
+#include "sim/core/text.h"
 
 namespace ringcast {
 namespace {
 
-int groups_of(int nodes, int size) { return (nodes - 1) / size + 1; }
-
-// A last, part-filled switch is as wide as a full one.
-double fullness(int nodes, int size, int group) {
-  return static_cast<double>(std::min(size, nodes - group * size)) / std::min(size, nodes);
+// For each allocated host, a number that it shares with the others of its domain. A generated network's racks are
+// fixed; in a file, they are counted off among the job's own hosts.
+std::vector<int> domain_keys(const Network& network, const Allocation& allocation, ScaleUp scale_up) {
+  if (scale_up.by_block && (!network.file || network.file->kind != FabricFile::Kind::slurm_blocks))
+    fail("scale-up domains by block need a Slurm file with blocks as the network");
+  std::vector<int> numbers, keys;
+  numbers.reserve(allocation.hosts.size());
+  keys.reserve(allocation.hosts.size());
+  for (const AllocatedHost& host : allocation.hosts) numbers.push_back(host.number);
+  std::ranges::sort(numbers);
+  for (const AllocatedHost& host : allocation.hosts) {
+    const auto place = network.file ? std::ranges::lower_bound(numbers, host.number) - numbers.begin() : host.number;
+    keys.push_back(scale_up.by_block ? network.file->hosts[host.number].adapters[0].leaf
+                                     : static_cast<int>(place) / scale_up.nodes);
+  }
+  return keys;
 }
 
 }  // namespace
@@ -21,40 +37,84 @@ int most_ports(const std::vector<Machine>& machines) {
   return static_cast<int>(most);
 }
 
-Blueprint make_blueprint(std::vector<Machine> types, std::vector<int> type_of, const Network& network, int scale_up) {
+Blueprint make_blueprint(std::vector<Machine> types, const std::vector<int>& type_of, const Network& network,
+                         const Allocation& allocation, ScaleUp scale_up) {
   for (int type = 0; type < std::ssize(types); ++type) types[type].type = type;
-  const Network sized = sized_for(network, most_ports(types));
-  return {std::move(types), std::move(type_of), sized, scale_up};
-}
-
-Fabric generate_fabric(const Blueprint& blueprint) {
-  const Network& network = blueprint.network;
-  const int nodes = blueprint.nodes(), per_leaf = *network.nodes_per_leaf, per_pod = *network.nodes_per_pod;
-  Fabric fabric{.rails = network.kind == Network::Kind::rail ? most_ports(blueprint.machines) : 1};
-  const int leaves = groups_of(nodes, per_leaf) * fabric.rails, pods = groups_of(nodes, per_pod);
-  for (int leaf = 0; leaf < leaves; ++leaf) {
-    fabric.switches.push_back({fmt::format("leaf{}", leaf), leaves + leaf / fabric.rails * per_leaf / per_pod});
+  Blueprint blueprint{.rank_order = std::vector<int>(type_of.size()),
+                      .network = sized_for(network, most_ports(types)),
+                      .fabric_hosts = allocation.fabric_hosts};
+  blueprint.machines = std::move(types);
+  const std::vector<int> keys = domain_keys(network, allocation, scale_up);
+  std::map<int, std::size_t> domains;
+  std::vector<std::vector<int>> members;
+  for (int place = 0; place < std::ssize(keys); ++place) {
+    const auto [domain, added] = domains.try_emplace(keys[place], members.size());
+    (added ? members.emplace_back() : members[domain->second]).push_back(place);
   }
-  for (int pod = 0; pod < pods; ++pod) fabric.switches.push_back({fmt::format("pod{}", pod), leaves + pods});
-  fabric.switches.push_back({"core"});
-
-  // Uplinks are sized for the ports of each node's type, whatever has happened to that one node.
-  for (int node = 0; node < nodes; ++node) {
-    const Machine& designed = blueprint.machines[blueprint.machine(node).type];
-    const int ports = static_cast<int>(designed.ports.size()), group = node / per_leaf, pod = node / per_pod;
-    for (int port = 0; port < ports; ++port) {
-      const int leaf = fabric.leaf_of.emplace_back(group * fabric.rails + rail_of(port, ports, fabric.rails));
-      const Link& wire = designed.links[designed.ports[port].link];
-      const Bandwidth share = wire.down ? Bandwidth{} : wire.raw / network.oversubscription;
-      fabric.switches[leaf].uplink += share / fullness(nodes, per_leaf, group);
-      fabric.switches[leaves + pod].uplink += share / network.core_oversubscription / fullness(nodes, per_pod, pod);
+  for (int domain = 0; domain < std::ssize(members); ++domain) {
+    blueprint.scale_up = std::max<int>(blueprint.scale_up, members[domain].size());
+    for (const int place : members[domain]) {
+      blueprint.rank_order[place] = blueprint.nodes();
+      blueprint.machine_of.push_back(type_of[place]);
+      blueprint.hosts.push_back(allocation.hosts[place]);
+      blueprint.domain_of.push_back(domain);
     }
   }
-  for (NetworkSwitch& each : fabric.switches) {
-    const auto fault = blueprint.uplink_health.find(each.name);
-    if (fault != blueprint.uplink_health.end()) each.uplink = each.uplink * fault->second;
+  return blueprint;
+}
+
+Blueprint one_node(Machine machine) { return make_blueprint({std::move(machine)}, {0}, {}, allocate({}, {}, 1, "")); }
+
+void set_apart(const std::vector<int>& nodes, Blueprint& blueprint, const std::function<void(Machine&)>& edit) {
+  std::map<int, std::vector<int>> by_machine;
+  for (const int node : nodes) by_machine[blueprint.machine_of[node]].push_back(node);
+  for (const auto& [machine, members] : by_machine) {
+    Machine edited = blueprint.machines[machine];
+    edit(edited);
+    if (edited.type != machine && std::ranges::count(blueprint.machine_of, machine) == std::ssize(members)) {
+      blueprint.machines[machine] = std::move(edited);
+      continue;
+    }
+    for (const int node : members) blueprint.machine_of[node] = static_cast<int>(blueprint.machines.size());
+    blueprint.machines.push_back(std::move(edited));
   }
-  return fabric;
+}
+
+bool is_list_of_places(const std::string& list) { return list.find_first_not_of("0123456789,- ") == std::string::npos; }
+
+std::vector<int> places_named(const std::string& list, const std::vector<AllocatedHost>& hosts, const Network& network,
+                              int fabric_hosts) {
+  if (is_list_of_places(list)) return parse_rank_list(list, "a node's place in the job", hosts.size());
+  std::map<std::string, int> place_of;
+  for (int place = 0; place < std::ssize(hosts); ++place) place_of.emplace(lower(hosts[place].name), place);
+  for (int place = 0; place < std::ssize(hosts); ++place) place_of.emplace(host_key(hosts[place].name), place);
+  const bool are_numbered = !network.file && generated_host_number(hosts[0].name) == hosts[0].number;
+  std::set<int> places;
+  for (const std::string& name : expand_host_list(list)) {
+    const std::optional<int> number = generated_host_number(name);
+    const auto own = place_of.find(place_of.contains(lower(name)) ? lower(name) : host_key(name));
+    if (own != place_of.end()) {
+      places.insert(own->second);
+    } else if (network.file ? network.file->find_host(name).has_value()
+                            : are_numbered && number && *number < fabric_hosts) {
+      continue;
+    } else if (number && *number < std::ssize(hosts)) {
+      places.insert(*number);
+    } else {
+      fail("there is no {} in {}", name, counted(hosts.size(), "node"));
+    }
+  }
+  if (places.empty()) fail("the job does not run on {}", list);
+  return {places.begin(), places.end()};
+}
+
+std::vector<int> nodes_named(const std::string& list, const Blueprint& blueprint) {
+  std::vector<AllocatedHost> in_rank_order;
+  in_rank_order.reserve(blueprint.hosts.size());
+  for (const int node : blueprint.rank_order) in_rank_order.push_back(blueprint.hosts[node]);
+  std::vector<int> nodes = places_named(list, in_rank_order, blueprint.network, blueprint.fabric_hosts);
+  for (int& node : nodes) node = blueprint.rank_order[node];
+  return nodes;
 }
 
 }  // namespace ringcast

@@ -1,23 +1,65 @@
 #include "sim/topology/fabric/edit.h"
 
+#include <map>
+#include <set>
+
+#include "sim/core/host_list.h"
 #include "sim/core/text.h"
+#include "sim/topology/fabric/fabric_edit.h"
 #include "sim/topology/host/machine_edit.h"
 
 namespace ringcast {
 namespace {
 
-bool edit_uplink(const WhatIf& what_if, Blueprint& blueprint) {
-  const std::string_view tier = what_if.target.starts_with("pod") ? "pod" : "leaf";
-  if (!what_if.target.starts_with(tier)) return false;
-  std::vector<NetworkSwitch> switches = generate_fabric(blueprint).switches;
-  std::erase_if(switches, [&](const NetworkSwitch& each) { return !each.name.starts_with(tier); });
-  const auto number = number_in(what_if.target, tier, switches.size());
-  if (!number) return false;
-  if (blueprint.network.kind == Network::Kind::non_blocking)
-    fail("a non-blocking network has no uplinks; use --network");
-  if (what_if.property != "bandwidth") fail("an uplink has only the property 'bandwidth'");
-  const NetworkSwitch& named = switches[*number];
-  blueprint.uplink_health.try_emplace(named.name, 1).first->second *= what_if.applied_to(named.uplink) / named.uplink;
+// The ports that plug into a switch go down with it.
+void unplug_ports(const std::vector<int>& switches, const Cabling& cabling, Blueprint& blueprint) {
+  std::map<std::vector<int>, std::vector<int>> by_ports;
+  std::vector<std::string> cut_off;
+  auto leaf = cabling.leaf_of.begin();
+  for (int node = 0; node < blueprint.nodes(); ++node) {
+    const Machine& machine = blueprint.machine(node);
+    std::vector<int> lost;
+    bool keeps_one = false;
+    for (const Port& port : machine.ports) {
+      const bool is_lost = std::ranges::binary_search(switches, *leaf++), works = !machine.links[port.link].down;
+      if (is_lost && works) lost.push_back(port.link);
+      keeps_one |= works && !is_lost;
+    }
+    if (lost.empty()) continue;
+    by_ports[lost].push_back(node);
+    if (!keeps_one && blueprint.domains() > 1) cut_off.push_back(blueprint.hosts[node].name);
+  }
+  if (!cut_off.empty()) fail("that leaves {} with no path to the job's other hosts", brief_host_list(cut_off));
+  for (const auto& entry : by_ports) {
+    set_apart(entry.second, blueprint, [&](Machine& machine) {
+      for (const int link : entry.first)
+        machine.links[link].down = machine.links[*machine.links[link].reverse].down = true;
+    });
+  }
+}
+
+bool sounds_like_network(const std::string& target) {
+  return std::ranges::any_of(std::array{"leaf", "spine", "core", "pod", "uplink"},
+                             [&](const char* word) { return target.starts_with(word); });
+}
+
+bool edit_network(const WhatIf& what_if, Blueprint& blueprint) {
+  if (blueprint.network.kind == Network::Kind::non_blocking) {
+    if (sounds_like_network(what_if.target)) fail("a non-blocking network has no uplinks; use --network");
+    return false;
+  }
+  const Cabling cabling = designed_cabling(blueprint);
+  const std::optional<FabricTarget> target = find_fabric_target(what_if, cabling, blueprint);
+  if (!target) {
+    if (!blueprint.network.file && !sounds_like_network(what_if.target)) return false;
+    if (what_if.target.starts_with("gpu") || what_if.target.starts_with("nic")) return false;
+    std::vector<std::string> names;
+    for (const FabricSwitch& each : cabling.fabric.switches) names.push_back(each.name);
+    fail("there is no {} in a node or in the network, whose switches are {}", what_if.target, brief_host_list(names));
+  }
+  edited_cabling(cabling, {what_if}, blueprint);
+  if (takes_down(what_if)) unplug_ports(target->switches, cabling, blueprint);
+  blueprint.network_what_ifs.push_back(what_if);
   return true;
 }
 
@@ -33,22 +75,33 @@ void edit_every_node(const WhatIf& what_if, Blueprint& blueprint) {
   }
 }
 
-void edit_one_node(const WhatIf& what_if, int node, Blueprint& blueprint) {
-  if (node >= blueprint.nodes()) fail("there is no node{} in {}", node, counted(blueprint.nodes(), "node"));
-  int& machine = blueprint.machine_of[node];
-  if (blueprint.machines[machine].type == machine) {
-    blueprint.machines.push_back(blueprint.machines[machine]);
-    machine = static_cast<int>(blueprint.machines.size()) - 1;
+void edit_nodes(const WhatIf& what_if, Blueprint& blueprint) {
+  if (what_if.nodes.empty()) return edit_every_node(what_if, blueprint);
+  set_apart(nodes_named(what_if.nodes, blueprint), blueprint,
+            [&](Machine& machine) { edit_machine(what_if, machine); });
+}
+
+// Both lists of what-ifs are applied to the same design, since that follows the nodes' ports.
+void compare_networks(const Blueprint& before, const Blueprint& after, HardwareChange& change) {
+  if (before.network_what_ifs.size() == after.network_what_ifs.size()) return;
+  const Cabling designed = designed_cabling(after);
+  const Fabric was = edited_cabling(designed, before.network_what_ifs, after).fabric;
+  const Fabric is = edited_cabling(designed, after.network_what_ifs, after).fabric;
+  for (std::size_t trunk = 0; trunk < is.trunks.size(); ++trunk) {
+    change.loses |= is.trunks[trunk].usable() < was.trunks[trunk].usable();
+    change.gains |= is.trunks[trunk].usable() > was.trunks[trunk].usable();
   }
-  edit_machine(what_if, blueprint.machines[machine]);
 }
 
 }  // namespace
 
 void apply(const WhatIf& what_if, Blueprint& blueprint) {
   apply_at(what_if, [&] {
-    if (edit_uplink(what_if, blueprint)) return;
-    what_if.node ? edit_one_node(what_if, *what_if.node, blueprint) : edit_every_node(what_if, blueprint);
+    try {
+      edit_nodes(what_if, blueprint);
+    } catch (const MissingTarget&) {
+      if (!edit_network(what_if, blueprint)) throw;
+    }
   });
 }
 
@@ -59,9 +112,10 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
     change.gains |= is > was;
   };
   const auto rate = [](const Link& link) { return link.down ? 0 : link.raw.value * link.health; };
-  for (std::size_t index = 0; index < after.machines.size(); ++index) {
-    const Machine& is = after.machines[index];
-    const Machine& was = before.machines[index < before.machines.size() ? index : is.type];
+  std::set<std::pair<int, int>> compared;
+  for (int node = 0; node < after.nodes(); ++node) {
+    if (!compared.emplace(before.machine_of[node], after.machine_of[node]).second) continue;
+    const Machine &was = before.machine(node), &is = after.machine(node);
     change.library_sees |= !plans_alike(was, is);
     for (std::size_t i = 0; i < is.links.size(); ++i) {
       const Link& link = is.links[i];
@@ -83,8 +137,7 @@ HardwareChange compare_hardware(const Blueprint& before, const Blueprint& after)
       change.library_sees |= old_gpu.compute_units != new_gpu.compute_units;
     }
   }
-  for (const auto& [name, health] : after.uplink_health)
-    compare(before.uplink_health.contains(name) ? before.uplink_health.at(name) : 1, health);
+  compare_networks(before, after, change);
   return change;
 }
 

@@ -1,4 +1,4 @@
-// What-ifs on a cluster: on every node, on one, or on the uplinks of a switch.
+// What-ifs on a cluster: on every node, on some, or on the network.
 #pragma once
 
 #include "sim/core/what_if.h"

@@ -10,8 +10,8 @@ class Domains {
  public:
   explicit Domains(const Cluster& cluster);
 
-  int of(int node) const { return node / size_; }
-  int first_node(int domain) const { return domain * size_; }
+  int of(int node) const { return domain_of_[node]; }
+  int first_node(int domain) const { return first_node_[domain]; }
   // A GPU's number in the machine of its domain.
   int gpu_in_domain(GpuId id) const { return first_gpu_[id.node] + id.gpu; }
   int first_port(int node) const { return first_port_[node]; }
@@ -24,7 +24,8 @@ class Domains {
   const Machine& machine(int kind) const { return machines_[kind]; }
 
  private:
-  int size_;
+  std::vector<int> domain_of_;               // by node
+  std::vector<int> first_node_;              // by domain
   std::vector<int> first_gpu_, first_port_;  // by node
   std::vector<int> kind_of_;                 // by domain
   std::vector<int> planned_as_;
@@ -33,8 +34,8 @@ class Domains {
 
 // A node, as far as the paths to and from it are concerned.
 struct Endpoint {
-  int leaf = 0;  // of its first port
-  int kind = 0;  // equal for nodes that are the same within
+  std::vector<int> leaves;  // of its ports; none if all endpoints are in one domain
+  int kind = 0;             // equal for nodes that are the same within
   int domain = 0;
 };
 
@@ -46,7 +47,8 @@ struct AlikeEndpoints {
 // Endpoints that see the same network, over the same uplinks.
 struct EndpointSet {
   std::vector<int> members;
-  std::vector<AlikeEndpoints> others;  // those outside the first member's domain, by kind and by distance from it
+  std::vector<AlikeEndpoints>
+      others;  // those outside the first member's domain, by kind and by the way to and from them
 };
 
 std::vector<EndpointSet> interchangeable_endpoints(const Router& router, const std::vector<Endpoint>& endpoints);

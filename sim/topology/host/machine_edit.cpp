@@ -180,7 +180,7 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
   if (what_if.property == "parent") return set_parent(what_if, machine);
   if (what_if.property == "links") return set_links(what_if, machine);
   const Target target = find_target(machine, what_if.target);
-  const bool may_be_fault = !target.is_class || what_if.node;
+  const bool may_be_fault = !target.is_class || !what_if.nodes.empty();
   const std::string property = what_if.target == "pcie" && !what_if.property.starts_with("pcie_") &&
                                        what_if.property != "bandwidth" && what_if.property != "state"
                                    ? "pcie_" + what_if.property
@@ -216,7 +216,7 @@ void edit_dump(const std::vector<std::string>& what_ifs, Machine& machine) {
     const WhatIf what_if = parse_what_if(text);
     const bool has_listed_rate =
         what_if.target == "c2c" || (what_if.target.starts_with("nic") && !contains(what_if.target, "-"));
-    if (what_if.node) fail_at({text}, "a topology is one node; leave out node{}/", *what_if.node);
+    if (!what_if.nodes.empty()) fail_at({text}, "a topology is one node; leave out {}/", what_if.nodes);
     if (what_if.property == "bandwidth" ? !has_listed_rate : is_gpu_property(what_if.property))
       fail_at({text}, "a topology does not hold this figure; give it to predict");
     apply_at(what_if, [&] { edit_machine(what_if, machine); });
