@@ -78,6 +78,14 @@ void add_hosts(std::string_view line, std::vector<std::string>& hosts) {
   }
 }
 
+// So that a misspelt file is not taken for one host.
+bool looks_like_a_file(const std::string& text) {
+  const std::string name = lower(text);
+  const std::set<std::string> endings{".txt", ".list", ".lst", ".hosts", ".conf", ".csv"};
+  return contains(name, "/") || endings.contains(std::filesystem::path(name).extension()) || name == "hosts" ||
+         contains(name, "hostfile") || contains(name, "machinefile");
+}
+
 struct NumberedHost {
   std::string stem, digits;
 
@@ -100,7 +108,7 @@ std::vector<std::string> expand_host_list(std::string_view list) {
 std::vector<std::string> read_host_list(const std::string& list_or_file) {
   std::vector<std::string> hosts;
   std::error_code ignored;
-  if (std::filesystem::exists(list_or_file, ignored) || contains(list_or_file, "/")) {
+  if (std::filesystem::exists(list_or_file, ignored) || looks_like_a_file(list_or_file)) {
     const std::string text = read_text(list_or_file, mib(16));
     Place place{list_or_file};
     for (const std::string_view line : split_lines(text)) {

@@ -9,7 +9,7 @@
 namespace ringcast {
 namespace {
 
-// Comparing every pair of resources pays only while they are this few.
+// Comparing a resource with more than this many others does not pay.
 constexpr std::size_t kMostComparedResources = 512;
 
 // The part of a resource that a route takes at a rate of one.
@@ -91,14 +91,23 @@ std::vector<int> tightest_resources(const UsersByResource& users, const std::vec
   return resources;
 }
 
+// A resource can be as full as another only if its parts add up to as much, so the fullest are looked at first.
 void drop_dominated(std::vector<int>& resources, const UsersByResource& users) {
-  if (resources.size() > kMostComparedResources) return;
-  for (std::size_t i = resources.size(); i-- > 0;) {
-    const auto dominates = [&](int other) {
-      return other != resources[i] && is_always_as_full(users.of(other), users.of(resources[i]));
-    };
-    if (std::any_of(resources.begin(), resources.end(), dominates)) resources.erase(resources.begin() + i);
+  std::vector<std::pair<double, int>> by_sum;
+  by_sum.reserve(resources.size());
+  for (const int resource : resources) {
+    by_sum.emplace_back(0, resource);
+    for (const RouteUse& use : users.of(resource)) by_sum.back().first -= use.part;
   }
+  std::ranges::sort(by_sum);
+  std::vector<int> kept;
+  for (const auto& each : by_sum) {
+    const auto dominates = [&](int other) { return is_always_as_full(users.of(other), users.of(each.second)); };
+    if (std::ranges::none_of(std::span(kept).first(std::min(kept.size(), kMostComparedResources)), dominates))
+      kept.push_back(each.second);
+  }
+  std::ranges::sort(kept);
+  std::erase_if(resources, [&](int resource) { return !std::ranges::binary_search(kept, resource); });
 }
 
 }  // namespace

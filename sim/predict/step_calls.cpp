@@ -64,9 +64,13 @@ CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
   return kinds;
 }
 
-// The groups run each phase at once, and their streams are flows of it.
+// The groups run each phase at once, and their streams are flows of it. Under ECMP no two of those finish together, and
+// SimGrid would take minutes over them; only the last matters, so they go in step.
 FoldedPhase CallPrices::side_by_side(const Plans& plans, std::size_t phase) {
-  if (plans.size() == 1 && plans[0].first->link_offsets.size() == 1) return plans[0].second.phases[phase];
+  const bool as_one = std::ranges::any_of(plans, [&](const auto& each) {
+    return system_.hardware().hashes() && each.second.uplink_time(system_.cluster) > Duration{};
+  });
+  if (plans.size() == 1 && plans[0].first->link_offsets.size() == 1 && !as_one) return plans[0].second.phases[phase];
   std::vector<std::pair<const Stream*, int>> parts;
   for (const auto& [kind, plan] : plans) {
     if (phase >= plan.phases.size()) continue;
@@ -84,7 +88,7 @@ FoldedPhase CallPrices::side_by_side(const Plans& plans, std::size_t phase) {
     Flow& flow = flows.emplace_back(static_cast<const Flow&>(*stream));
     for (const Load& load : stream->loads) flow.transfer = std::max(flow.transfer, loads_.busy(load.link + offset));
   }
-  return join_flows(flows, loads_, add_part, plans[0].first->costs.counts_only);
+  return join_flows(flows, loads_, add_part, as_one);
 }
 
 int CallPrices::route_number(std::vector<Share> shares) {

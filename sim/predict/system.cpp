@@ -180,6 +180,13 @@ struct System::Parts {
   }
 
   void apply_what_ifs(const std::vector<std::string>& set) {
+    for (const std::string& text : set) {
+      const WhatIf what_if = parse_what_if(text);
+      apply_at(what_if, [&] {
+        if (!what_if.nodes.empty() && nodes_named(what_if.nodes, blueprint).empty())
+          warn(warnings, "{} changes nothing for a job that does not run there", text);
+      });
+    }
     const Blueprint before = blueprint;
     for (std::size_t i = 0; i + 1 < set.size(); ++i) apply(parse_what_if(set[i]), blueprint);
     const Blueprint before_last = blueprint;

@@ -1,5 +1,7 @@
 #include "sim/scenario/workload.h"
 
+#include <cmath>
+
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -53,9 +55,10 @@ Fields system_fields(const System& system) {
 }
 
 void add_slowdown(Duration alone, Result& result) {
-  result.fields.insert(result.fields.end(),
-                       {{"alone_us", alone.us(), true},
-                        {"slowdown_percent", alone == Duration{} ? 0 : 100 * (*result.time / alone - 1), true}});
+  result.fields.insert(
+      result.fields.end(),
+      {{"alone_us", alone.us(), true},
+       {"slowdown_percent", alone == Duration{} ? 0 : std::round(1e4 * (*result.time / alone - 1)) / 100 + 0.0, true}});
 }
 
 void add_held_time(Result& result) {

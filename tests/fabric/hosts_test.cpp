@@ -48,7 +48,8 @@ TEST(WhichHostsDoesAJobGet, OneLineSaysWhatIsWrong) {
   EXPECT_THAT(refusal("n[5-8]"), HasSubstr("has no host n[7-8]; its hosts are lone,n[1-6]"));
   EXPECT_THAT(refusal("n1,lone"), HasSubstr("n1 has no path to lone: no working switches join odd and apart"));
   EXPECT_THAT(refusal("n[1-70000]"), HasSubstr("more than the limit of 65536 hosts"));
-  EXPECT_THAT(refusal("n[1-3]", "2"), HasSubstr("the job has 2 nodes, but its list names 3 hosts"));
+  EXPECT_THAT(refusal("n[1-3]", "2"), HasSubstr("2 nodes are asked for, but its list names 3 hosts"));
+  EXPECT_THAT(refusal("hosts.txt"), HasSubstr("hosts.txt: "));
   EXPECT_THAT(refusal("", "8"), HasSubstr("the network has 7 hosts"));
 }
 
@@ -90,7 +91,7 @@ TEST(WhichHostsDoesAWhatIfReach, ByNameRangeOrPlace) {
   EXPECT_EQ(slowed("n[2-5]"), "n4n2");
   EXPECT_EQ(slowed("node0"), "n4");
   EXPECT_EQ(slowed("1-2"), "n1n2");
-  EXPECT_THAT(error_of([&] { slowed("n5"); }), HasSubstr("the job does not run on n5"));
+  EXPECT_EQ(slowed("n5"), "");
   EXPECT_THAT(error_of([&] { slowed("m1"); }), HasSubstr("there is no m1"));
   const System mixed(
       {.topology = "mi300x-8", .node_types = {"n[2-3]=mi325x-8"}, .network = interleaved_tree(), .hosts = "n[3,1]"});
@@ -104,6 +105,8 @@ TEST(WhatIsASlurmBlock, AScaleUpDomainIfTheUserSaysSo) {
   EXPECT_THAT(hosts_of_ranks(options), ElementsAre("n1", "n2", "n3", "n4"));
   // Between two domains of 16 GPUs, each rank sends 1 GB to 16 others through its NIC, at 50 GB/s: 320 ms.
   EXPECT_NEAR(ideal_us(options, Collective::alltoall, 32e9), 320'000, 320);
+  options.scale_up = "4";
+  EXPECT_EQ(System(options).cluster.blueprint().domains(), 2);
   options.scale_up.clear();
   EXPECT_NEAR(ideal_us(options, Collective::alltoall, 32e9), 480'000, 480);
   EXPECT_THAT(System(options).warnings, Contains(HasSubstr("if they are NVLink racks")));
@@ -113,6 +116,8 @@ TEST(WhichPortsDoesAnInfinibandHostHave, ThoseOfItsAdaptersAtTheirRates) {
   std::vector<MadeCable> cables = two_rails();
   cables[1].is_slow = true;          // a2's first
   cables.erase(cables.begin() + 2);  // a3's first
+  for (int host = 1; host <= 3; ++host)
+    cables.push_back({{fmt::format("a{} mlx5_2", host)}, on_switch("s0", 40 + host), 1});
   const std::string file = scratch_file("adapters.txt", ib_text(cables, IbTool::ports));
   const auto seconds_on = [&](const std::string& hosts) {
     return ideal_us(
@@ -125,8 +130,9 @@ TEST(WhichPortsDoesAnInfinibandHostHave, ThoseOfItsAdaptersAtTheirRates) {
   EXPECT_NEAR(seconds_on("a1,a2"), 2.4, 0.024);
   EXPECT_NEAR(seconds_on("a1,a3"), 2.4, 0.024);
   EXPECT_THAT(System({.topology = "h100-8", .network = file, .hosts = "a[1-3]"}).warnings,
-              ElementsAre(HasSubstr("routing=adaptive"), HasSubstr("the job uses 2 at 400 Gb/s"),
-                          HasSubstr("fewer adapters for a3"), HasSubstr("slower links for a2")));
+              ElementsAre(HasSubstr("routing=adaptive"), HasSubstr("mlx5_2 is left out"),
+                          HasSubstr("the job uses 2 at 400 Gb/s"), HasSubstr("fewer adapters for a3"),
+                          HasSubstr("slower links for a2")));
 }
 
 }  // namespace

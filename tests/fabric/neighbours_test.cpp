@@ -89,13 +89,15 @@ TEST(WhichHostsDoSeveralJobsGet, EachItsOwn) {
 }
 
 // All pairs of six hosts, of which the odd and the even have a leaf each, as they run on `real`.
-Diagnosis diagnose_pairs(const std::string& real, const std::string& believed) {
+Diagnosis diagnose_pairs(const std::string& real, const std::string& believed,
+                         const std::vector<std::string>& faults = {}) {
   std::vector<CollectiveRun> runs;
   for (int first = 1; first <= 6; ++first) {
     for (int second = first + 1; second <= 6; ++second) {
       const std::vector<std::string> hosts{fmt::format("n{}", first), fmt::format("n{}", second)};
-      runs.push_back(simulated_run({.topology = "mi300x-8", .network = real, .hosts = hosts[0] + "," + hosts[1]},
-                                   Collective::all_reduce, {"2G,4G,8G"}));
+      runs.push_back(
+          simulated_run({.topology = "mi300x-8", .network = real, .set = faults, .hosts = hosts[0] + "," + hosts[1]},
+                        Collective::all_reduce, {"2G,4G,8G"}));
       runs.back().hosts = hosts;
     }
   }
@@ -114,6 +116,12 @@ TEST(WhereAreAFleetsIslands, OnTheSwitchesOfItsFabric) {
   EXPECT_THAT(diagnosis_report(found, Format::text), HasSubstr("n[1,3,5], on odd"));
   EXPECT_THAT(diagnosis_report(diagnose_pairs(narrow, other), Format::text),
               HasSubstr("They do not follow the switches"));
+  EXPECT_THAT(diagnose_pairs(tree, narrow).notes,
+              ElementsAre(HasSubstr("9 runs across leaves beat what the uplinks allow")));
+  // Its pairs across the leaves are no slower for a half-rate NIC, and must not clear it.
+  const Diagnosis masked = diagnose_pairs(narrow, narrow, {"n3/nic0.bandwidth=50%"});
+  EXPECT_THAT(masked.stragglers, ElementsAre("n3"));
+  EXPECT_THAT(masked.hosts.at(2).cause, HasSubstr("NIC"));
   // Pairs that are as slow as their uplinks or their hashes make them are healthy.
   for (const std::string& network : {narrow, tree + ",oversubscription=3,routing=ecmp"}) {
     const Diagnosis expected = diagnose_pairs(network + ",hashings=1,seed=5", network);

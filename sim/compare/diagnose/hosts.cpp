@@ -67,6 +67,12 @@ void narrow_to(Names& names, const Test& test) {
   if (std::ranges::any_of(names, test)) std::erase_if(names, std::not_fn(test));
 }
 
+// Where the uplinks or the hashes set a run's time, a slow NIC adds little to it.
+bool may_hide_a_slow_host(const RunDiagnosis& run) {
+  const CollectiveResult& predicted = run.judgement.sizes.back().predicted;
+  return predicted.hashings.above > 0.05 || (!predicted.links.empty() && predicted.links[0].kind == LinkKind::uplink);
+}
+
 class HostJudge {
  public:
   explicit HostJudge(Diagnosis& diagnosis) : diagnosis_(diagnosis) {}
@@ -81,8 +87,20 @@ class HostJudge {
       kinds[{run.system->cluster.nodes(), run.request.collective, run.system->ranks.size()}].push_back(index);
       most_gpus_[scope_of(run)] = std::max(most_gpus_[scope_of(run)], gpus_of_a_host(run));
     }
-    for (const auto& [kind, runs] : kinds) add_runs(runs);
+    for (auto& [kind, runs] : kinds) {
+      // A host keeps the first cause that it is given, and these tell least.
+      std::ranges::stable_partition(runs,
+                                    [&](std::size_t index) { return !may_hide_a_slow_host(diagnosis_.runs[index]); });
+      add_runs(runs);
+    }
     add_broken_runs();
+    const auto outruns_uplinks = [](const RunDiagnosis& run) {
+      return run.judgement.health == Health::faster && may_hide_a_slow_host(run);
+    };
+    if (const auto count = std::ranges::count_if(diagnosis_.runs, outruns_uplinks); count > 0)
+      diagnosis_.notes.push_back(
+          fmt::format("{} across leaves beat what the uplinks allow, so the network's settings look wrong.",
+                      counted(count, "run")));
     Names networked;
     for (const auto& [name, record] : records_) {
       if (record.best.contains(Scope::network) ||
@@ -162,7 +180,7 @@ class HostJudge {
       for (const std::string& name : names_of(runs[index])) {
         ++records_[name].runs;
         failures[name] += runs[index].failed() ? 1 : 0;
-        if (!stands_out(runs[index])) cleared.insert(name);
+        if (!stands_out(runs[index]) && !may_hide_a_slow_host(runs[index])) cleared.insert(name);
       }
     }
     const auto uncleared = [&](const RunDiagnosis& run) {

@@ -1,6 +1,7 @@
 #include "sim/topology/fabric/adapters.h"
 
 #include <map>
+#include <set>
 
 #include "sim/core/host_list.h"
 #include "sim/core/statistics.h"
@@ -50,15 +51,22 @@ Matches rails_of_ports(const Machine& machine, const Adapters& rails) {
 }
 
 // The host's adapter on each rail: by number if it has no others than the rails', and otherwise in order.
-Matches adapters_on_rails(const Adapters& own, const Adapters& rails) {
-  const std::vector<int> numbers = numbers_of(own);
-  const bool is_by_number =
-      std::ranges::includes(numbers_of(rails), numbers) || std::ranges::includes(numbers, numbers_of(rails));
-  if (own.size() == rails.size() || !is_by_number) return matched_evenly(rails.size(), own.size());
-  Matches matches;
-  for (const Adapter& rail : rails) {
-    const auto found = std::ranges::find(numbers, rail.number);
-    matches.push_back(found == numbers.end() ? std::nullopt : std::optional<int>(found - numbers.begin()));
+Matches adapters_on_rails(const Adapters& own, const Adapters& rails, const std::set<int>& left_out) {
+  std::vector<int> places, numbers;
+  for (int place = 0; place < std::ssize(own); ++place) {
+    if (left_out.contains(own[place].number) && own.size() > left_out.size()) continue;
+    places.push_back(place);
+    numbers.push_back(own[place].number);
+  }
+  Matches matches = matched_evenly(rails.size(), places.size());
+  if (places.size() != rails.size() && std::ranges::includes(numbers_of(rails), numbers)) {
+    for (std::size_t rail = 0; rail < rails.size(); ++rail) {
+      const auto found = std::ranges::find(numbers, rails[rail].number);
+      matches[rail] = found == numbers.end() ? std::nullopt : std::optional<int>(found - numbers.begin());
+    }
+  }
+  for (std::optional<int>& match : matches) {
+    if (match) match = places[*match];
   }
   return matches;
 }
@@ -87,12 +95,12 @@ class TypePlugger {
       : blueprint_(blueprint), file_(*blueprint.network.file), type_(type), nodes_(std::move(nodes)) {}
 
   bool plug_in(Warnings& warnings) {
-    const Adapters& rails = usual_adapters();
+    const Adapters rails = fastest_of(usual_adapters(), warnings);
     const Matches rail_of_port = rails_of_ports(blueprint_.machines[type_], rails);
     std::map<std::vector<Bandwidth>, std::vector<int>> by_rates;
     std::vector<Bandwidth> usual(rail_of_port.size());
     for (const int node : nodes_) {
-      const Matches on_rails = adapters_on_rails(adapters_of(node), rails);
+      const Matches on_rails = adapters_on_rails(adapters_of(node), rails, left_out_);
       std::vector<Bandwidth> rates(usual.size());
       for (std::size_t port = 0; port < rates.size(); ++port) {
         const std::optional<int> adapter = rail_of_port[port] ? on_rails[*rail_of_port[port]] : std::nullopt;
@@ -135,6 +143,28 @@ class TypePlugger {
     return adapters_of(*std::ranges::find_if(nodes_, [&](int node) { return numbers_of(adapters_of(node)) == usual; }));
   }
 
+  // Adapters that are slower on every host are for storage. One that is slow on some hosts only is a fault.
+  Adapters fastest_of(Adapters adapters, Warnings& warnings) {
+    const std::vector<int> numbers = numbers_of(adapters);
+    for (const FabricHost& host : file_.hosts) {
+      if (numbers_of(host.adapters) != numbers) continue;
+      for (std::size_t i = 0; i < adapters.size(); ++i)
+        adapters[i].rate = std::max(adapters[i].rate, host.adapters[i].rate);
+    }
+    const Bandwidth fastest = std::ranges::max(adapters, {}, [](const Adapter& each) { return each.rate.value; }).rate;
+    std::vector<std::string> names;
+    for (const Adapter& each : adapters) {
+      if (each.rate == fastest) continue;
+      left_out_.insert(each.number);
+      names.push_back(each.name);
+    }
+    std::erase_if(adapters, [&](const Adapter& each) { return each.rate < fastest; });
+    if (!names.empty())
+      warn(warnings, "{}: {} left out, as slower than the hosts' other adapters", file_.path,
+           join(names, ", ") + (names.size() == 1 ? " is" : " are"));
+    return adapters;
+  }
+
   void warn_of_other_ports(const std::vector<Bandwidth>& rates, std::size_t adapters, Warnings& warnings) const {
     const Machine& machine = blueprint_.machines[type_];
     const Bandwidth port = machine.links[machine.fastest_port()->link].raw, cable = std::ranges::max(rates);
@@ -150,6 +180,7 @@ class TypePlugger {
   const FabricFile& file_;
   int type_;
   std::vector<int> nodes_;
+  std::set<int> left_out_;  // adapters, by number
 };
 
 }  // namespace

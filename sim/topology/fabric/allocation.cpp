@@ -100,8 +100,9 @@ Allocation allocate(const Network& network, const std::vector<std::string>& list
   std::vector<AllocatedHost>& hosts = allocation.hosts;
   const bool keeps_order = !listed.empty() && placement.empty();
   if (nodes > std::ssize(hosts) || (keeps_order && nodes < std::ssize(hosts))) {
-    fail("the job has {}, but {} {}{}", counted(nodes, "node"), listed.empty() ? "the network has" : "its list names",
-         counted(hosts.size(), "host"), nodes < std::ssize(hosts) ? "; give a placement to pick some of them" : "");
+    fail("{} asked for, but {} {}{}", counted(nodes, "node") + (nodes == 1 ? " is" : " are"),
+         listed.empty() ? "the network has" : "its list names", counted(hosts.size(), "host"),
+         nodes < std::ssize(hosts) ? "; give a placement to pick some of them" : "");
   }
   if (keeps_order) return allocation;
   const auto key_of = [&](const AllocatedHost& host) -> std::uint64_t {

@@ -12,20 +12,27 @@ namespace ringcast {
 namespace {
 
 // For each allocated host, a number that it shares with the others of its domain. A generated network's racks are
-// fixed; in a file, they are counted off among the job's own hosts.
+// fixed; in a file, they are counted off among the job's own hosts, and never span two blocks.
 std::vector<int> domain_keys(const Network& network, const Allocation& allocation, ScaleUp scale_up) {
   if (scale_up.by_block && (!network.file || network.file->kind != FabricFile::Kind::slurm_blocks))
     fail("scale-up domains by block need a Slurm file with blocks as the network");
-  std::vector<int> numbers, keys;
-  numbers.reserve(allocation.hosts.size());
-  keys.reserve(allocation.hosts.size());
-  for (const AllocatedHost& host : allocation.hosts) numbers.push_back(host.number);
-  std::ranges::sort(numbers);
-  for (const AllocatedHost& host : allocation.hosts) {
-    const auto place = network.file ? std::ranges::lower_bound(numbers, host.number) - numbers.begin() : host.number;
-    keys.push_back(scale_up.by_block ? network.file->hosts[host.number].adapters[0].leaf
-                                     : static_cast<int>(place) / scale_up.nodes);
+  const bool has_blocks = network.file && network.file->kind == FabricFile::Kind::slurm_blocks;
+  std::map<int, int> key_of;  // by host
+  for (const AllocatedHost& host : allocation.hosts) key_of[host.number] = host.number / scale_up.nodes;
+  int key = -1, block = -1, members = 0;
+  for (auto& [host, own] : key_of) {
+    if (!network.file) break;
+    const int own_block = has_blocks ? network.file->hosts[host].adapters[0].leaf : 0;
+    if (std::exchange(block, own_block) != own_block || (!scale_up.by_block && members == scale_up.nodes)) {
+      ++key;
+      members = 0;
+    }
+    own = key;
+    ++members;
   }
+  std::vector<int> keys;
+  keys.reserve(allocation.hosts.size());
+  for (const AllocatedHost& host : allocation.hosts) keys.push_back(key_of[host.number]);
   return keys;
 }
 
@@ -101,10 +108,13 @@ std::vector<int> places_named(const std::string& list, const std::vector<Allocat
     } else if (number && *number < std::ssize(hosts)) {
       places.insert(*number);
     } else {
-      fail("there is no {} in {}", name, counted(hosts.size(), "node"));
+      std::vector<std::string> names;
+      names.reserve(hosts.size());
+      for (const AllocatedHost& host : hosts) names.push_back(host.name);
+      fail("there is no {} in {}: {}", name, counted(hosts.size(), "node"), brief_host_list(names));
     }
   }
-  if (places.empty()) fail("the job does not run on {}", list);
+
   return {places.begin(), places.end()};
 }
 

@@ -29,7 +29,7 @@ void unplug_ports(const std::vector<int>& switches, const Cabling& cabling, Blue
     by_ports[lost].push_back(node);
     if (!keeps_one && blueprint.domains() > 1) cut_off.push_back(blueprint.hosts[node].name);
   }
-  if (!cut_off.empty()) fail("that leaves {} with no path to the job's other hosts", brief_host_list(cut_off));
+  if (!cut_off.empty()) fail("that leaves {} with no path to any other host", brief_host_list(cut_off));
   for (const auto& entry : by_ports) {
     set_apart(entry.second, blueprint, [&](Machine& machine) {
       for (const int link : entry.first)

@@ -47,7 +47,11 @@ struct NetworkSetting {
 
 using Text = const std::string&;
 constexpr NetworkSetting kNetworkSettings[] = {
-    {"oversubscription", kSized, [](Network& to, Text value) { to.oversubscription = parse_ratio(value); }},
+    {"oversubscription", kSized,
+     [](Network& to, Text value) {
+       to.oversubscription = parse_ratio(value);
+       to.uplinks.reset();
+     }},
     {"core_oversubscription", kSized, [](Network& to, Text value) { to.core_oversubscription = parse_ratio(value); }},
     {"tiers", kGenerated, [](Network& to, Text value) { to.tiers = parse_integer(value, "tiers", 2, 3); }},
     {"nodes_per_leaf", kGenerated,
@@ -61,7 +65,11 @@ constexpr NetworkSetting kNetworkSettings[] = {
      [](Network& to, Text value) { to.spines = parse_integer(value, "spines", 1, kMostUplinks); }},
     {"switch_ports", kGenerated,
      [](Network& to, Text value) { to.switch_ports = parse_integer(value, "switch_ports", 4, kMostUplinks); }},
-    {"uplinks", kSized, [](Network& to, Text value) { to.uplinks = parse_integer(value, "uplinks", 1, kMostUplinks); }},
+    {"uplinks", kSized,
+     [](Network& to, Text value) {
+       to.uplinks = parse_integer(value, "uplinks", 1, kMostUplinks);
+       to.oversubscription.reset();
+     }},
     {"uplink_speed", kSized, [](Network& to, Text value) { to.uplink_speed = parse_uplink_speed(value); }},
     {"rails", kSlurm, [](Network& to, Text value) { to.rails = parse_integer(value, "rails", 1, 64); }},
     {"topology", kSlurm, [](Network& /*to*/, Text /*value*/) {}},
@@ -139,13 +147,13 @@ Network parse_network(std::string_view text) {
   }
   if (!is_file && network.tiers == 2 && (network.nodes_per_pod || network.core_oversubscription > 1))
     fail("nodes_per_pod and core_oversubscription need tiers=3");
-  if (network.uplinks && network.oversubscription)
-    fail("give uplinks or oversubscription, not both: each sets the other");
+
   return network;
 }
 
 Network sized_for(Network network, int ports_per_node) {
   const int ports = std::max(1, ports_per_node), downlinks = network.switch_ports / 2;
+  if (network.rails > ports) fail("rails={} is more than a host's {}", *network.rails, counted(ports, "port"));
   const bool rail = network.kind == Network::Kind::rail;
   if (network.kind == Network::Kind::non_blocking) network.nodes_per_leaf = kMostNodesPerSwitch;
   const int per_leaf = network.nodes_per_leaf.value_or(rail ? downlinks : std::max(1, downlinks / ports));

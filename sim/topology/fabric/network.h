@@ -46,7 +46,7 @@ struct Network {
 };
 
 // "non-blocking", "rail", "fat-tree" or a file, then any settings, as in ",oversubscription=2:1,routing=ecmp". Of a
-// setting that is given twice, the last counts.
+// setting that is given twice, the last counts, as it does of uplinks and oversubscription.
 Network parse_network(std::string_view text);
 
 // What comes before the settings, which may be a file.

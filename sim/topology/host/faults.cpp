@@ -105,7 +105,7 @@ void require_connected(const Machine& machine) {
   }
   const auto worst = std::max_element(unreachable.rbegin(), unreachable.rend(),
                                       [](const auto& a, const auto& b) { return a.size() < b.size(); });
-  if (!worst->empty()) {
+  if (worst != unreachable.rend() && !worst->empty()) {
     fail("gpu{} is disconnected: no PCIe, xGMI or NVLink path leads from it to gpu{}", unreachable.rend() - worst - 1,
          worst->front());
   }

@@ -1,5 +1,7 @@
 #include "sim/topology/fabric/files/fabric_file.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "sim/core/files.h"
 #include "sim/core/host_list.h"
 #include "sim/core/text.h"
@@ -23,7 +25,9 @@ void order_hosts(FabricFile& file) {
     file.host_by_key.emplace(host_key(file.hosts[host].name), host);
 }
 
-FabricFile parse_fabric(const FabricText& input) {
+FabricFile parse_fabric(FabricText input) {
+  // Text that was copied from a web page may have no-break spaces.
+  boost::algorithm::replace_all(input.text, "\u00a0", " ");
   for (const auto read : {read_ibnetdiscover, read_iblinkinfo, read_slurm_yaml, read_slurm_conf}) {
     std::optional<FabricFile> file = read(input);
     if (!file) continue;

@@ -1,6 +1,8 @@
 // Slurm's topology.conf, and `scontrol show topology`, which adds a Level and lists every node again at each level.
 #include <map>
+#include <set>
 
+#include "sim/core/host_list.h"
 #include "sim/core/log_lines.h"
 #include "sim/core/text.h"
 #include "sim/topology/fabric/files/fabric_readers.h"
@@ -60,7 +62,7 @@ class SlurmConf {
     if (!switches_.empty() && !blocks_.empty())
       fail_at(blocks_[0].place, "the file has both switches and blocks; Slurm takes one kind, so keep one");
     const std::string format = is_shown_ ? "scontrol show topology" : "Slurm's topology.conf";
-    if (blocks_.empty()) return slurm_tree(switches_, format);
+    if (blocks_.empty()) return checked_against_top(slurm_tree(switches_, format));
     FabricFile file = slurm_blocks(blocks_, format);
     if (!commented_.empty()) {
       warn(file.warnings, "{}:{}: {} commented out, so the nodes there are not in the fabric", path, commented_[0],
@@ -70,6 +72,17 @@ class SlurmConf {
   }
 
  private:
+  FabricFile checked_against_top(FabricFile file) const {
+    const std::vector<std::string> listed = at_place(top_.place, [&] { return expand_host_list(top_.nodes); });
+    std::set<std::string> lost(listed.begin(), listed.end());
+    for (const FabricHost& host : file.hosts) lost.erase(host.name);
+    if (!lost.empty()) {
+      warn(file.warnings, "{}: lists {}, which no leaf has; if lines are cut short, unset SLURM_TOPO_LEN",
+           top_.place.text(), brief_host_list({lost.begin(), lost.end()}));
+    }
+    return file;
+  }
+
   void add(const std::string& line, const Place& place) {
     SlurmKeys keys = slurm_keys_in(line);
     is_shown_ |= keys.contains("level") || keys.contains("blockindex");
@@ -100,6 +113,7 @@ class SlurmConf {
         std::ranges::count(added.nodes + added.children, '[') > std::ranges::count(added.nodes + added.children, ']');
     if (level && (is_cut || (level > 0 && added.children.empty())))
       fail_at(added.place, "the line is cut short; unset SLURM_TOPO_LEN, and run scontrol again");
+    if (level > top_level_) std::tie(top_level_, top_) = std::pair(*level, added);
     if (level > 0) added.nodes.clear();
     if (!added.nodes.empty() && !added.children.empty())
       fail_at(added.place, "{} has both Nodes and Switches; Slurm allows one of them", added.name);
@@ -110,6 +124,8 @@ class SlurmConf {
   std::vector<std::string> commented_;  // the lines of such blocks
   std::optional<Place> ring_, include_;
   bool is_shown_ = false;
+  SlurmSwitch top_;  // as scontrol shows it, with all the nodes below it
+  std::int64_t top_level_ = 0;
 };
 
 }  // namespace
