@@ -30,5 +30,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only programs that link the library need these.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libfmt-dev, libpugixml-dev, libyaml-cpp-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libfmt-dev, libpugixml-dev, libsqlite3-dev, libyaml-cpp-dev, zlib1g-dev")
 include(CPack)

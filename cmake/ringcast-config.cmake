@@ -2,6 +2,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(pugixml)
+find_dependency(SQLite3)
 find_dependency(Threads)
 find_dependency(yaml-cpp)
 find_dependency(ZLIB)
@@ -17,5 +18,5 @@ if(NOT TARGET ringcast::sim)
   target_link_libraries(ringcast::sim INTERFACE
                         "$<LINK_ONLY:fmt::fmt>" "$<LINK_ONLY:pugixml>" "$<LINK_ONLY:ZLIB::ZLIB>"
                         "$<LINK_ONLY:$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>>"
-                        "$<LINK_ONLY:Threads::Threads>" ${RINGCAST_CSV})
+                        "$<LINK_ONLY:SQLite::SQLite3>" "$<LINK_ONLY:Threads::Threads>" ${RINGCAST_CSV})
 endif()

@@ -6,6 +6,12 @@ namespace ringcast::measure {
 namespace {
 
 #if defined(RINGCAST_CUDA) || hipblasVersionMajor >= 2
+#ifdef RINGCAST_CUDA
+constexpr hipblasComputeType_t kTf32Compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+#else  // hipBLAS's GemmEx has no compute type for tf32, which is fp32 under a math mode
+constexpr hipblasComputeType_t kTf32Compute = HIPBLAS_COMPUTE_32F;
+#endif
+
 struct BlasTypes {
   hipDataType input;
   hipDataType output;
@@ -14,7 +20,7 @@ struct BlasTypes {
 
 const std::map<Type, BlasTypes> kBlasTypes{{Type::fp64, {HIP_R_64F, HIP_R_64F, HIPBLAS_COMPUTE_64F}},
                                            {Type::fp32, {HIP_R_32F, HIP_R_32F, HIPBLAS_COMPUTE_32F}},
-                                           {Type::tf32, {HIP_R_32F, HIP_R_32F, HIPBLAS_COMPUTE_32F_FAST_TF32}},
+                                           {Type::tf32, {HIP_R_32F, HIP_R_32F, kTf32Compute}},
                                            {Type::fp16, {HIP_R_16F, HIP_R_16F, HIPBLAS_COMPUTE_32F}},
                                            {Type::bf16, {HIP_R_16BF, HIP_R_16BF, HIPBLAS_COMPUTE_32F}},
                                            {Type::int8, {HIP_R_8I, HIP_R_32I, HIPBLAS_COMPUTE_32I}}};
@@ -62,6 +68,9 @@ void check_status(hipblasStatus_t status, const char* call) {
 GemmLaunch library_gemm(const GemmShape& shape, hipStream_t stream) {
   if (kBlasTypes.count(shape.type) == 0) skip("the BLAS library has no GEMM of this type");
   CHECKED(hipblasSetStream(blas_handle(), stream));
+#if !defined(RINGCAST_CUDA) && hipblasVersionMajor >= 2
+  CHECKED(hipblasSetMathMode(blas_handle(), shape.type == Type::tf32 ? HIPBLAS_XF32_XDL_MATH : HIPBLAS_DEFAULT_MATH));
+#endif
   return [shape, types = kBlasTypes.at(shape.type)](const void* a, const void* b, void* c) {
     static const double zero = 0;  // all bits clear, so zero in every type
     const int m = static_cast<int>(shape.m);

@@ -44,12 +44,12 @@ void add_kernel_family(Command& parent, const KernelFamily& family) {
     const Format format = parse_format(options->format);
     for (const auto& [field, given] : options->flags) options->fields[field] = given ? "true" : "";
     Warnings of_file;
-    const auto shapes = options->shapes.empty() ? std::vector<KernelShape>{{make_kernel(family, options->fields)}}
-                                                : read_kernel_shapes(options->shapes, family, options->fields, of_file);
-    KernelPrediction prediction = predict_kernels(options->model, options->set, shapes);
+    auto shapes = options->shapes.empty() ? std::vector<KernelShape>{{make_kernel(family, options->fields)}}
+                                          : read_kernel_shapes(options->shapes, family, options->fields, of_file);
+    KernelPrediction prediction = predict_kernels(options->model, options->set, std::move(shapes));
     prediction.warnings.insert(prediction.warnings.begin(), of_file.begin(), of_file.end());
     print_warnings(prediction.warnings);
-    print_result(kernel_report(prediction, format, options->explain));
+    write_kernel_report(prediction, format, options->explain, print_result);
     return kSuccess;
   });
 }
@@ -64,7 +64,7 @@ void add_kernel_profile(Command& parent) {
     const Format format = parse_format(options->format);
     const ProfilePrediction prediction = predict_profile(options->paths, options->model, options->set);
     print_warnings(prediction.warnings);
-    print_result(profile_report(prediction, format, options->explain));
+    write_profile_report(prediction, format, options->explain, print_result);
     return kSuccess;
   });
 }

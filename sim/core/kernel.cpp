@@ -28,9 +28,17 @@ void check_shape(const Gemm& gemm) {
 void check_shape(const Attention& attention) {
   check_array({attention.batch, attention.heads, attention.seq_q, attention.head_dim});
   check_array({attention.batch, attention.kv_heads, attention.seq_kv, attention.head_dim});
+  check_array({attention.batch, attention.heads, attention.seq_q, attention.head_dim_v.value_or(1)});
+  check_array({attention.window.value_or(1)});
   if (attention.heads % attention.kv_heads != 0) {
     fail("heads ({}) must be a multiple of kv_heads ({})", attention.heads, attention.kv_heads);
   }
+}
+
+void check_shape(const Experts& layer) {
+  check_array({layer.experts, layer.hidden, layer.expert_ffn});
+  check_array({layer.tokens, layer.top_k, std::max(layer.hidden, layer.expert_ffn)});
+  if (layer.top_k > layer.experts) fail("top_k ({}) must be at most experts ({})", layer.top_k, layer.experts);
 }
 
 void check_shape(const Streaming& stream) {
@@ -50,6 +58,7 @@ void check_shape(const NamedKernel& kernel) {
 int kernel_variety(const Kernel& kernel) {
   if (const auto* stream = std::get_if<Streaming>(&kernel)) return static_cast<int>(stream->op);
   if (const auto* tuned = std::get_if<Clblast>(&kernel)) return static_cast<int>(tuned->routine);
+  if (const auto* gemm = std::get_if<Gemm>(&kernel)) return gemm->rows.empty() ? 0 : 1;
   return 0;
 }
 
@@ -63,11 +72,20 @@ std::vector<KernelFamily> list_kernel_families() {
   return {
       {"gemm",
        "A tuned library's matrix product",
-       {"dtype", "trans_a", "trans_b", "batch", "m", "n", "k", "cache"},
+       {"dtype", "trans_a", "trans_b", "batch", "m", "n", "k", "cache", "scaling", "clock"},
        Gemm{}},
+      {"grouped_gemm",
+       "Products of several groups of rows, each with its own weights",
+       {"dtype", "rows", "n", "k", "cache", "scaling", "clock"},
+       Gemm{.rows = {1}}},
+      {"moe",
+       "The fused experts of a mixture-of-experts layer on one GPU",
+       {"dtype", "weight_dtype", "scaling", "tokens", "experts", "top_k", "hidden", "expert_ffn", "clock"},
+       Experts{}},
       {"attention",
        "Fused attention, forward or backward",
-       {"dtype", "batch", "heads", "kv_heads", "seq", "seq_kv", "head_dim", "causal", "backward"},
+       {"dtype", "batch", "heads", "kv_heads", "seq", "seq_kv", "head_dim", "causal", "backward", "head_dim_v",
+        "window", "library", "clock"},
        Attention{}},
       {"copy", "A copy of m x n elements", plain, Streaming{Op::copy}},
       {"elementwise", "A pass over any number of arrays", arrays, Streaming{Op::elementwise}},
@@ -127,6 +145,18 @@ std::string_view kernel_field_help(const std::string& field) {
       {"seq", "queries in a sequence; 1 to decode"},
       {"seq_kv", "keys in a sequence; default seq"},
       {"head_dim", "elements in a head"},
+      {"head_dim_v", "elements in a head of the values, as in latent attention; default head_dim"},
+      {"window", "the most keys that a query sees, in a sliding window; default all"},
+      {"library", "triton, aiter, flash-2 or cudnn; default the model's usual one"},
+      {"scaling", "of fp8: block (default), row, tensor or mx"},
+      {"clock", "burst or sustained; default as the model was measured"},
+      {"rows", "each group's m, separated by blanks"},
+      {"weight_dtype", "the type of the experts' weights; default dtype"},
+      {"tokens", "tokens that reach this GPU"},
+      {"experts", "experts on this GPU"},
+      {"top_k", "experts for each token"},
+      {"hidden", "elements of a token"},
+      {"expert_ffn", "this GPU's share of an expert's inner width"},
       {"causal", "mask the future"},
       {"backward", "the backward pass"},
       {"inputs", "arrays read; default 1"},

@@ -2,6 +2,7 @@
 // fields, so there is one reader.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -17,6 +18,17 @@ namespace ringcast {
 // Cold data comes from memory. Warm data was just used, and stays in whichever cache holds it.
 enum class CacheState { cold, warm };
 
+// A short burst of matrix work ends before the power limit has pulled the clock all the way down.
+enum class ClockState { burst, sustained };
+inline constexpr std::array<std::string_view, 2> kClockNames{"burst", "sustained"};
+
+// Which elements of a narrow type share one scale factor. mx has one for every 32.
+enum class Scaling { block, row, tensor, mx };
+inline constexpr std::array<std::string_view, 4> kScalingNames{"block", "row", "tensor", "mx"};
+
+enum class AttentionLibrary { triton, aiter, flash_2, cudnn };
+inline constexpr std::array<std::string_view, 4> kAttentionLibraryNames{"triton", "aiter", "flash-2", "cudnn"};
+
 // Row-major C[m,n] = op(A)[m,k] * op(B)[k,n], `batch` times. A linear layer is N,T.
 struct Gemm {
   DataType dtype = DataType::bf16;
@@ -24,6 +36,11 @@ struct Gemm {
   bool trans_b = true;
   std::int64_t batch = 1, m = 1, n = 1, k = 1;
   std::optional<CacheState> cache;  // absent: as the model's tables were measured. A real model's weights are cold.
+  std::optional<Scaling> scaling;   // of fp8; absent: block
+  std::optional<ClockState> clock;  // absent: as the model's tables were measured
+  // A grouped GEMM has its own m and its own B for each group. `batch` then counts the groups that have rows, and `m`
+  // is their mean, rounded up.
+  std::vector<std::int64_t> rows;
 };
 
 // Fused (flash) attention. With a causal mask the queries are the last `seq_q` of the `seq_kv` positions.
@@ -32,6 +49,20 @@ struct Attention {
   std::int64_t batch = 1, heads = 1, kv_heads = 1, seq_q = 1, seq_kv = 1, head_dim = 128;
   bool causal = false;
   bool backward = false;
+  std::optional<std::int64_t> head_dim_v;   // absent: head_dim
+  std::optional<std::int64_t> window;       // the most keys that a query sees, its own included; implies the mask
+  std::optional<AttentionLibrary> library;  // absent: the model's usual one
+  std::optional<ClockState> clock;
+};
+
+// One GPU's part of a mixture of experts, fused: the gate and up projections, the activation, the down projection and
+// the weighted sum. Each token goes to `top_k` experts at random.
+struct Experts {
+  DataType dtype = DataType::bf16;
+  DataType weight_dtype = DataType::bf16;
+  std::optional<Scaling> scaling;  // of fp8 weights; absent: block
+  std::int64_t tokens = 1, experts = 1, top_k = 1, hidden = 1, expert_ffn = 1;
+  std::optional<ClockState> clock;
 };
 
 // One pass over arrays of m rows of n elements. Norm and softmax work along each row. A reduction gives one value for
@@ -66,7 +97,7 @@ struct NamedKernel {
   double scale = 1;
 };
 
-using Kernel = std::variant<Gemm, Attention, Streaming, Clblast, NamedKernel>;
+using Kernel = std::variant<Gemm, Attention, Streaming, Clblast, NamedKernel, Experts>;
 
 using KernelFields = std::map<std::string, std::string>;
 
@@ -98,5 +129,10 @@ std::string to_string(const Kernel& kernel);
 void check_kernel(const Kernel& kernel);
 
 constexpr std::string_view name_of(CacheState state) { return state == CacheState::cold ? "cold" : "warm"; }
+constexpr std::string_view name_of(ClockState state) { return kClockNames.at(static_cast<std::size_t>(state)); }
+constexpr std::string_view name_of(Scaling scaling) { return kScalingNames.at(static_cast<std::size_t>(scaling)); }
+constexpr std::string_view name_of(AttentionLibrary library) {
+  return kAttentionLibraryNames.at(static_cast<std::size_t>(library));
+}
 
 }  // namespace ringcast

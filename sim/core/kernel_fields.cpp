@@ -1,6 +1,9 @@
 // A kernel from its named fields, and back.
+#include <fmt/format.h>
+
 #include <array>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "sim/core/kernel.h"
 #include "sim/core/text.h"
@@ -10,6 +13,7 @@ namespace {
 
 constexpr std::int64_t kLargestDimension = std::int64_t{1} << 40;
 constexpr int kMostKernelArrays = 1024;
+constexpr std::size_t kMostGemmGroups = 1 << 16;
 
 // Reads typed values from named fields.
 class FieldReader {
@@ -39,6 +43,10 @@ class FieldReader {
   std::int64_t size(const std::string& key) const { return integer(key, 1, kLargestDimension); }
   std::int64_t size(const std::string& key, std::int64_t usual) const { return text(key).empty() ? usual : size(key); }
 
+  std::optional<std::int64_t> optional_size(const std::string& key) const {
+    return text(key).empty() ? std::nullopt : std::optional(size(key));
+  }
+
   int arrays(const std::string& key, int usual) const {
     return text(key).empty() ? usual : static_cast<int>(integer(key, 0, kMostKernelArrays));
   }
@@ -55,10 +63,24 @@ class FieldReader {
 
   DataType dtype() const { return parse_data_type(required("dtype")); }
 
+  template <class Choice>
+  std::optional<Choice> choice(const std::string& key, std::string_view what,
+                               std::span<const std::string_view> names) const {
+    return text(key).empty() ? std::nullopt : std::optional(static_cast<Choice>(choose(text(key), what, names)));
+  }
+
   std::optional<CacheState> cache() const {
     constexpr std::array<std::string_view, 2> states{"cold", "warm"};
-    if (text("cache").empty()) return std::nullopt;
-    return static_cast<CacheState>(choose(text("cache"), "cache state", states));
+    return choice<CacheState>("cache", "cache state", states);
+  }
+
+  std::optional<ClockState> clock() const { return choice<ClockState>("clock", "clock", kClockNames); }
+
+  std::optional<Scaling> scaling(DataType type) const {
+    if (lower(text("scaling")) == "none") return std::nullopt;
+    const auto given = choice<Scaling>("scaling", "scaling", kScalingNames);
+    if (given && size_of(type) > bytes(1)) fail("{} has no scaling; leave it out, or give none", name_of(type));
+    return given;
   }
 
  private:
@@ -66,15 +88,44 @@ class FieldReader {
   const KernelFields* fields_;
 };
 
+void take_groups(const FieldReader& in, Gemm& gemm) {
+  const auto words = split(in.required("rows"), " ,;");
+  if (words.size() > kMostGemmGroups) fail("rows lists more than the limit of {} groups", kMostGemmGroups);
+  gemm.rows.reserve(words.size());
+  for (const auto& word : words) gemm.rows.push_back(parse_integer(word, "a group's rows", 0, kLargestDimension));
+  gemm.batch = std::ranges::count_if(gemm.rows, [](std::int64_t rows) { return rows > 0; });
+  if (gemm.batch == 0) fail("rows must give at least one group a row");
+  gemm.m = (std::reduce(gemm.rows.begin(), gemm.rows.end()) + gemm.batch - 1) / gemm.batch;
+}
+
 Gemm with_fields(const Gemm& blank, const FieldReader& in) {
-  return {.dtype = in.dtype(),
-          .trans_a = in.transposed("trans_a", blank.trans_a),
-          .trans_b = in.transposed("trans_b", blank.trans_b),
-          .batch = in.size("batch", 1),
-          .m = in.size("m"),
-          .n = in.size("n"),
-          .k = in.size("k"),
-          .cache = in.cache()};
+  const DataType type = parse_matrix_type(in.required("dtype"));
+  Gemm gemm{.dtype = type,
+            .trans_a = in.transposed("trans_a", blank.trans_a),
+            .trans_b = in.transposed("trans_b", blank.trans_b),
+            .batch = in.size("batch", 1),
+            .m = in.takes("m") ? in.size("m") : 1,
+            .n = in.size("n"),
+            .k = in.size("k"),
+            .cache = in.cache(),
+            .scaling = in.scaling(type),
+            .clock = in.clock()};
+  if (in.takes("rows")) take_groups(in, gemm);
+  return gemm;
+}
+
+Experts with_fields(const Experts&, const FieldReader& in) {
+  const DataType type = parse_matrix_type(in.required("dtype"));
+  const DataType weights = in.text("weight_dtype").empty() ? type : parse_matrix_type(in.text("weight_dtype"));
+  return {.dtype = type,
+          .weight_dtype = weights,
+          .scaling = in.scaling(weights),
+          .tokens = in.size("tokens"),
+          .experts = in.size("experts"),
+          .top_k = in.size("top_k"),
+          .hidden = in.size("hidden"),
+          .expert_ffn = in.size("expert_ffn"),
+          .clock = in.clock()};
 }
 
 Attention with_fields(const Attention&, const FieldReader& in) {
@@ -85,8 +136,12 @@ Attention with_fields(const Attention&, const FieldReader& in) {
           .seq_q = in.size("seq"),
           .seq_kv = in.size("seq_kv", in.size("seq")),
           .head_dim = in.size("head_dim"),
-          .causal = in.flag("causal"),
-          .backward = in.flag("backward")};
+          .causal = in.flag("causal") || in.optional_size("window"),
+          .backward = in.flag("backward"),
+          .head_dim_v = in.optional_size("head_dim_v"),
+          .window = in.optional_size("window"),
+          .library = in.choice<AttentionLibrary>("library", "attention library", kAttentionLibraryNames),
+          .clock = in.clock()};
 }
 
 Streaming with_fields(const Streaming& blank, const FieldReader& in) {
@@ -133,7 +188,12 @@ std::string flag_text(bool value) { return value ? "true" : "false"; }
 
 std::string transpose_text(bool value) { return value ? "T" : "N"; }
 
-std::string cache_text(const std::optional<CacheState>& cache) { return cache ? std::string(name_of(*cache)) : ""; }
+template <class Choice>
+std::string choice_text(const std::optional<Choice>& choice) {
+  return choice ? std::string(name_of(*choice)) : "";
+}
+
+std::string size_text(const std::optional<std::int64_t>& size) { return size ? std::to_string(*size) : ""; }
 
 KernelFields every_field(const Gemm& gemm) {
   return {{"dtype", std::string(name_of(gemm.dtype))},
@@ -143,7 +203,18 @@ KernelFields every_field(const Gemm& gemm) {
           {"m", std::to_string(gemm.m)},
           {"n", std::to_string(gemm.n)},
           {"k", std::to_string(gemm.k)},
-          {"cache", cache_text(gemm.cache)}};
+          {"cache", choice_text(gemm.cache)},
+          {"scaling", choice_text(gemm.scaling)},
+          {"clock", choice_text(gemm.clock)},
+          {"rows", fmt::format("{}", fmt::join(gemm.rows, " "))}};
+}
+
+KernelFields every_field(const Experts& layer) {
+  return {{"dtype", std::string(name_of(layer.dtype))}, {"weight_dtype", std::string(name_of(layer.weight_dtype))},
+          {"scaling", choice_text(layer.scaling)},      {"tokens", std::to_string(layer.tokens)},
+          {"experts", std::to_string(layer.experts)},   {"top_k", std::to_string(layer.top_k)},
+          {"hidden", std::to_string(layer.hidden)},     {"expert_ffn", std::to_string(layer.expert_ffn)},
+          {"clock", choice_text(layer.clock)}};
 }
 
 KernelFields every_field(const Attention& attention) {
@@ -151,7 +222,9 @@ KernelFields every_field(const Attention& attention) {
           {"heads", std::to_string(attention.heads)},       {"kv_heads", std::to_string(attention.kv_heads)},
           {"seq", std::to_string(attention.seq_q)},         {"seq_kv", std::to_string(attention.seq_kv)},
           {"head_dim", std::to_string(attention.head_dim)}, {"causal", flag_text(attention.causal)},
-          {"backward", flag_text(attention.backward)}};
+          {"backward", flag_text(attention.backward)},      {"head_dim_v", size_text(attention.head_dim_v)},
+          {"window", size_text(attention.window)},          {"library", choice_text(attention.library)},
+          {"clock", choice_text(attention.clock)}};
 }
 
 KernelFields every_field(const Streaming& stream) {
@@ -160,7 +233,7 @@ KernelFields every_field(const Streaming& stream) {
           {"n", std::to_string(stream.n)},
           {"inputs", std::to_string(stream.inputs)},
           {"outputs", std::to_string(stream.outputs)},
-          {"cache", cache_text(stream.cache)}};
+          {"cache", choice_text(stream.cache)}};
 }
 
 KernelFields every_field(const Clblast& kernel) {
@@ -174,7 +247,7 @@ KernelFields every_field(const Clblast& kernel) {
           {"trans_b", transpose_text(kernel.trans_b)},
           {"reads_c", flag_text(kernel.reads_c)},
           {"parameters", join(settings, " ")},
-          {"cache", cache_text(kernel.cache)}};
+          {"cache", choice_text(kernel.cache)}};
 }
 
 KernelFields every_field(const NamedKernel& kernel) {
@@ -199,7 +272,12 @@ Kernel read_kernel(const JsonView& object, const std::vector<std::string>& other
   KernelFields fields;
   for (const auto& key : family.fields) {
     const auto value = object.find(key);
-    if (value) fields[key] = value->json().is_boolean() ? flag_text(value->boolean()) : value->text();
+    if (!value) continue;
+    if (key == "rows" && value->json().is_array()) {
+      for (const JsonView& group : value->items()) fields[key] += group.text() + " ";
+    } else {
+      fields[key] = value->json().is_boolean() ? flag_text(value->boolean()) : value->text();
+    }
   }
   return at_place(object.place(), [&] { return make_kernel(family, fields); });
 }
@@ -217,7 +295,8 @@ std::string to_string(const Kernel& kernel) {
   std::string text = family_of(kernel).name;
   for (const auto& [key, value] : fields_of(kernel)) {
     if (value == "false" || (key == "batch" && value == "1")) continue;
-    const bool bare = key == "dtype" || key == "trans_a" || key == "cache" || key == "parameters" || key == "name";
+    const bool bare = key == "dtype" || key == "trans_a" || key == "cache" || key == "parameters" || key == "name" ||
+                      key == "library" || key == "clock";
     text += key == "trans_b" ? value : " " + (bare ? value : value == "true" ? key : fmt::format("{}={}", key, value));
   }
   return text;

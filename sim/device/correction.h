@@ -2,6 +2,7 @@
 // sum of shallow decision trees over the shape, so past the measured shapes it stays flat and the mechanisms lead.
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,17 +12,38 @@
 namespace ringcast {
 
 // Every node of a level asks the same question, so the answers are the bits of the leaf's index, first level lowest.
+// Near its threshold a question gets a part of each answer, so that the factor has no steps.
 struct CorrectionTree {
-  std::vector<int> features;
-  std::vector<double> thresholds;  // the bit is set above it
-  std::vector<int> leaves;         // in kCorrectionUnit of log time
+  struct Question {
+    int feature = 0;
+    double threshold = 0;  // the bit is set above it
+    double width = 0;      // of the range about the threshold in which it is partly set
+  };
+  std::vector<Question> questions;
+  std::vector<int> leaves;  // in kCorrectionUnit of log time
 
-  std::size_t leaf_of(std::span<const double> values) const {
-    std::size_t leaf = 0;
-    for (std::size_t level = 0; level < features.size(); ++level) {
-      leaf |= static_cast<std::size_t>(values[features[level]] > thresholds[level]) << level;
+  // Calls `take(leaf, share)` for each leaf that `values` reach. The shares add up to `share`.
+  template <class Take>
+  void reach(std::span<const double> values, const Take& take, std::size_t level = 0, std::size_t leaf = 0,
+             double share = 1) const {
+    for (; level < questions.size(); ++level) {
+      const auto& [feature, threshold, width] = questions[level];
+      const double above = values[feature] - threshold;
+      if (2 * std::abs(above) < width) {
+        const double yes = 0.5 + above / width;
+        reach(values, take, level + 1, leaf | std::size_t{1} << level, share * yes);
+        share *= 1 - yes;
+      } else {
+        leaf |= static_cast<std::size_t>(above > 0) << level;
+      }
     }
-    return leaf;
+    take(leaf, share);
+  }
+
+  double value_at(std::span<const double> values) const {
+    double sum = 0;
+    reach(values, [&](std::size_t leaf, double share) { sum += share * leaves[leaf]; });
+    return sum;
   }
 };
 

@@ -8,6 +8,9 @@
 namespace ringcast {
 namespace {
 
+constexpr std::int64_t kAnchorStep = 16;
+constexpr std::int64_t kLastAnchor = 512;
+
 double alignment_of(std::int64_t size) { return std::min(10, std::countr_zero(static_cast<std::uint64_t>(size))); }
 
 // The useful share of the rounds that tiles of this size would take.
@@ -34,6 +37,23 @@ const std::vector<std::string>& gemm_feature_names() {
       "memory share", "latency share", "log2 groups", "fill of 16x64", "fill of 64x128", "fill of 128x256",
       "log2 flops",   "log2 k/n"};
   return names;
+}
+
+// The alignment of m is left out, as it would make the time jump from each m to the next.
+const std::vector<std::optional<double>>& gemm_feature_widths() {
+  static const std::vector<std::optional<double>> widths = [] {
+    std::vector<std::optional<double>> all;
+    all.reserve(gemm_feature_names().size());
+    for (const std::string& name : gemm_feature_names()) {
+      const double width = name.starts_with("log2")   ? 0.6
+                           : name.ends_with("share")  ? 0.3
+                           : name.starts_with("fill") ? 0.2
+                                                      : 0;
+      all.push_back(name == "m alignment" ? std::nullopt : std::optional(width));
+    }
+    return all;
+  }();
+  return widths;
 }
 
 std::vector<double> gemm_features(const Gpu& gpu, const Gemm& gemm, const KernelCost& cost) {
@@ -64,6 +84,22 @@ std::vector<double> gemm_features(const Gpu& gpu, const Gemm& gemm, const Kernel
           tile_fill(gpu, gemm, 128, 256),
           batch + m + n + k,
           k - n};
+}
+
+double gemm_correction(const Gpu& gpu, const GemmParameters& parameters, const Correction& correction, const Gemm& gemm,
+                       const KernelCost& cost) {
+  if (correction.empty()) return 1;
+  const std::int64_t past = gemm.m % kAnchorStep;
+  if (past == 0 || gemm.m < kAnchorStep || gemm.m > kLastAnchor || gemm.trans_a || !gemm.rows.empty())
+    return correction_factor(correction, gemm_features(gpu, gemm, cost));
+  const auto time_at = [&](std::int64_t m) {
+    Gemm anchor = gemm;
+    anchor.m = m;
+    const KernelCost there = gemm_cost(gpu, parameters, anchor);
+    return there.time * correction_factor(correction, gemm_features(gpu, anchor, there));
+  };
+  const double along = static_cast<double>(past) / kAnchorStep;
+  return ((1 - along) * time_at(gemm.m - past) + along * time_at(gemm.m - past + kAnchorStep)) / cost.time;
 }
 
 }  // namespace ringcast

@@ -45,7 +45,7 @@ Cache read_cache(const JsonView& cache) {
 std::map<DataType, double> read_unit_rates(const JsonView& rates) {
   std::map<DataType, double> result;
   for (const auto& member : rates.members()) {
-    const DataType type = at_place(rates.place(), [&] { return parse_data_type(member.first); });
+    const DataType type = at_place(rates.place(), [&] { return parse_matrix_type(member.first); });
     result[type] = positive_number(member.second, "FLOP/clock/CU");
   }
   return result;
@@ -181,6 +181,21 @@ void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document) 
     store(section[name]["size"], cache.size / mib(1));
     store(section[name]["bandwidth"], cache.bandwidth.gb_per_s());
   }
+}
+
+Gpu partition_of(Gpu gpu, int parts) {
+  if (parts == 1) return gpu;
+  gpu.product += fmt::format(", one of {} partitions ({})", parts,
+                             parts == gpu.dies ? "CPX"
+                             : parts == 2      ? "DPX"
+                                               : "QPX");
+  gpu.compute_units = std::max(1, gpu.compute_units / parts);
+  gpu.dies = std::max(1, gpu.dies / parts);
+  gpu.hbm_bandwidth = gpu.hbm_bandwidth / parts;
+  gpu.memory = gpu.memory / parts;
+  for (Cache* cache : {&gpu.l2, &gpu.last_level}) *cache = {cache->size / parts, cache->bandwidth / parts};
+  gpu.changed = true;
+  return gpu;
 }
 
 bool computes_in(const Gpu& gpu, DataType type) { return fastest_rate(gpu, type) > 0; }

@@ -74,6 +74,9 @@ bool is_gpu_property(std::string_view property);
 // Stores each figure of `gpu` that differs from the "gpu" section of `document`, credited to `source`.
 void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document);
 
+// One of `parts` partitions, with its share of the compute units, caches, memory and their bandwidths.
+Gpu partition_of(Gpu gpu, int parts);
+
 // FLOP a clock on one compute unit, on the faster of its matrix and vector units. Fails for a type the GPU lacks.
 double flop_per_clock(const Gpu& gpu, DataType type);
 bool computes_in(const Gpu& gpu, DataType type);

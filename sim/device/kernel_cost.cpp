@@ -8,26 +8,46 @@
 namespace ringcast {
 namespace {
 
-// The fitted type that runs most like `type`: itself, or else the nearest in rate and size.
-template <class Parameters>
-std::optional<DataType> nearest_fitted(const Gpu& gpu, const std::map<DataType, Fit<Parameters>>& fits, DataType type) {
-  if (fits.contains(type)) return type;
-  std::optional<DataType> nearest;
-  double least = INFINITY;
-  for (const auto& [fitted, fit] : fits) {
-    if (!computes_in(gpu, fitted) || fit.evidence.rows == 0) continue;
-    const double distance = std::abs(std::log(flop_per_clock(gpu, fitted) / flop_per_clock(gpu, type))) +
-                            std::abs(std::log(size_of(fitted) / size_of(type)));
-    if (distance < least) std::tie(nearest, least) = std::pair(fitted, distance);
-  }
-  return nearest;
-}
+// On an H100, dense GEMMs run this much faster in a burst.
+constexpr double kBurstGain = 1.12;
+// cuBLAS's kernels for misaligned rows, as fitted on an H100. They were written for older GPUs.
+constexpr double kFallbackNarrowCycles = 0.2;
+constexpr double kFallbackTile = 128;
 
-Trust borrowed_trust(DataType fitted, DataType asked, std::string_view family) {
-  return {Basis::extrapolated,
-          {},
-          fmt::format("no {} {} was measured, so this uses the {} fit", name_of(asked), family, name_of(fitted))};
-}
+constexpr double kOtherCacheDoubt = 0.25;
+constexpr double kScaledCountsDoubt = 0.25;
+constexpr double kRepeatBand = 0.05;  // of a kernel that is timed again
+
+// The fit that prices one kernel, which may be another kind's, or `defaults`.
+template <class Parameters>
+class ChosenFit {
+ public:
+  ChosenFit(const Gpu& gpu, const Fits<Parameters>& fits, const KernelKind& asked, const Parameters& defaults)
+      : asked_(asked), defaults_{defaults}, found_(nearest_fit(gpu, fits, asked)) {}
+
+  const Fit<Parameters>& fit() const { return found_ ? found_->second : defaults_; }
+  const KernelKind& kind() const { return found_ ? found_->first : asked_; }
+
+  // `gpu` with its sustained clock moved, if the fit was measured at the other clock than the one asked for.
+  const Gpu& at_asked_clock(const Gpu& gpu) {
+    if (!asked_.clock || !kind().clock || asked_.clock == kind().clock) return gpu;
+    const double gain = asked_.clock == ClockState::burst ? kBurstGain : 1 / kBurstGain;
+    moved_.emplace(gpu).sustained_clock_hz = std::min(gpu.clock_hz, gpu.sustained_clock_hz * gain);
+    return *moved_;
+  }
+
+  void vouch(const Gpu& gpu, const KernelCell& cell, std::string_view family, KernelCost& cost,
+             bool small = false) const {
+    cost.trust = trust_in(gpu, fit().evidence, cell, kind(), asked_, family, small);
+    cost.clock = asked_.clock ? asked_.clock : kind().clock;
+  }
+
+ private:
+  KernelKind asked_;
+  Fit<Parameters> defaults_;
+  const typename Fits<Parameters>::value_type* found_;
+  std::optional<Gpu> moved_;
+};
 
 void multiply_time(KernelCost& cost, double factor) {
   cost.correction = factor;
@@ -50,52 +70,79 @@ bool cache_matters(const Gpu& gpu, const GemmParameters& parameters, Gemm gemm, 
   return std::abs(gemm_cost(gpu, parameters, gemm).time / cost.time - 1) > 0.02;
 }
 
-KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Gemm& gemm) {
-  const auto fitted = nearest_fitted(gpu, model.gemm, gemm.dtype);
-  const Fit<GemmParameters> datasheet{model.datasheet_gemm};
-  const Fit<GemmParameters>& fit = fitted ? model.gemm.at(*fitted) : datasheet;
-  const DataType type = fitted.value_or(gemm.dtype);
-  KernelCost cost = gemm_cost_in_use(gpu, model, fit.parameters, gemm);
-  cost.trust = type == gemm.dtype
-                   ? trust_in(gpu, fit.evidence, cell_of(model, gemm), fmt::format("{} GEMM", name_of(type)))
-                   : borrowed_trust(type, gemm.dtype, "GEMM");
-  if (cost.trust.basis != Basis::calibrated && !is_aligned(gemm))
-    cost.trust.reason += "; its rows are no multiple of 16 bytes, which can make a library several times slower";
-  if (cost.trust.band && fit.evidence.small_band && gemm.m <= kFewTokens) cost.trust.band = fit.evidence.small_band;
-  const bool measured_warm = fit.parameters.cached > 0.5;
-  if (cost.trust.basis == Basis::calibrated && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm &&
-      cache_matters(gpu, fit.parameters, gemm, cost)) {
-    cost.trust = {Basis::extrapolated, {}, cost.trust.reason + (measured_warm ? ", on warm data" : ", on cold data")};
-  }
-  if (!gemm.cache && measured_warm) cost.layout += ", warm cache as measured";
-  const bool runs_alike =
-      size_of(type) == size_of(gemm.dtype) && flop_per_clock(gpu, type) == flop_per_clock(gpu, gemm.dtype);
-  if (fit.correction.empty() || !runs_alike) return cost;
-
-  // The factor is that of the measured hardware, so a what-if acts through the mechanisms alone.
-  const auto features =
-      gemm_features(model.gpu, gemm, gpu == model.gpu ? cost : gemm_cost(model.gpu, fit.parameters, gemm));
+// The factor is that of the measured hardware, so a what-if acts through the mechanisms alone.
+void correct(const Gpu& gpu, const KernelModel& model, const Fit<GemmParameters>& fit, const Gemm& gemm,
+             KernelCost& cost) {
+  const double factor = gemm_correction(model.gpu, fit.parameters, fit.correction, gemm,
+                                        gpu == model.gpu ? cost : gemm_cost(model.gpu, fit.parameters, gemm));
   const Duration at_peak =
       std::max(seconds(cost.flops / peak_flop_rate(gpu, gemm.dtype)), cost.hbm_bytes / gpu.hbm_bandwidth);
-  multiply_time(cost, std::max(correction_factor(fit.correction, features), at_peak / cost.time));
+  multiply_time(cost, std::max(factor, at_peak / cost.time));
+}
+
+KernelCost cost_for(const Gpu& given, const KernelModel& model, const Gemm& gemm) {
+  const KernelKind asked = kind_of(given, gemm);
+  const KernelCell cell = cell_of(model, gemm);
+  ChosenFit chosen(given, model.gemm, asked, model.datasheet_gemm);
+  const Fit<GemmParameters>& fit = chosen.fit();
+  const Gpu& gpu = chosen.at_asked_clock(given);
+
+  GemmParameters parameters = fit.parameters;
+  const bool guesses_fallback = asked.form == KernelForm::misaligned && parameters.narrow_cycles == 0 &&
+                                !is_near_a_measurement(fit.evidence, cell);
+  if (guesses_fallback) {
+    parameters.narrow_cycles = kFallbackNarrowCycles;
+    parameters.largest_tile = kFallbackTile;
+  }
+  KernelCost cost = gemm_cost_in_use(gpu, model, parameters, gemm);
+  chosen.vouch(gpu, cell, "GEMM", cost, gemm.m <= kFewTokens);
+  const bool measured_warm = parameters.cached > 0.5;
+  if (fit.evidence.rows > 0 && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm &&
+      cache_matters(gpu, parameters, gemm, cost)) {
+    cost.trust = widened(cost.trust, kOtherCacheDoubt, measured_warm ? ", on warm data" : ", on cold data");
+  }
+  if (!gemm.cache && measured_warm) cost.layout += ", warm cache as measured";
+  if (asked.form == KernelForm::misaligned) cost.layout += ", short loads as its rows are no multiple of 16 bytes";
+
+  const DataType type = chosen.kind().dtype;
+  const bool runs_alike = size_of(type) == size_of(gemm.dtype) && !guesses_fallback &&
+                          flop_per_clock(gpu, type) == flop_per_clock(gpu, gemm.dtype);
+  if (!fit.correction.empty() && runs_alike) correct(gpu, model, fit, gemm, cost);
   return cost;
 }
 
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Attention& attention) {
-  const auto fitted = nearest_fitted(gpu, model.attention, attention.dtype);
-  const Fit<AttentionParameters> datasheet;
-  const Fit<AttentionParameters>& fit = fitted ? model.attention.at(*fitted) : datasheet;
-  const DataType type = fitted.value_or(attention.dtype);
-  KernelCost cost = attention_cost(gpu, fit.parameters, model.streaming.parameters, attention);
-  cost.trust = type == attention.dtype
-                   ? trust_in(gpu, fit.evidence, cell_of(model, attention), fmt::format("{} attention", name_of(type)))
-                   : borrowed_trust(type, attention.dtype, "attention");
+  KernelKind asked = kind_of(gpu, attention);
+  if (!asked.library) asked.library = model.usual_library;
+  ChosenFit chosen(gpu, model.attention, asked, AttentionParameters{});
+  KernelCost cost =
+      attention_cost(chosen.at_asked_clock(gpu), chosen.fit().parameters, model.streaming.parameters, attention);
+  chosen.vouch(gpu, cell_of(model, attention), "attention", cost);
+  return cost;
+}
+
+KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Experts& layer) {
+  ChosenFit chosen(gpu, model.experts, kind_of(gpu, layer), ExpertParameters{});
+  KernelCost cost = experts_cost(chosen.at_asked_clock(gpu), chosen.fit().parameters, layer);
+  chosen.vouch(gpu, cell_of(model, layer), "MoE", cost);
   return cost;
 }
 
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Streaming& stream) {
-  KernelCost cost = streaming_cost(gpu, model.streaming.parameters, stream, stream.cache.value_or(model.usual_cache));
-  cost.trust = trust_in(gpu, model.streaming.evidence, cell_of(model, stream), "streaming");
+  const StreamingParameters& memory = model.streaming.parameters;
+  const CacheState cache = stream.cache.value_or(model.usual_cache);
+  const KernelKind kind = kind_of(gpu, stream);
+  const KernelCell cell = cell_of(model, stream);
+  if (kind.form == KernelForm::plain) {
+    KernelCost cost = streaming_cost(gpu, memory, stream, cache);
+    cost.trust = trust_in(gpu, model.streaming.evidence, cell, "streaming");
+    return cost;
+  }
+  const ChosenFit chosen(gpu, model.rows, kind, {.launch_us = memory.launch_us, .efficiency = memory.row_efficiency});
+  KernelCost cost = rows_cost(gpu, chosen.fit().parameters, memory, stream, cache);
+  chosen.vouch(gpu, cell, "kernel", cost);
+  if (chosen.fit().evidence.rows == 0 && is_near_a_measurement(model.streaming.evidence, cell))
+    cost.trust = trust_in(gpu, model.streaming.evidence, cell, "streaming");
   return cost;
 }
 
@@ -175,11 +222,11 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const NamedKernel&
   KernelCost cost = counted_cost(gpu, model.counts.parameters, scaled_counts(stored.counts, named.scale));
   multiply_time(cost, stored.time / counted_cost(model.gpu, model.counts.parameters, stored.counts).time);
   cost.layout = stored.name;
-  cost.trust = named.scale == 1 && !gpu.changed
-                   ? Trust{Basis::calibrated, {}, "the profiled time"}
-                   : Trust{Basis::extrapolated,
-                           {},
-                           fmt::format("scaled by its counts from the profiled {}", to_string(stored.time))};
+  cost.trust = {Basis::calibrated, kRepeatBand, "the profiled time"};
+  if (named.scale != 1 || gpu.changed) {
+    cost.trust =
+        widened(cost.trust, kScaledCountsDoubt, fmt::format(" of {}, scaled by its counts", to_string(stored.time)));
+  }
   return cost;
 }
 

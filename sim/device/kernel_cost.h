@@ -31,6 +31,7 @@ struct KernelCost {
   int compute_units = 0;
   double clock_hz = 0;  // that the power limit allows this kernel
   KernelLimit limit = KernelLimit::launch;
+  std::optional<ClockState> clock;    // that the time holds for; absent if the measurements state none
   std::vector<KernelDemand> demands;  // longest first
   Occupancy occupancy;
   std::string layout;       // in words, such as "128 x 256 tiles"

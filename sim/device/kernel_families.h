@@ -20,11 +20,24 @@ KernelCost gemm_cost(const Gpu& gpu, const GemmParameters& parameters, const Gem
 
 // gemm_features.cpp: what a correction may depend on. `cost` is gemm_cost on `gpu`.
 const std::vector<std::string>& gemm_feature_names();
+// For each, the range over which a new correction's questions fade from no to yes; absent if it may not ask.
+const std::vector<std::optional<double>>& gemm_feature_widths();
 std::vector<double> gemm_features(const Gpu& gpu, const Gemm& gemm, const KernelCost& cost);
+// The factor on `cost`. Tables measure few tokens mostly in steps of 16, and the model's tiles are not the library's,
+// so between those steps the corrected time runs straight.
+double gemm_correction(const Gpu& gpu, const GemmParameters& parameters, const Correction& correction, const Gemm& gemm,
+                       const KernelCost& cost);
 
 // attention.cpp
 KernelCost attention_cost(const Gpu& gpu, const AttentionParameters& parameters, const StreamingParameters& memory,
                           const Attention& attention);
+
+// experts.cpp
+KernelCost experts_cost(const Gpu& gpu, const ExpertParameters& parameters, const Experts& layer);
+
+// rows.cpp: norm and softmax.
+KernelCost rows_cost(const Gpu& gpu, const RowParameters& parameters, const StreamingParameters& memory,
+                     const Streaming& stream, CacheState cache);
 
 // streaming.cpp
 struct MemoryPass {
@@ -59,10 +72,16 @@ std::map<DataType, double> matrix_flops_of(const Gpu& gpu, const KernelCounts& c
 
 // kernel_trust.cpp
 KernelCell cell_of(const KernelModel& model, const Kernel& kernel);
-// Whether every row of A, B and C starts on a multiple of 16 bytes, as the fastest kernels need.
-bool is_aligned(const Gemm& gemm);
-// `what` names the fit, such as "bf16 GEMM".
-Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, std::string_view what);
+// `what` names the fit, such as "bf16 GEMM". A `small` kernel has the evidence's small band.
+Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, std::string_view what,
+               bool small = false);
+// The same for a kernel of the kind `asked`, priced by the fit of the kind `fitted`. `family` is a noun, such as
+// "GEMM".
+Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, const KernelKind& fitted,
+               const KernelKind& asked, std::string_view family, bool small);
+// `trust` with one more cause of doubt, of about `doubt` in log time at the ends of its band.
+Trust widened(Trust trust, double doubt, std::string_view reason);
+bool is_near_a_measurement(const Evidence& evidence, KernelCell cell);
 
 // demands.cpp
 Duration overlapped(std::span<const KernelDemand> demands, double exposure);

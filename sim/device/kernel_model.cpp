@@ -1,5 +1,6 @@
 #include "sim/device/kernel_model.h"
 
+#include <deque>
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
@@ -28,7 +29,7 @@ double bounded_number(const JsonView& entry, std::string_view unit, double least
 }
 
 DataType stored_type(const JsonView& parent, const std::string& key) {
-  return at_place(parent.place(), [&] { return parse_data_type(key); });
+  return at_place(parent.place(), [&] { return parse_matrix_type(key); });
 }
 
 Evidence read_evidence(const JsonView& stored) {
@@ -66,10 +67,13 @@ Fit<Parameters> read_fit(const std::optional<JsonView>& stored, const Parameters
 }
 
 template <class Parameters>
-std::map<DataType, Fit<Parameters>> read_fits(const std::optional<JsonView>& stored, const Parameters& defaults) {
-  std::map<DataType, Fit<Parameters>> fits;
+Fits<Parameters> read_fits(const std::optional<JsonView>& stored, const Parameters& defaults) {
+  Fits<Parameters> fits;
   if (!stored) return fits;
-  for (const auto& [key, fit] : stored->members()) fits[stored_type(*stored, key)] = read_fit(fit, defaults);
+  for (const auto& member : stored->members()) {
+    fits[at_place(stored->place(), [&] { return parse_kernel_kind(member.first); })] =
+        read_fit(member.second, defaults);
+  }
   return fits;
 }
 
@@ -166,6 +170,18 @@ void write_fit(const Fit<Parameters>& fit, std::string_view source, Json& stored
   if (!fit.correction.empty()) stored["correction"] = correction_json(fit.correction, gemm_feature_names());
 }
 
+template <class Parameters>
+void write_fits(const Fits<Parameters>& fits, std::string_view source, const char* family, Json& section) {
+  if (fits.empty()) return;
+  Json written = Json::object();
+  for (const auto& [kind, fit] : fits) {
+    const std::string key = to_string(kind);
+    written[key] = std::move(section[family][key]);
+    write_fit(fit, source, written[key]);
+  }
+  section[family] = std::move(written);
+}
+
 }  // namespace
 
 KernelModel read_kernel_model(const ModelFile& given) {
@@ -174,10 +190,16 @@ KernelModel read_kernel_model(const ModelFile& given) {
   const auto section = file.root().find("kernels");
   if (!section) return model;
   section->allow_only({"defaults", "gemm", "attention", "streaming", "cache", "tiled", "xgemm", "counts", "clblast",
-                       "named", "sources"});
+                       "named", "sources", "attention_library", "moe", "rows"});
   if (const auto defaults = section->find("defaults")) read_default_efficiencies(*defaults, model);
   model.gemm = read_fits(section->find("gemm"), model.datasheet_gemm);
   model.attention = read_fits(section->find("attention"), AttentionParameters{});
+  if (const auto library = section->find("attention_library")) {
+    model.usual_library = static_cast<AttentionLibrary>(at_place(
+        library->place(), [&] { return choose(library->text(), "attention library", kAttentionLibraryNames); }));
+  }
+  model.experts = read_fits(section->find("moe"), ExpertParameters{});
+  model.rows = read_fits(section->find("rows"), RowParameters{});
   model.streaming = read_fit(section->find("streaming"), model.streaming.parameters);
   model.tiled = read_fit(section->find("tiled"), TiledParameters{});
   model.xgemm = read_fit(section->find("xgemm"), XgemmParameters{});
@@ -191,10 +213,24 @@ KernelModel read_kernel_model(const ModelFile& given) {
   return model;
 }
 
+std::shared_ptr<const KernelModel> cached_kernel_model(const ModelFile& model) {
+  constexpr std::size_t most_kept = 16;
+  thread_local std::deque<std::pair<ModelFile, std::shared_ptr<const KernelModel>>> known;
+  for (const auto& [file, kernels] : known) {
+    const bool same = file.document == model.document || *file.document == *model.document;
+    if (same && file.deferred == model.deferred) return kernels;
+  }
+  if (known.size() == most_kept) known.pop_front();
+  return known.emplace_back(model, std::make_shared<const KernelModel>(read_kernel_model(model))).second;
+}
+
 void write_kernel_model(const KernelModel& model, std::string_view source, Json& section) {
-  for (const auto& [type, fit] : model.gemm) write_fit(fit, source, section["gemm"][std::string(name_of(type))]);
-  for (const auto& [type, fit] : model.attention)
-    write_fit(fit, source, section["attention"][std::string(name_of(type))]);
+  write_fits(model.gemm, source, "gemm", section);
+  write_fits(model.attention, source, "attention", section);
+  if (section.contains("attention_library")) section.erase("attention_library");
+  if (model.usual_library) section["attention_library"] = name_of(*model.usual_library);
+  write_fits(model.experts, source, "moe", section);
+  write_fits(model.rows, source, "rows", section);
   if (model.streaming.evidence.rows > 0) {
     write_fit(model.streaming, source, section["streaming"]);
     section["cache"] = name_of(model.usual_cache);

@@ -2,11 +2,13 @@
 // section lacks takes datasheet defaults, so every model prices every kernel.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <set>
 
 #include "sim/device/correction.h"
 #include "sim/device/kernel_cost.h"
+#include "sim/device/kernel_kind.h"
 #include "sim/device/kernel_parameters.h"
 
 namespace ringcast {
@@ -21,7 +23,7 @@ struct Evidence {
   std::int64_t rows = 0;       // zero for defaults
   std::optional<double> band;  // covers 90% of the cross-validated errors
   std::set<KernelCell> cells;
-  std::optional<double> small_band;  // the same for GEMMs with m up to kFewTokens, which are harder
+  std::optional<double> small_band;  // in its place, for GEMMs with m up to kFewTokens, which are harder
 };
 
 template <class Parameters>
@@ -30,6 +32,25 @@ struct Fit {
   Evidence evidence;
   Correction correction;  // GEMM only
 };
+
+template <class Parameters>
+using Fits = std::map<KernelKind, Fit<Parameters>>;
+
+// The fit that suits `kind` best; null if none can stand in for it.
+template <class Parameters>
+const typename Fits<Parameters>::value_type* nearest_fit(const Gpu& gpu, const Fits<Parameters>& fits,
+                                                         const KernelKind& kind) {
+  const typename Fits<Parameters>::value_type* nearest = nullptr;
+  double least = INFINITY;
+  for (const auto& entry : fits) {
+    if (entry.second.evidence.rows == 0 && entry.first != kind) continue;
+    if (const double distance = distance_between(gpu, entry.first, kind); distance < least) {
+      least = distance;
+      nearest = &entry;
+    }
+  }
+  return nearest;
+}
 
 struct StoredKernel {
   std::string name;
@@ -41,8 +62,11 @@ struct KernelModel {
   Gpu gpu;  // before any what-if
 
   GemmParameters datasheet_gemm;
-  std::map<DataType, Fit<GemmParameters>> gemm;
-  std::map<DataType, Fit<AttentionParameters>> attention;
+  Fits<GemmParameters> gemm;
+  Fits<AttentionParameters> attention;
+  std::optional<AttentionLibrary> usual_library;  // that of most attention measurements
+  Fits<ExpertParameters> experts;
+  Fits<RowParameters> rows;
   Fit<StreamingParameters> streaming;
   CacheState usual_cache = CacheState::cold;  // that of most streaming measurements
   Fit<TiledParameters> tiled;
@@ -53,6 +77,9 @@ struct KernelModel {
 };
 
 KernelModel read_kernel_model(const ModelFile& model);
+
+// The same, kept for the next call with a model of the same content: sweeps ask for one model at every point.
+std::shared_ptr<const KernelModel> cached_kernel_model(const ModelFile& model);
 
 // Writes `model` over `section`. A parameter that keeps its value keeps its source; the others get `source`.
 void write_kernel_model(const KernelModel& model, std::string_view source, Json& section);

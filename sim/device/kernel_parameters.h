@@ -29,6 +29,11 @@ struct GemmParameters {
   double exposure = 0.4;
   double largest_tile = 256;  // the longest edge that the library has a kernel for
   double uneven_tiles = 1;    // 0 if it has only powers of two
+  double smallest_tile = 16;
+  double most_splits = 16;   // of the sum
+  double lookahead = 1;      // steps along k whose loads the library's kernels keep in flight together
+  double late_stores = 0;    // the share of the writes to memory that nothing overlaps, as they end a work-group
+  double narrow_cycles = 0;  // for each of the short loads that misaligned rows need
 };
 
 struct AttentionParameters {
@@ -41,6 +46,39 @@ struct AttentionParameters {
   double tail = 0.7;
   double backward_efficiency = 0.85;  // relative to forward
   double exposure = 0.3;
+  double tile = 128;             // the queries that a work-group holds, or going backward the keys
+  double paired = 0;             // 1 if under a causal mask it takes a short walk and a long one, to even them out
+  double imbalance = 0;          // otherwise, the share of the longest walk that ends after all the others
+  double query_passes = 0;       // over memory, beside the main kernel, in arrays as large as the queries
+  double shared_key_passes = 0;  // more of them, where heads share their keys
+  double wide_efficiency = 1;    // relative, of heads past 128 elements, which run short of registers
+  double memory_efficiency = 1;  // relative to a streaming kernel
+  double decode_tile = 16;
+  double decode_groups = 4;  // for each compute unit, at which decoding stops splitting the keys
+};
+
+struct ExpertParameters {
+  double launch_us = 12;  // of the whole chain of kernels
+  double efficiency = 0.7;
+  double throttling = 1;
+  double operand_rate = 150;  // bytes a clock that a unit takes in, beside its arithmetic
+  double step_cycles = 200;   // for a work-group to go 128 bytes along its weights
+  double group_cycles = 1000;
+  double read_efficiency = 0.75;
+  double sum_efficiency = 0.4;  // of memory bandwidth, as the experts' results are added up
+  double exposure = 0.5;
+};
+
+// Norm and softmax. A short row belongs to one wave, and a long one to a work-group.
+struct RowParameters {
+  double launch_us = 2;
+  double efficiency = 0.8;   // relative to a streaming kernel
+  double row_cycles = 1500;  // in the life of a row, whatever its length
+  double long_cycles = 0.5;  // that each element of a long row adds
+  double short_cycles = 1;   // and of a short one
+  double long_rows = 4;      // that a compute unit works on at a time
+  double short_rows = 8;
+  double in_series = 0.3;  // the share of the shorter of the two demands that the longer does not hide
 };
 
 struct StreamingParameters {
@@ -57,7 +95,7 @@ struct StreamingParameters {
   double last_level_full = 0.9;
   double last_level_fade = 0.4;
   double reduction_us = 2;      // to combine the partial results
-  double row_efficiency = 0.8;  // of norm and softmax, which wait for each row's sum
+  double row_efficiency = 0.8;  // of norm and softmax, where they have no fit of their own
 };
 
 // CLBlast's copies and transposes, and xaxpy.
@@ -73,6 +111,7 @@ struct TiledParameters {
   double lds_cycles = 1;            // for each pass over the banks
   double line_cycles = 1;           // in L1, for each cache line that a wave touches
   double exposure = 0.8;
+  double memory_overlap = 0;  // at 1 memory, which serves every wave at once, hides behind the rest or hides it
 };
 
 // CLBlast's xgemm and xgemm_direct, which use only the vector units.
@@ -109,11 +148,14 @@ struct ParameterSpec {
   const char* unit;
   double Parameters::*member;
   double least, most;
+  bool of_hardware = false;  // so that every data type of a GPU shares it
 };
 
 // The name that each parameter is stored under, and the bounds that physics sets on it.
 std::span<const ParameterSpec<GemmParameters>> specs_of(const GemmParameters&);
 std::span<const ParameterSpec<AttentionParameters>> specs_of(const AttentionParameters&);
+std::span<const ParameterSpec<ExpertParameters>> specs_of(const ExpertParameters&);
+std::span<const ParameterSpec<RowParameters>> specs_of(const RowParameters&);
 std::span<const ParameterSpec<StreamingParameters>> specs_of(const StreamingParameters&);
 std::span<const ParameterSpec<TiledParameters>> specs_of(const TiledParameters&);
 std::span<const ParameterSpec<XgemmParameters>> specs_of(const XgemmParameters&);

@@ -15,19 +15,6 @@ double hit_share(Bytes footprint, Bytes size, double full, double fade) {
   return size == Bytes{} ? 0 : std::clamp(1 - (footprint / size - full) / fade, 0.0, 1.0);
 }
 
-double operations_per_element(const Streaming& stream) {
-  switch (stream.op) {
-    case Streaming::Op::copy:
-      return 0;
-    case Streaming::Op::norm:
-      return 5 + stream.inputs;
-    case Streaming::Op::softmax:
-      return 7 + stream.inputs;
-    default:
-      return std::max(1, stream.inputs);
-  }
-}
-
 }  // namespace
 
 MemoryPass memory_pass(const Gpu& gpu, const StreamingParameters& p, Bytes read, Bytes written, CacheState cache) {
@@ -51,7 +38,6 @@ MemoryPass memory_pass(const Gpu& gpu, const StreamingParameters& p, Bytes read,
 
 KernelCost streaming_cost(const Gpu& gpu, const StreamingParameters& p, const Streaming& stream, CacheState cache) {
   using Op = Streaming::Op;
-  const bool by_rows = stream.op == Op::norm || stream.op == Op::softmax;
   const bool reduces = stream.op == Op::reduction;
   const double elements = static_cast<double>(stream.m) * stream.n;
   const Bytes array = elements * size_of(stream.dtype);
@@ -59,19 +45,14 @@ KernelCost streaming_cost(const Gpu& gpu, const StreamingParameters& p, const St
   const Bytes written = reduces ? (stream.n > 1 ? stream.m : 1) * size_of(stream.dtype) : stream.outputs * array;
   const Bytes total = read + written;
 
-  // A row stays in one work-group. One too long for its registers is read again after the sum.
-  const Bytes group_bytes = bytes(kStreamGroupSize * kStreamBytesPerThread);
-  const Bytes row = stream.n * size_of(stream.dtype);
-  const double groups = std::ceil(by_rows ? stream.m * std::min(1.0, row / group_bytes) : array / group_bytes);
+  const double groups = std::ceil(array / bytes(kStreamGroupSize * kStreamBytesPerThread));
   const Occupancy occupancy = occupancy_of(gpu, {groups, kStreamGroupSize, 32});
-  const Bytes through_units = total + (by_rows && row > gpu.unit.lds ? read : Bytes{});
   const double unit_share = groups_in_turn(gpu, groups, 0) / groups;
 
-  MemoryPass pass = memory_pass(gpu, p, read, written, cache);
-  if (by_rows) pass.demand.time = pass.demand.time / p.row_efficiency;
+  const MemoryPass pass = memory_pass(gpu, p, read, written, cache);
   const bool wide = real_part_of(stream.dtype) == DataType::fp64;
   const double lanes = flop_per_clock(gpu, wide ? DataType::fp64 : DataType::fp32) / 2;
-  const double flops = elements * operations_per_element(stream);
+  const double flops = stream.op == Op::copy ? 0 : elements * std::max(1, stream.inputs);
   const double ramp =
       (pass.hbm_bytes / total) * -std::expm1(-(total / (kRampShare * gpu.hbm_bandwidth * gpu.memory_latency)));
 
@@ -81,7 +62,7 @@ KernelCost streaming_cost(const Gpu& gpu, const StreamingParameters& p, const St
                   .hbm_bytes = pass.hbm_bytes,
                   .clock_hz = gpu.clock_hz,
                   .demands = {pass.demand,
-                              {KernelLimit::l1, seconds(through_units.value * unit_share / p.unit_rate / gpu.clock_hz)},
+                              {KernelLimit::l1, seconds(total.value * unit_share / p.unit_rate / gpu.clock_hz)},
                               {KernelLimit::vector, seconds(flops * unit_share / lanes / gpu.clock_hz)}},
                   .occupancy = occupancy,
                   .layout = fmt::format("{} cache", name_of(cache))};

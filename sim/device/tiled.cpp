@@ -129,8 +129,9 @@ KernelCost tiled_cost(const Gpu& gpu, const TiledParameters& p, const StreamingP
                   .occupancy = occupancy};
   if (pass.demand.resource != KernelLimit::l2) cost.demands.push_back({KernelLimit::l2, sectors / gpu.l2.bandwidth});
   cost.layout = fmt::format("{} x {} tiles, {} cache", width, height, name_of(cache));
+  const Duration hidden = std::max(pass.demand.time, overlapped(std::span(cost.demands).subspan(1), p.exposure));
+  const Duration running = p.memory_overlap * hidden + (1 - p.memory_overlap) * overlapped(cost.demands, p.exposure);
   // The dispatcher holds nothing else up: it only caps the rate at which work-groups start.
-  const Duration running = overlapped(cost.demands, p.exposure);
   const Duration dispatching = at_clock(in_turn * p.dispatch_cycles);
   cost.demands.push_back({KernelLimit::dispatch, dispatching});
   settle(cost, p.exposure);

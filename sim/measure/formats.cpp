@@ -19,6 +19,8 @@ constexpr InputFormat kTestsLog{"rccl-tests or nccl-tests log", "collectives", i
 constexpr InputFormat kTransferBench{"TransferBench output", "collectives", is_transferbench, read_transferbench};
 constexpr InputFormat kDebugLog{"RCCL or NCCL debug output", "collectives", is_debug_log, read_debug_log};
 
+constexpr InputFormat kRocpd{"rocpd database", "kernels", is_sqlite, read_rocpd};
+
 constexpr InputFormat kInputFormats[] = {
     kTestsLog,
     {"rccl-tests JSON or CSV", "collectives", is_tests_records, read_tests_records},
@@ -28,6 +30,7 @@ constexpr InputFormat kInputFormats[] = {
     {"copies in a measurement CSV", "collectives", has_copy_rows, read_copy_rows},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
     {"aiter table", "kernels", is_aiter_table, read_aiter_table},
+    {"hipblaslt-bench or rocblas-bench output", "kernels", is_blas_bench, read_blas_bench},
     {"TunableOp results", "kernels", is_tunableop_results, read_tunableop_results},
     {"Tensile logic", "kernels", is_tensile_logic, read_tensile_logic},
     {"kernel-benchmark CSV", "kernels", is_kernel_bench_csv, read_kernel_bench_csv},
@@ -42,6 +45,18 @@ constexpr InputFormat kInputFormats[] = {
     {"rocprofv3 CSV", "kernels", is_rocprofv3_csv, read_rocprofv3_csv},
 };
 
+// Files that users have beside the ones that we read, by a mark near their start.
+constexpr std::pair<const char*, const char*> kUnreadFormats[] = {
+    {"babelstream",
+     "BabelStream output, which is not read; write its times as a streaming CSV of kernel,bytes,time_us"},
+    {"<clpeak", "clpeak output, which has peak rates and no kernel's time"},
+    {"inter_dim", "an aiter MoE table, which is not read; write its rows as a measurement CSV of the family moe"},
+    {"simd_count", "rocprofv3's list of agents; give the counter_collection.csv beside it, or their folder"},
+    {"totaldurationns",
+     "a profiler's summary, which has no launch geometry; give its counter_collection.csv or kernel_trace.csv"},
+    {"workload_name", "rocprof-compute's description of a system; give the workload's folder"},
+    {"rocprofiler-sdk-tool", "rocprofv3's JSON, which is not read; run it with --output-format csv or rocpd"}};
+
 std::size_t findings_in(const Measurements& measurements) {
   return measurements.failed_runs.size() + measurements.debug_logs.size();
 }
@@ -51,8 +66,8 @@ std::size_t findings_in(const Measurements& measurements) {
 // Processes that share a debug file leave holes in it.
 InputFile read_input_file(const std::filesystem::path& path) {
   InputFile file{path, read_bytes(path)};
-  if (is_debug_log(file)) std::ranges::replace(file.text, '\0', ' ');
-  require_text(file.text, path);
+  if (!is_sqlite(file) && is_debug_log(file)) std::ranges::replace(file.text, '\0', ' ');
+  if (!is_sqlite(file)) require_text(file.text, path);
   return file;
 }
 
@@ -68,8 +83,10 @@ bool read_known_format(const InputFile& file, Measurements& into) {
     has_rows = true;
     into.sources.push_back({file.name(), format.name, format.section, into.rows() - before});
   };
-  // Logs come by the thousand or by the hundred megabytes, and are no tables.
-  if (contains(file.text, "# nThread") || is_debug_log(file)) {
+  if (is_sqlite(file)) {
+    read_as(kRocpd);
+  } else if (contains(file.text, "# nThread") || is_debug_log(file)) {
+    // Logs come by the thousand or by the hundred megabytes, and are no tables.
     read_as(kTestsLog);
     read_as(kTransferBench);
     if (!recognised) read_as(kDebugLog);
@@ -86,7 +103,11 @@ bool read_known_format(const InputFile& file, Measurements& into) {
 }
 
 void fail_on_unknown_format(const InputFile& file) {
-  std::vector<std::string> known{kDebugLog.name};
+  const std::string start = lower(opening_of(file));
+  for (const auto& [mark, what] : kUnreadFormats) {
+    if (contains(start, mark)) fail_at({file.name()}, "is {}", what);
+  }
+  std::vector<std::string> known{kDebugLog.name, kRocpd.name};
   for (const InputFormat& format : kInputFormats) known.emplace_back(format.name);
   fail_at({file.name()}, "unknown format; the known ones are {}", join(known, ", "));
 }
@@ -102,9 +123,9 @@ Measurements read_measurements(const std::vector<std::string>& paths) {
       continue;
     }
     const std::size_t before = measurements.rows();
-    read_rocprofv3_folder(path, measurements);
+    read_profile_folder(path, measurements);
     if (measurements.rows() == before) fail_at({path}, "has no usable row");
-    measurements.sources.push_back({path, "rocprofv3 folder", "kernels", measurements.rows() - before});
+    measurements.sources.push_back({path, "profile folder", "kernels", measurements.rows() - before});
   }
   attach_debug_logs(measurements);
   return measurements;

@@ -226,6 +226,14 @@ ValidationFile read_validation_file(const std::string& path) {
   return file;
 }
 
+Kernel as_validated(Kernel kernel) {
+  if (auto* gemm = std::get_if<Gemm>(&kernel)) {
+    gemm->clock = gemm->clock.value_or(ClockState::sustained);
+    if (gemm->dtype == DataType::fp8) gemm->scaling = Scaling::tensor;
+  }
+  return kernel;
+}
+
 bool names_a_copy(std::string_view kernel) { return kernel == "p2p" || kernel == "to_host" || kernel == "from_host"; }
 
 bool has_copy_rows(const InputFile& file) {

@@ -8,13 +8,26 @@
 namespace ringcast {
 namespace {
 
+int partitions_named(const std::string& mode, const Gpu& gpu) {
+  constexpr std::array<std::string_view, 4> modes{"spx", "dpx", "qpx", "cpx"};
+  const std::size_t chosen = choose(mode, "partition mode", modes);
+  const int parts = modes.at(chosen) == "cpx" ? gpu.dies : 1 << chosen;
+  if (gpu.vendor != "AMD" || gpu.dies == 1 || gpu.dies % parts != 0)
+    fail("the {} has no {} mode", gpu.product, upper(mode));
+  return parts;
+}
+
 Gpu lone_gpu_with(const std::vector<std::string>& set, Gpu gpu) {
   for (const auto& text : set) {
     const WhatIf what_if = parse_what_if(text);
     if (what_if.target != "gpu" || !what_if.nodes.empty()) {
       fail_at({text}, "a kernel runs on one GPU, so the target must be gpu, as in gpu.compute_units=152");
     }
-    apply(what_if, gpu);
+    if (folded(what_if.property) == "partition") {
+      gpu = partition_of(gpu, at_place({text}, [&] { return partitions_named(what_if.value, gpu); }));
+    } else {
+      apply(what_if, gpu);
+    }
   }
   return gpu;
 }
@@ -30,13 +43,9 @@ std::string model_for_profile(const ProfiledKernel& kernel) {
   return kernel.gpu.arch;
 }
 
-Trust trust_in_counts(const Gpu& gpu, const KernelModel& model, const ProfiledKernel& kernel) {
-  const Evidence& evidence = model.counts.evidence;
-  if (evidence.rows == 0)
-    return {Basis::datasheet, {}, fmt::format("the {} model has no efficiencies fitted on profiles", gpu.arch)};
-  const std::string fitted = fmt::format("efficiencies fitted on {}", counted(evidence.rows, "profiled kernel"));
-  if (gpu.changed || !is_same_gpu(kernel.gpu, gpu)) return {Basis::extrapolated, {}, fitted + ", on other hardware"};
-  return {Basis::calibrated, evidence.band, fitted};
+Trust trust_in_counts(Gpu gpu, const KernelModel& model, const ProfiledKernel& kernel) {
+  gpu.inherits_fits |= !is_same_gpu(kernel.gpu, gpu) && !gpu.changed;
+  return trust_in(gpu, model.counts.evidence, {}, "profiled kernel");
 }
 
 void warn_of_missing_counts(const ProfiledKernel& kernel, Warnings& warnings) {
@@ -48,15 +57,15 @@ void warn_of_missing_counts(const ProfiledKernel& kernel, Warnings& warnings) {
   warn(warnings, "{}: no time is predicted without {}", kernel.place.file, join(missing, " and "));
 }
 
-KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& model,
-                            const std::vector<KernelShape>& shapes) {
+KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& model, std::vector<KernelShape> shapes) {
   prediction.results.reserve(shapes.size());
   std::int64_t too_large = 0;
-  for (const auto& shape : shapes) {
+  for (auto& shape : shapes) {
     const auto price = [&] { return kernel_cost(prediction.gpu, model, shape.kernel); };
-    prediction.results.push_back({shape, shape.place.file.empty() ? price() : at_place(shape.place, price)});
+    KernelCost cost = shape.place.file.empty() ? price() : at_place(shape.place, price);
     const bool distinct_data = !std::holds_alternative<NamedKernel>(shape.kernel);
-    if (distinct_data && prediction.results.back().cost.bytes > prediction.gpu.memory) ++too_large;
+    if (distinct_data && cost.bytes > prediction.gpu.memory) ++too_large;
+    prediction.results.push_back({std::move(shape), std::move(cost)});
   }
   if (too_large > 0) {
     warn(prediction.warnings, "the data of {} does not fit in the GPU's {} of memory", counted(too_large, "kernel"),
@@ -68,15 +77,15 @@ KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& mode
 }  // namespace
 
 KernelPrediction predict_kernels(const std::string& model_name, const std::vector<std::string>& set,
-                                 const std::vector<KernelShape>& shapes) {
-  const KernelModel model = read_kernel_model(load_model_file(model_name));
-  return with_costs({.model = model_name, .gpu = lone_gpu_with(set, model.gpu)}, model, shapes);
+                                 std::vector<KernelShape> shapes) {
+  const auto model = cached_kernel_model(load_model_file(model_name));
+  return with_costs({.model = model_name, .gpu = lone_gpu_with(set, model->gpu)}, *model, std::move(shapes));
 }
 
-KernelPrediction predict_kernels(const System& system, const std::vector<KernelShape>& shapes) {
+KernelPrediction predict_kernels(const System& system, std::vector<KernelShape> shapes) {
   const ModelFile& model = system.node_types[system.type_of(0)].file;
-  return with_costs({.model = model.name, .gpu = system.gpu(0), .warnings = system.warnings}, read_kernel_model(model),
-                    shapes);
+  return with_costs({.model = model.name, .gpu = system.gpu(0), .warnings = system.warnings},
+                    *cached_kernel_model(model), std::move(shapes));
 }
 
 std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model_name,

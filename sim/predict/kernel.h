@@ -24,10 +24,10 @@ struct KernelPrediction {
 
 // `set` holds what-ifs on `gpu`.
 KernelPrediction predict_kernels(const std::string& model, const std::vector<std::string>& set,
-                                 const std::vector<KernelShape>& shapes);
+                                 std::vector<KernelShape> shapes);
 
 // On the GPU of the first rank.
-KernelPrediction predict_kernels(const System& system, const std::vector<KernelShape>& shapes);
+KernelPrediction predict_kernels(const System& system, std::vector<KernelShape> shapes);
 
 // The same, for a caller that prices kernels one at a time and goes on after one fails.
 std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model,

@@ -24,29 +24,15 @@ ModelFile find_model_file(const Machine& machine, const GpuIds& gpu, const std::
   return model;
 }
 
-// A partition has its share of the GPU's compute units, caches and memory.
-Gpu as_partition(Gpu gpu, const GpuIds& ids) {
-  const int parts = ids.compute_units > 0 && gpu.compute_units % ids.compute_units == 0
-                        ? gpu.compute_units / ids.compute_units
-                        : gpu.dies;
-  if (parts == 1) return gpu;
-  gpu.product += fmt::format(", one of {} partitions ({})", parts,
-                             parts == gpu.dies ? "CPX"
-                             : parts == 2      ? "DPX"
-                                               : "QPX");
-  gpu.compute_units = std::max(1, gpu.compute_units / parts);
-  gpu.dies = std::max(1, gpu.dies / parts);
-  gpu.hbm_bandwidth = gpu.hbm_bandwidth / parts;
-  gpu.memory = gpu.memory / parts;
-  for (Cache* cache : {&gpu.l2, &gpu.last_level}) *cache = {cache->size / parts, cache->bandwidth / parts};
-  gpu.changed = true;
-  return gpu;
+int partitions_in(const Gpu& gpu, const GpuIds& ids) {
+  return ids.compute_units > 0 && gpu.compute_units % ids.compute_units == 0 ? gpu.compute_units / ids.compute_units
+                                                                             : gpu.dies;
 }
 
 Gpu hardware_of(const Machine& machine, const GpuIds& ids, const ModelFile& model) {
   Gpu gpu = read_gpu(model);
   gpu.pcie_p2p &= !machine.refuses_p2p;
-  return machine.partitioned ? as_partition(gpu, ids) : gpu;
+  return machine.partitioned ? partition_of(gpu, partitions_in(gpu, ids)) : gpu;
 }
 
 // A site's model knows its own network. Otherwise the fastest port speaks for all, since the others may be for

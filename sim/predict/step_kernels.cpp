@@ -23,8 +23,8 @@ KernelPrices::KernelPrices(const System& system, const StepModel& model, const S
     : system_(system),
       sustained_factor_(ringcast::sustained_factor(model, system.ranks.size())),
       eager_factor_(1 + model.eager_slowdown.value_or(step.eager_slowdown)) {
-  for (const NodeModel& type : system.node_types) models_.push_back(read_kernel_model(type.file));
-  if (!recorded_on.empty()) recorded_on_ = read_kernel_model(load_model_file(recorded_on));
+  for (const NodeModel& type : system.node_types) models_.push_back(cached_kernel_model(type.file));
+  if (!recorded_on.empty()) recorded_on_ = cached_kernel_model(load_model_file(recorded_on));
   std::vector<int> firsts;
   for (int rank = 0; rank < static_cast<int>(system.ranks.size()); ++rank) {
     const auto same = std::find_if(firsts.begin(), firsts.end(), [&](int first) {
@@ -89,7 +89,7 @@ KernelPrice KernelPrices::of(const Timed& timed, int rank) {
   if (!timed.like && system_.gpu(rank).changed)
     price.trust = doubted(price.trust, "work that is given by its time does not follow a what-if on the GPU");
   if (!timed.like) return price;
-  const KernelModel& recording = recorded_on_ ? *recorded_on_ : models_[0];
+  const KernelModel& recording = recorded_on_ ? *recorded_on_ : *models_[0];
   const auto* gemm = std::get_if<Gemm>(&*timed.like);
   const bool runs =
       gemm == nullptr || (computes_in(recording.gpu, gemm->dtype) && computes_in(model_of(rank).gpu, gemm->dtype));

@@ -33,11 +33,11 @@ class KernelPrices {
   double sustained_factor() const { return sustained_factor_; }
 
  private:
-  const KernelModel& model_of(int rank) const { return models_[system_.type_of(rank)]; }
+  const KernelModel& model_of(int rank) const { return *models_[system_.type_of(rank)]; }
 
   const System& system_;
-  std::vector<KernelModel> models_;  // by node type
-  std::optional<KernelModel> recorded_on_;
+  std::vector<std::shared_ptr<const KernelModel>> models_;  // by node type
+  std::shared_ptr<const KernelModel> recorded_on_;
   double sustained_factor_, eager_factor_;
   std::vector<int> hardware_of_;  // by rank: the first rank with the same hardware
   std::map<std::tuple<std::string, int, bool>, KernelPrice> known_;

@@ -65,15 +65,16 @@ struct BoostingPlan {
 // Chosen by cross-validation on the tables behind the shipped models.
 constexpr std::size_t kManySamples = 1500;
 constexpr BoostingPlan kPlanForMany{
-    .trees = 400, .depth = 5, .step = 0.25, .shrinkage = 0.5, .noise = 0.05, .feature_share = 0.35};
+    .trees = 400, .depth = 6, .step = 0.2, .shrinkage = 0.5, .noise = 0.05, .feature_share = 0.15};
 constexpr BoostingPlan kPlanForFew{
-    .trees = 250, .depth = 6, .step = 0.08, .shrinkage = 3, .noise = 0.04, .feature_share = 0.35};
+    .trees = 300, .depth = 6, .step = 0.08, .shrinkage = 1, .noise = 0.04, .feature_share = 0.15};
 
 class Booster {
  public:
-  Booster(const std::vector<CorrectionSample>& samples, const BoostingPlan& plan) : samples_(samples), plan_(plan) {
+  Booster(const std::vector<CorrectionSample>& samples, FeatureWidths widths, const BoostingPlan& plan)
+      : samples_(samples), widths_(widths), plan_(plan) {
     for (std::size_t feature = 0; feature < samples[0].features.size(); ++feature) {
-      features_.push_back(bin_feature(samples, feature));
+      features_.push_back(widths[feature] ? bin_feature(samples, feature) : BinnedFeature{});
     }
     for (const auto& sample : samples) left_.push_back(sample.residual);
   }
@@ -90,13 +91,17 @@ class Booster {
     CorrectionTree tree;
     for (int level = 0; level < plan_.depth; ++level) add_level(tree);
 
-    std::vector<Pull> leaves(1UL << tree.features.size());
-    for (std::size_t i = 0; i < samples_.size(); ++i) leaves[leaf_[i]].add(pulls_[i]);
+    std::vector<Pull> leaves(1UL << tree.questions.size());
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      tree.reach(samples_[i].features, [&](std::size_t leaf, double share) {
+        leaves[leaf].add({share * pulls_[i].slope, share * pulls_[i].curvature});
+      });
+    }
     for (const Pull& leaf : leaves) {
       const double value = plan_.step * leaf.slope / (leaf.curvature + plan_.shrinkage);
       tree.leaves.push_back(static_cast<int>(std::lround(value / kCorrectionUnit)));
     }
-    for (std::size_t i = 0; i < samples_.size(); ++i) left_[i] -= tree.leaves[leaf_[i]] * kCorrectionUnit;
+    for (std::size_t i = 0; i < samples_.size(); ++i) left_[i] -= tree.value_at(samples_[i].features) * kCorrectionUnit;
     return tree;
   }
 
@@ -122,7 +127,7 @@ class Booster {
 
   // Each level sees a random part of the features, so that the trees differ and their sum is smoother.
   void add_level(CorrectionTree& tree) {
-    const std::size_t level = tree.features.size();
+    const std::size_t level = tree.questions.size();
     double best_gain = -1;
     std::size_t best_feature = 0, best_bin = 0;
     for (std::size_t feature = 0; feature < features_.size(); ++feature) {
@@ -133,13 +138,14 @@ class Booster {
         std::tie(best_gain, best_feature, best_bin) = std::tuple(*best, feature, best - gains.begin());
     }
     if (best_gain < 0) return;
-    tree.features.push_back(static_cast<int>(best_feature));
-    tree.thresholds.push_back(features_[best_feature].thresholds[best_bin]);
+    tree.questions.push_back({static_cast<int>(best_feature), features_[best_feature].thresholds[best_bin],
+                              widths_[best_feature].value_or(0)});
     for (std::size_t i = 0; i < leaf_.size(); ++i)
       leaf_[i] |= (features_[best_feature].bins[i] > best_bin ? 1U : 0U) << level;
   }
 
   const std::vector<CorrectionSample>& samples_;
+  FeatureWidths widths_;
   BoostingPlan plan_;
   std::vector<BinnedFeature> features_;
   std::vector<double> left_;  // of each residual, after the trees so far
@@ -150,13 +156,13 @@ class Booster {
 
 }  // namespace
 
-Correction fit_correction(const std::vector<CorrectionSample>& samples) {
+Correction fit_correction(const std::vector<CorrectionSample>& samples, FeatureWidths widths) {
   if (samples.empty()) return {};
   const BoostingPlan& plan = samples.size() >= kManySamples ? kPlanForMany : kPlanForFew;
-  Booster booster(samples, plan);
+  Booster booster(samples, widths, plan);
   Correction correction;
   for (int round = 0; round < plan.trees; ++round) {
-    if (CorrectionTree tree = booster.next_tree(); !tree.features.empty()) correction.push_back(std::move(tree));
+    if (CorrectionTree tree = booster.next_tree(); !tree.questions.empty()) correction.push_back(std::move(tree));
   }
   return correction;
 }

@@ -1,6 +1,7 @@
 // Fits a correction by gradient boosting: each shallow tree takes a small step on what the earlier ones left.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sim/device/correction.h"
@@ -13,7 +14,10 @@ struct CorrectionSample {
   double weight = 1;
 };
 
-// Deterministic. The result takes about 60 KB of a model file.
-Correction fit_correction(const std::vector<CorrectionSample>& samples);
+// For each feature, the width of its questions; absent if none may be asked.
+using FeatureWidths = std::span<const std::optional<double>>;
+
+// Deterministic. The result takes about 100 KB of a model file.
+Correction fit_correction(const std::vector<CorrectionSample>& samples, FeatureWidths widths);
 
 }  // namespace ringcast

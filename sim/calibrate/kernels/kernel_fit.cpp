@@ -3,10 +3,9 @@
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kMostFolds = 5;
+// With more folds each fit sees more nearly what the final one does. Long tables lose little to few, and are slow.
+constexpr std::size_t kFoldsOfShortTables = 10, kFoldsOfLongTables = 5, kLongTable = 1500;
 constexpr std::size_t kFewestGroups = 3;
-// A kernel timed a second time moves by nearly this much, however well a few rows agree.
-constexpr double kNarrowestBand = 0.05;
 
 }  // namespace
 
@@ -32,7 +31,8 @@ Assessment assess_fit(const std::string& name, const FitTargets& targets, const 
     result.summary.method = fmt::format("too few {} to hold any out", targets.group_noun);
     return result;
   }
-  const std::size_t folds = std::min(kMostFolds, fold_of.size());
+  const std::size_t folds =
+      std::min(errors.size() < kLongTable ? kFoldsOfShortTables : kFoldsOfLongTables, fold_of.size());
   std::size_t dealt = 0;
   for (auto& entry : fold_of) entry.second = dealt++ % folds;
 

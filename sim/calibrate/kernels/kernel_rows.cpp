@@ -25,6 +25,7 @@ Duration least_possible_time(const Gpu& gpu, const Kernel& kernel, const KernelC
   std::optional<DataType> type;
   if (const auto* gemm = std::get_if<Gemm>(&kernel)) type = gemm->dtype;
   if (const auto* attention = std::get_if<Attention>(&kernel)) type = attention->dtype;
+  if (const auto* layer = std::get_if<Experts>(&kernel)) type = layer->dtype;
   return type ? std::max(moving, seconds(cost.flops / peak_flop_rate(gpu, *type) / kPeakRateMargin)) : moving;
 }
 

@@ -8,104 +8,42 @@
 #include "sim/core/data_folder.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
+#include "sim/device/products.h"
 #include "sim/device/profile_clock.h"
 #include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {
 
-using KernelTimings = std::vector<KernelTiming>;
-
 constexpr double kDisagreeingFile = 0.15;
 constexpr double kPoorFit = 0.2;
 
-// Fits one family's parameters. `group` names what is held out together, and `cost` prices a kernel.
-template <class Parameters, class Group, class Cost>
-Assessment fit_family(const std::string& name, const KernelTimings& rows, const KernelModel& model,
-                      Fit<Parameters>& fit, const std::string& group_noun, const Group& group, const Cost& cost) {
-  FitTargets targets{.group_noun = group_noun};
-  for (const auto& row : rows) {
-    targets.times.push_back(row.time);
-    targets.groups.push_back(group(row.kernel));
-  }
-  Assessment assessment = fit_and_assess(name, targets, fit.parameters, [&](const Parameters& trial, std::size_t row) {
-    const KernelCost priced = cost(trial, rows[row].kernel);
-    return rows[row].includes_launch ? priced.time : priced.time - priced.launch;
-  });
-  // A steady rate vouches only for kernels long enough that their launch hardly counts.
-  std::set<KernelCell> cells;
-  for (const auto& row : rows) {
-    if (row.includes_launch || row.time > 5 * cost(fit.parameters, row.kernel).launch)
-      cells.insert(cell_of(model, row.kernel));
-  }
-  fit.evidence = assessment.evidence(cells);
-  return assessment;
+// Streaming comes first, since the other families use its memory efficiencies.
+enum class FittedFamily { streaming, rows, gemm, attention, experts, tiled, xgemm };
+constexpr std::array kFamilyFitters{fit_streaming, fit_rows,    fit_gemm,   fit_attention,
+                                    fit_experts,   fit_clblast, fit_clblast};
+
+std::pair<FittedFamily, KernelKind> fit_key(const Gpu& gpu, const Kernel& kernel) {
+  if (const auto* gemm = std::get_if<Gemm>(&kernel)) return {FittedFamily::gemm, kind_of(gpu, *gemm)};
+  if (const auto* attention = std::get_if<Attention>(&kernel))
+    return {FittedFamily::attention, kind_of(gpu, *attention)};
+  if (const auto* layer = std::get_if<Experts>(&kernel)) return {FittedFamily::experts, kind_of(gpu, *layer)};
+  if (const auto* tuned = std::get_if<Clblast>(&kernel))
+    return {is_xgemm(*tuned) ? FittedFamily::xgemm : FittedFamily::tiled, {}};
+  const KernelKind kind = kind_of(gpu, std::get<Streaming>(kernel));
+  if (kind.form == KernelForm::plain) return {FittedFamily::streaming, {}};
+  return {FittedFamily::rows, kind};
 }
 
-Assessment fit_streaming(const KernelTimings& rows, KernelModel& model) {
-  const auto in_state = [&](CacheState state) {
-    return std::count_if(rows.begin(), rows.end(),
-                         [&](const auto& row) { return std::get<Streaming>(row.kernel).cache == state; });
-  };
-  if (in_state(CacheState::warm) != in_state(CacheState::cold)) {
-    model.usual_cache = in_state(CacheState::warm) > in_state(CacheState::cold) ? CacheState::warm : CacheState::cold;
-  }
-  const auto size = [](const Kernel& kernel) {
-    const auto& stream = std::get<Streaming>(kernel);
-    return fmt::format("{:016.0f}", size_of(stream.dtype).value * stream.m * stream.n);
-  };
-  return fit_family("streaming", rows, model, model.streaming, "sizes", size,
-                    [&](const auto& trial, const Kernel& kernel) {
-                      const auto& stream = std::get<Streaming>(kernel);
-                      return streaming_cost(model.gpu, trial, stream, stream.cache.value_or(model.usual_cache));
-                    });
-}
-
-Assessment fit_attention(const KernelTimings& rows, KernelModel& model) {
-  const DataType type = std::get<Attention>(rows[0].kernel).dtype;
-  const auto shape = [](const Kernel& kernel) {
-    return fmt::format("{} {}", std::get<Attention>(kernel).seq_kv, std::get<Attention>(kernel).head_dim);
-  };
-  return fit_family(fmt::format("attention {}", name_of(type)), rows, model, model.attention[type],
-                    "(keys, head size) families", shape, [&](const auto& trial, const Kernel& kernel) {
-                      return attention_cost(model.gpu, trial, model.streaming.parameters, std::get<Attention>(kernel));
-                    });
-}
-
-Assessment fit_clblast(KernelTimings rows, KernelModel& model) {
-  for (auto& row : rows) row.kernel = with_tuning(model, std::get<Clblast>(row.kernel));
-  const auto tuning = [](const Kernel& kernel) {
-    std::string values;
-    for (const auto& entry : std::get<Clblast>(kernel).parameters) values += fmt::format("{} ", entry.second);
-    return values;
-  };
-  const StreamingParameters& memory = model.streaming.parameters;
-  if (is_xgemm(std::get<Clblast>(rows[0].kernel))) {
-    return fit_family("xgemm", rows, model, model.xgemm, "parameter sets", tuning,
-                      [&](const auto& trial, const Kernel& kernel) {
-                        return xgemm_cost(model.gpu, trial, memory, std::get<Clblast>(kernel));
-                      });
-  }
-  return fit_family("tiled", rows, model, model.tiled, "parameter sets", tuning,
-                    [&](const auto& trial, const Kernel& kernel) {
-                      const auto& tiled = std::get<Clblast>(kernel);
-                      return tiled_cost(model.gpu, trial, memory, tiled, tiled.cache.value_or(model.usual_cache));
-                    });
-}
-
-// Rows with one key share one fit. Streaming sorts first, since the other families use its memory efficiencies.
-std::pair<int, int> fit_key(const Kernel& kernel) {
-  if (const auto* gemm = std::get_if<Gemm>(&kernel)) return {1, static_cast<int>(gemm->dtype)};
-  if (const auto* attention = std::get_if<Attention>(&kernel)) return {2, static_cast<int>(attention->dtype)};
-  if (const auto* tuned = std::get_if<Clblast>(&kernel)) return {3, is_xgemm(*tuned)};
-  return {0, 0};
-}
-
-Assessment fit_rows(const KernelTimings& rows, KernelModel& model) {
-  if (std::holds_alternative<Gemm>(rows[0].kernel)) return fit_gemm(rows, model);
-  if (std::holds_alternative<Attention>(rows[0].kernel)) return fit_attention(rows, model);
-  if (std::holds_alternative<Clblast>(rows[0].kernel)) return fit_clblast(rows, model);
-  return fit_streaming(rows, model);
+// Within a family the longest table goes first, so that short ones can start from its fit.
+std::map<FittedFamily, std::vector<KernelTable>> tables_by_family(const Gpu& gpu, const KernelTimings& rows) {
+  std::map<std::pair<FittedFamily, KernelKind>, KernelTimings> by_key;
+  for (const auto& row : rows) by_key[fit_key(gpu, row.kernel)].push_back(row);
+  std::map<FittedFamily, std::vector<KernelTable>> families;
+  for (auto& [key, of_key] : by_key) families[key.first].push_back({key.second, std::move(of_key)});
+  for (auto& entry : families)
+    std::ranges::stable_sort(entry.second, std::greater{}, [](const KernelTable& table) { return table.rows.size(); });
+  return families;
 }
 
 // Libraries and cache conditions differ by more than any model's error, so a blend of them suits neither.
@@ -149,6 +87,15 @@ std::string model_named_by_kernels(const CalibrationRequest&, const Measurements
       std::tie(best, most) = std::pair(name, count);
     }
   }
+  for (const auto& entry : rows) {
+    if (const std::string& arch = entry.first.first; best.empty() && !arch.empty()) {
+      fail(
+          "the measurements were taken on {0}, which has no shipped model; copy the gpu.json of {1}, give it the arch "
+          "{0} "
+          "and its figures, and name it with --model",
+          printable(arch), nearest_architecture(arch, false));
+    }
+  }
   // CLBlast's database covers many GPUs, so it names a model only if just one of them has one.
   std::set<std::string> listed;
   for (const auto& entry : measurements.clblast) listed.insert(plain_arch(entry.arch));
@@ -163,17 +110,15 @@ void calibrate_kernels(const CalibrationInput& input, Json& document, Calibratio
   const UsableRows usable = usable_rows(input.measurements, model, took_parameters, result.warnings);
 
   if (!usable.profiles.empty()) fit_profiles(usable.profiles, !input.request.drop_named, model, result);
-  std::map<std::pair<int, int>, KernelTimings> fits;
-  for (const auto& row : usable.timings) fits[fit_key(row.kernel)].push_back(row);
-  // Within a family the longest table goes first, so that short ones can start from its fit.
-  std::vector<std::pair<std::pair<int, int>, KernelTimings>> ordered(fits.begin(), fits.end());
-  std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.first.first, b.second.size()) < std::pair(b.first.first, a.second.size());
-  });
-  for (const auto& [key, rows] : ordered) {
-    const Assessment assessment = fit_rows(rows, model);
-    warn_of_poor_fit(rows, assessment, result.warnings);
-    result.fits.push_back(assessment.summary);
+  for (const auto& [family, tables] : tables_by_family(model.gpu, usable.timings)) {
+    const std::vector<Assessment> assessments = kFamilyFitters.at(static_cast<std::size_t>(family))(tables, model);
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      warn_of_poor_fit(tables[i].rows, assessments[i], result.warnings);
+      result.fits.push_back(assessments[i].summary);
+      if (const auto scaling = tables[i].kind.scaling)
+        result.notes.push_back(
+            fmt::format("The {} fit answers to --scaling {}.", assessments[i].summary.name, name_of(*scaling)));
+    }
   }
   document["gpu"].erase("inherits_fits");
   write_gpu_changes(model.gpu, "measured in a counter profile", document);

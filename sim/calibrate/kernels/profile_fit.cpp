@@ -56,10 +56,10 @@ void fit_profiles(const std::vector<ProfiledKernel>& kernels, bool keep_named, K
     targets.times.push_back(*kernel.time);
     targets.groups.push_back(kernel.name);
   }
-  const Assessment assessment =
-      fit_and_assess("counts", targets, model.counts.parameters, [&](const auto& parameters, std::size_t row) {
-        return counted_cost(model.gpu, parameters, kernels[row].counts).time;
-      });
+  const Assessment assessment = fit_and_assess("counts", targets, {model.counts.parameters}, model.counts.parameters,
+                                               [&](const auto& parameters, std::size_t row) {
+                                                 return counted_cost(model.gpu, parameters, kernels[row].counts).time;
+                                               });
   model.counts.evidence = assessment.evidence({});
   result.fits.push_back(assessment.summary);
   if (keep_named) keep_named_kernels(kernels, model, result);

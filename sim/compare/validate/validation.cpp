@@ -33,7 +33,7 @@ class PointPredictor {
   }
 
   PointPrediction operator()(const Kernel& kernel, const SystemOptions&) {
-    const KernelCost cost = kernels_(kernel);
+    const KernelCost cost = kernels_(as_validated(kernel));
     return {cost.time, cost.trust, std::string(name_of(cost.limit))};
   }
 

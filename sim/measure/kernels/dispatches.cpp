@@ -22,9 +22,9 @@ std::string counter_key(std::string_view name) {
 
 bool is_wanted_counter(const std::string& key) {
   static const std::set<std::string> wanted{
-      "tcp_total_cache_accesses", "tcc_req",      "tcc_hit",          "tcc_miss",   "tcc_bubble", "tcc_ea_rdreq",
-      "tcc_ea_rdreq_32b",         "tcc_ea_wrreq", "tcc_ea_wrreq_64b", "fetch_size", "write_size", "grbm_gui_active",
-      "sq_lds_idx_active"};
+      "tcp_total_cache_accesses", "tcc_req",          "tcc_hit",          "tcc_miss",   "tcc_bubble", "tcc_ea_rdreq",
+      "tcc_ea_rdreq_32b",         "tcc_ea_wrreq",     "tcc_ea_wrreq_64b", "fetch_size", "write_size", "grbm_gui_active",
+      "sq_lds_idx_active",        "tcc_ea_rdreq_64b", "tcc_ea_rdreq_128b"};
   return key.starts_with("sq_insts_") || wanted.contains(key);
 }
 
@@ -70,7 +70,8 @@ std::optional<double> duration_in_row(const CsvTable& table, const CsvRow& row, 
   const std::string_view end_text = table.text(row, old_names ? "EndNs" : "End_Timestamp");
   if (start_text.empty() || end_text.empty()) return std::nullopt;
   const auto whole = [](std::string_view text) {
-    return to_integer(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
+    const auto point = text.find_first_of(".,");  // a mean over passes has a fraction
+    return text.find_first_of("eE") == std::string_view::npos ? to_integer(text.substr(0, point)) : std::nullopt;
   };
   const auto start = whole(start_text), end = whole(end_text);
   if (start && end && *start >= 0 && *end > *start) return static_cast<double>(*end - *start);
@@ -93,16 +94,19 @@ void take_instruction_counts(const Counters& counters, KernelCounts& counts) {
     counts.vector_flops +=
         64 * (of("valu_add_" + type) + of("valu_mul_" + type) + 2 * of("valu_fma_" + type) + of("valu_trans_" + type));
   }
-  for (const std::string type : {"f64", "f32", "xf32", "f16", "bf16", "f8", "i8"}) {
+  for (const std::string type : {"f64", "f32", "xf32", "f16", "bf16", "f8", "i8", "f6f4"}) {
     const double operations = of("valu_mfma_mops_" + type);
     if (operations > 0)
-      counts.matrix_flops[type == "xf32" ? DataType::tf32 : parse_data_type(type)] =
-          operations * kFlopsPerMatrixOperation;
+      counts.matrix_flops[type == "xf32"   ? DataType::tf32
+                          : type == "f6f4" ? DataType::fp4
+                                           : parse_data_type(type)] = operations * kFlopsPerMatrixOperation;
   }
 }
 
-// Requests past L2 are 64 bytes, except those counted as 32 and, on gfx942, the 128-byte ones in TCC_BUBBLE.
-void take_byte_counts(const Counters& counters, KernelCounts& counts) {
+// Requests past L2 are 64 bytes, except those counted as 32 and the 128-byte ones. gfx942 counts those in TCC_BUBBLE.
+// gfx950 leaves that at zero, even in FETCH_SIZE, and counts each size by itself.
+void take_byte_counts(const Counters& counters, ProfiledKernel& kernel, Warnings& warnings) {
+  KernelCounts& counts = kernel.counts;
   const auto of = [&](const char* name) { return counters.contains(name) ? counters.at(name) : 0; };
   counts.l1_accesses = of("tcp_total_cache_accesses");
   counts.l2_requests = counters.contains("tcc_req") ? of("tcc_req") : of("tcc_hit") + of("tcc_miss");
@@ -110,6 +114,18 @@ void take_byte_counts(const Counters& counters, KernelCounts& counts) {
   const double reads = of("tcc_ea_rdreq"), narrow = std::min(reads, of("tcc_ea_rdreq_32b"));
   const double wide = std::min(reads - narrow, of("tcc_bubble"));
   counts.read = counters.contains("fetch_size") ? kib(of("fetch_size")) : bytes(64 * reads + 64 * wide - 32 * narrow);
+  if (counters.contains("tcc_ea_rdreq_128b")) {
+    const double rest = std::max(0.0, reads - narrow - of("tcc_ea_rdreq_128b"));
+    const double middle = counters.contains("tcc_ea_rdreq_64b") ? of("tcc_ea_rdreq_64b") : rest;
+    counts.read = bytes(32 * of("tcc_ea_rdreq_32b") + 64 * middle + 128 * of("tcc_ea_rdreq_128b"));
+    counts.has_bytes = true;
+  } else if (kernel.gpu.arch == "gfx950" && counts.has_bytes) {
+    const double rest = std::max(0.0, reads - narrow - of("tcc_ea_rdreq_64b"));
+    counts.read = reads > 0 ? bytes(32 * narrow + 64 * (reads - narrow) + 64 * rest) : 2 * counts.read;
+    warn(warnings,
+         "{}: lacks TCC_EA0_RDREQ_128B, so reads of no counted size are taken as 128 bytes, as most are on gfx950",
+         kernel.place.file);
+  }
   const double writes = of("tcc_ea_wrreq");
   const double full = counters.contains("tcc_ea_wrreq_64b") ? std::min(writes, of("tcc_ea_wrreq_64b")) : writes;
   counts.written = counters.contains("write_size") ? kib(of("write_size")) : bytes(32 * writes + 32 * full);
@@ -162,24 +178,22 @@ void DispatchSet::add(const CsvTable& table, const std::string& file, Warnings& 
   }
 }
 
-std::vector<ProfiledKernel> DispatchSet::kernels(const ProfiledKernel& blank) const {
-  std::vector<ProfiledKernel> kernels;
+void DispatchSet::finish(const ProfiledKernel& blank, Measurements& into) const {
   for (const auto& [key, samples] : samples_) {
     Counters counters;
     for (const auto& [name, values] : samples.counters) counters[name] = quantile(values, 0.5);
-    ProfiledKernel& kernel = kernels.emplace_back(blank);
+    ProfiledKernel& kernel = into.profiles.emplace_back(blank);
     kernel.name = std::get<0>(key);
     kernel.dispatches = samples.dispatches;
     kernel.counts.launch = samples.launch;
     take_instruction_counts(counters, kernel.counts);
-    take_byte_counts(counters, kernel.counts);
+    take_byte_counts(counters, kernel, into.warnings);
     if (samples.launch.groups == 0) kernel.counts.has_instructions = false;
     if (!samples.nanoseconds.empty()) kernel.time = microseconds(quantile(samples.nanoseconds, 0.5) / 1e3);
     if (counters.contains("grbm_gui_active")) kernel.cycles = counters.at("grbm_gui_active");
     if (counters.contains("sq_lds_idx_active")) kernel.lds_cycles = counters.at("sq_lds_idx_active");
     kernel.cycles_summed = true;
   }
-  return kernels;
 }
 
 CsvTable dispatch_table(const InputFile& file) {

@@ -15,8 +15,8 @@ class DispatchSet {
   // A row for each dispatch, or for each dispatch and counter.
   void add(const CsvTable& table, const std::string& file, Warnings& warnings);
 
-  // Each is a copy of `blank`, filled in.
-  std::vector<ProfiledKernel> kernels(const ProfiledKernel& blank) const;
+  // Adds the kernels to `into`. Each is a copy of `blank`, filled in.
+  void finish(const ProfiledKernel& blank, Measurements& into) const;
 
  private:
   struct Samples {
@@ -30,6 +30,17 @@ class DispatchSet {
 
 // The table of a profiler's CSV, whichever way it spells the kernel's name column.
 CsvTable dispatch_table(const InputFile& file);
+
+// One file of a profile.
+struct ProfilePass {
+  CsvTable dispatches;
+  MeasuredOn gpu;
+};
+ProfilePass rocprofv3_pass(const InputFile& file);
+ProfilePass rocpd_pass(const std::filesystem::path& path);
+
+// A kernel with only the GPU that the sysinfo.csv of a rocprof-compute workload describes; blank if there is none.
+ProfiledKernel workload_system(const std::filesystem::path& folder);
 
 // Without the suffixes that profilers add, such as " [clone .kd]".
 std::string plain_kernel_name(std::string_view name);

@@ -10,20 +10,39 @@ DataType bench_type(const CsvTable& table, const CsvRow& row) {
   return name.starts_with("f8") ? DataType::fp8 : at_place(table.place(row), [&] { return parse_data_type(name); });
 }
 
-// Absent for attention whose values have another head size than its keys.
-std::optional<Kernel> bench_kernel(const CsvTable& table, const CsvRow& row) {
+// The tables of all libraries look alike, and only their names tell them apart.
+std::optional<AttentionLibrary> library_named_by(const InputFile& file) {
+  const std::string name = lower(file.path.filename().string());
+  return name.starts_with("triton") ? std::optional(AttentionLibrary::triton) : std::nullopt;
+}
+
+Kernel bench_kernel(const CsvTable& table, const CsvRow& row, std::optional<AttentionLibrary> library) {
   const auto size = [&](const char* column) { return table.integer(row, column); };
   const DataType type = bench_type(table, row);
   if (table.find("SEQ_Q")) {
-    return Attention{type, size("BATCH"), size("NH"), size("NH"), size("SEQ_Q"), size("SEQ_KV"), size("D_HEAD")};
+    return Attention{.dtype = type,
+                     .batch = size("BATCH"),
+                     .heads = size("NH"),
+                     .kv_heads = size("NH"),
+                     .seq_q = size("SEQ_Q"),
+                     .seq_kv = size("SEQ_KV"),
+                     .head_dim = size("D_HEAD"),
+                     .library = library};
   }
   if (table.find("K2")) {
     // Named after the products' dimensions: M and K2 are the sequence lengths, K1 and N the head sizes.
-    if (size("N") != size("K1")) return std::nullopt;
-    return Attention{type, 1, size("B"), size("B"), size("M"), size("K2"), size("K1")};
+    return Attention{.dtype = type,
+                     .heads = size("B"),
+                     .kv_heads = size("B"),
+                     .seq_q = size("M"),
+                     .seq_kv = size("K2"),
+                     .head_dim = size("K1"),
+                     .head_dim_v = size("N") == size("K1") ? std::nullopt : std::optional(size("N")),
+                     .library = library};
   }
   const auto transposed = [&](const char* column) { return upper(table.text(row, column)) == "T"; };
-  return from_column_major({type, transposed("A"), transposed("B"), 1, size("M"), size("N"), size("K")});
+  return from_column_major(
+      {type, transposed("A"), transposed("B"), 1, size("M"), size("N"), size("K"), {}, plain_scaling(type)});
 }
 
 }  // namespace
@@ -37,10 +56,8 @@ void read_kernel_bench_csv(const InputFile& file, Measurements& into) {
     const auto time = time_in_cell(table, row, "mean_microseconds", microseconds(1));
     if (!time || lower(table.text(row, "ok")) == "false") {
       left_out.add("of a failed run");
-    } else if (const auto kernel = bench_kernel(table, row)) {
-      add_timing({*kernel, *time, {}, table.place(row)}, into);
     } else {
-      left_out.add("with two different head sizes");
+      add_timing({bench_kernel(table, row, library_named_by(file)), *time, {}, table.place(row)}, into);
     }
   }
   left_out.report(file.name(), into.warnings);

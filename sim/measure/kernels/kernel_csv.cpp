@@ -1,5 +1,5 @@
 // Our measurement CSV: a kernel's fields and time_us in named columns. Without a `kernel` column every row is a GEMM.
-// Comment lines such as "# arch: sm90" name the GPU.
+// Comment lines such as "# arch: sm90" name the GPU, and "# clock: burst" fills the empty cells of a column.
 #include "sim/core/text.h"
 #include "sim/measure/kernels/kernel_readers.h"
 #include "sim/measure/validation_file.h"
@@ -33,7 +33,8 @@ void read_kernel_csv(const InputFile& file, Measurements& into) {
       continue;
     }
     const auto* family = at_place(table.place(row), [&] { return &find_kernel_family(name); });
-    const Kernel kernel = kernel_in_row(table, row, *family);
+    Kernel kernel = kernel_in_row(table, row, *family, {{"clock", notes["clock"]}});
+    if (!notes["blas"].empty()) kernel = as_validated(kernel);
     if (const auto time = time_in_cell(table, row, "time_us", microseconds(1))) {
       add_timing({kernel, *time, gpu, table.place(row)}, into);
     } else {

@@ -10,6 +10,8 @@ bool is_kernel_csv(const InputFile& file);
 void read_kernel_csv(const InputFile& file, Measurements& into);
 bool is_aiter_table(const InputFile& file);
 void read_aiter_table(const InputFile& file, Measurements& into);
+bool is_blas_bench(const InputFile& file);
+void read_blas_bench(const InputFile& file, Measurements& into);
 bool is_tunableop_results(const InputFile& file);
 void read_tunableop_results(const InputFile& file, Measurements& into);
 bool is_tensile_logic(const InputFile& file);
@@ -34,15 +36,24 @@ bool is_rocprof_workload(const InputFile& file);
 void read_rocprof_workload(const InputFile& file, Measurements& into);
 bool is_rocprofv3_csv(const InputFile& file);
 void read_rocprofv3_csv(const InputFile& file, Measurements& into);
-// Every pass of a run, joined by kernel.
-void read_rocprofv3_folder(const std::filesystem::path& folder, Measurements& into);
+bool is_sqlite(const InputFile& file);
+void read_rocpd(const InputFile& file, Measurements& into);
+// Every pass of a run of rocprofv3 or rocprof-compute, joined by kernel.
+void read_profile_folder(const std::filesystem::path& folder, Measurements& into);
 
 // The first few kilobytes, which are enough to recognise most formats.
 inline std::string_view opening_of(const InputFile& file) { return std::string_view(file.text).substr(0, 1 << 13); }
 
 // The same product in row-major terms: C's transpose is B's transpose times A's.
-inline Gemm from_column_major(const Gemm& gemm) {
-  return {gemm.dtype, gemm.trans_b, gemm.trans_a, gemm.batch, gemm.n, gemm.m, gemm.k};
+inline Gemm from_column_major(Gemm gemm) {
+  std::swap(gemm.trans_a, gemm.trans_b);
+  std::swap(gemm.m, gemm.n);
+  return gemm;
+}
+
+// What a BLAS library does with a type, unless it is told otherwise.
+inline std::optional<Scaling> plain_scaling(DataType type) {
+  return type == DataType::fp8 ? std::optional(Scaling::tensor) : std::nullopt;
 }
 
 // Fails, with the row's place, on a zero or overflowing dimension.

@@ -4,9 +4,9 @@
 #include "sim/measure/kernels/dispatches.h"
 
 namespace ringcast {
-namespace {
 
-ProfiledKernel workload_system(const std::filesystem::path& path) {
+ProfiledKernel workload_system(const std::filesystem::path& folder) {
+  const auto path = folder / "sysinfo.csv";
   ProfiledKernel blank;
   if (!std::filesystem::exists(path)) return blank;
   const CsvTable table(read_text(path), path.string(), {"workload_name"});
@@ -19,15 +19,13 @@ ProfiledKernel workload_system(const std::filesystem::path& path) {
   return blank;
 }
 
-}  // namespace
-
 bool is_rocprof_workload(const InputFile& file) {
   return has_csv_header(file.text, {"KernelName", "grd"}) ||
          has_csv_header(file.text, {"Kernel_Name", "GPU_ID", "Grid_Size"});
 }
 
 void read_rocprof_workload(const InputFile& file, Measurements& into) {
-  ProfiledKernel blank = workload_system(file.path.parent_path() / "sysinfo.csv");
+  ProfiledKernel blank = workload_system(file.path.parent_path());
   blank.place = {file.name()};
   DispatchSet dispatches;
   const CsvTable table = dispatch_table(file);
@@ -36,7 +34,7 @@ void read_rocprof_workload(const InputFile& file, Measurements& into) {
   if (!table.find("BeginNs") && !table.find("Start_Timestamp") && std::filesystem::exists(timestamps)) {
     dispatches.add(dispatch_table({timestamps, read_text(timestamps)}), timestamps.string(), into.warnings);
   }
-  for (auto& kernel : dispatches.kernels(blank)) into.profiles.push_back(std::move(kernel));
+  dispatches.finish(blank, into);
 }
 
 }  // namespace ringcast

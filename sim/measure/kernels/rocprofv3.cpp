@@ -1,7 +1,5 @@
 // rocprofv3's CSVs. One run writes PREFIX_counter_collection.csv, PREFIX_kernel_trace.csv and PREFIX_agent_info.csv,
 // and a run that needs several passes writes a folder of them for each pass.
-#include <set>
-
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/measure/kernels/clblast_names.h"
@@ -12,7 +10,6 @@ namespace {
 
 constexpr std::string_view kCounterFile = "counter_collection.csv";
 constexpr std::string_view kTraceFile = "kernel_trace.csv";
-constexpr int kDeepestProfileFolder = 3;
 
 // The file of the same run that ends in `ending`, if there is one.
 std::optional<std::filesystem::path> file_of_same_run(const std::filesystem::path& path, std::string_view ending) {
@@ -41,43 +38,24 @@ MeasuredOn rocprofv3_gpu(const std::filesystem::path& path, const CsvTable& disp
 
 }  // namespace
 
+ProfilePass rocprofv3_pass(const InputFile& file) {
+  CsvTable table = dispatch_table(file);
+  MeasuredOn gpu = rocprofv3_gpu(file.path, table);
+  return {std::move(table), std::move(gpu)};
+}
+
 bool is_rocprofv3_csv(const InputFile& file) { return has_csv_header(file.text, {"Kernel_Name", "Agent_Id"}); }
 
 void read_rocprofv3_csv(const InputFile& file, Measurements& into) {
-  const CsvTable table = dispatch_table(file);
+  const auto [table, gpu] = rocprofv3_pass(file);
   DispatchSet dispatches;
   dispatches.add(table, file.name(), into.warnings);
   if (const auto trace = file_of_same_run(file.path, kTraceFile); trace && !table.find("Start_Timestamp")) {
     dispatches.add(dispatch_table({*trace, read_text(*trace)}), trace->string(), into.warnings);
   }
-  ProfiledKernel common;
-  common.gpu = rocprofv3_gpu(file.path, table);
-  common.place = {file.name()};
-  for (auto& kernel : dispatches.kernels(common)) {
-    into.profiles.push_back(std::move(kernel));
-  }
-}
-
-void read_rocprofv3_folder(const std::filesystem::path& folder, Measurements& into) {
-  namespace fs = std::filesystem;
-  std::set<fs::path> paths;
-  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-    if (entry.depth() >= kDeepestProfileFolder) entry.disable_recursion_pending();
-    const std::string name = entry->path().filename().string();
-    if (name.ends_with(kCounterFile) || name.ends_with(kTraceFile)) paths.insert(entry->path());
-  }
-  if (paths.empty()) fail_at({folder.string()}, "is a folder with no pmc_perf.csv and no rocprofv3 CSV in it");
-  std::map<std::pair<std::string, int>, DispatchSet> by_gpu;
-  for (const auto& path : paths) {
-    const CsvTable table = dispatch_table({path, read_text(path)});
-    const MeasuredOn gpu = rocprofv3_gpu(path, table);
-    by_gpu[{gpu.arch, gpu.compute_units}].add(table, path.string(), into.warnings);
-  }
-  for (const auto& [gpu, dispatches] : by_gpu) {
-    for (auto& kernel : dispatches.kernels({.gpu = {gpu.first, "", gpu.second}, .place = {folder.string()}})) {
-      into.profiles.push_back(std::move(kernel));
-    }
-  }
+  ProfiledKernel blank;
+  std::tie(blank.gpu, blank.place.file) = std::pair(gpu, file.name());
+  dispatches.finish(blank, into);
 }
 
 }  // namespace ringcast

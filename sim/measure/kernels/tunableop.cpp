@@ -22,13 +22,15 @@ Gemm tunableop_shape(DataType type, const std::string& shape) {
   const auto size = [&](std::size_t word) {
     return parse_integer(words[word], "a dimension", 1, std::int64_t{1} << 40);
   };
-  return from_column_major({.dtype = type,
-                            .trans_a = words[0][0] != 'n',
-                            .trans_b = words[0][1] != 'n',
-                            .batch = words.size() > 5 && words[4] == "b" ? size(5) : 1,
-                            .m = size(1),
-                            .n = size(2),
-                            .k = size(3)});
+  return from_column_major(
+      {.dtype = type,
+       .trans_a = words[0][0] != 'n',
+       .trans_b = words[0][1] != 'n',
+       .batch = words.size() > 5 && words[4] == "b" ? size(5) : 1,
+       .m = size(1),
+       .n = size(2),
+       .k = size(3),
+       .scaling = type == DataType::fp8 && contains(lower(shape), "_rw_1") ? Scaling::row : plain_scaling(type)});
 }
 
 }  // namespace

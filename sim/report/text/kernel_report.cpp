@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "sim/core/csv.h"
 #include "sim/core/text.h"
 #include "sim/report/text/collective_report.h"
 
@@ -23,7 +24,8 @@ std::string kernel_error_text(Duration predicted, Duration measured) {
 
 std::string kernel_trust_text(const Trust& trust) {
   return std::string(name_of(trust.basis)) +
-         (trust.band ? fmt::format(", 90% within {:.0f}%", std::ceil(100 * *trust.band)) : "");
+         (trust.below ? fmt::format(", -{:.0f}% to +{:.0f}%", 100 * *trust.below, 100 * *trust.band)
+                      : fmt::format(", 90% within {:.0f}%", std::ceil(100 * *trust.band)));
 }
 
 std::string kernel_heading(const std::string& model, const Gpu& gpu) {
@@ -69,6 +71,7 @@ void add_kernel_cost(const KernelCost& cost, Json& entry) {
   entry["hbm_bytes"] = std::round(cost.hbm_bytes.value);
   entry["limit"] = name_of(cost.limit);
   entry["clock_MHz"] = cost.clock_hz / 1e6;
+  if (cost.clock) entry["clock"] = name_of(*cost.clock);
   entry["layout"] = cost.layout;
   add_occupancy(cost.occupancy, entry);
   entry["correction"] = cost.correction;
@@ -81,37 +84,53 @@ void add_kernel_cost(const KernelCost& cost, Json& entry) {
     entry["steps"].push_back(kernel_json(cost.step_kernels[i], cost.steps[i]));
 }
 
-// CSV has the plain members of the JSON results as its columns.
-std::string kernel_results_text(const std::string& model, const Gpu& gpu, Json results, const Warnings& warnings,
-                                Format format) {
-  if (format == Format::json) {
-    Json document{{"version", 1},
-                  {"model", model},
-                  {"gpu", gpu.product},
-                  {"compute_units", gpu.compute_units},
-                  {"warnings", warnings}};
-    document["results"] = std::move(results);
-    return json_text(document);
+// One entry is made at a time, as a hundred thousand of them would fill the memory.
+struct ResultEntries {
+  std::size_t count;
+  std::function<Json(std::size_t)> at;
+};
+
+void write_json_results(const std::string& model, const Gpu& gpu, const ResultEntries& entries,
+                        const Warnings& warnings, const TextSink& write) {
+  const std::string head = json_text({{"version", 1},
+                                      {"model", model},
+                                      {"gpu", gpu.product},
+                                      {"compute_units", gpu.compute_units},
+                                      {"warnings", warnings},
+                                      {"results", Json::array()}});
+  write(head.substr(0, head.rfind(']')));
+  for (std::size_t i = 0; i < entries.count; ++i) {
+    const std::string entry = json_text(entries.at(i));
+    std::string text = i == 0 ? "" : ",";
+    for (const auto line : split_lines(entry)) text.append("\n    ").append(line);
+    write(text);
   }
+  write("\n  ]\n}\n");
+}
+
+// The columns are the plain members of the JSON results. A later row may bring a new one, so the rows wait as text.
+void write_csv_results(const ResultEntries& entries, const TextSink& write) {
   std::vector<std::string> columns;
-  for (const auto& result : results) {
-    for (const auto& item : result.items()) {
-      const bool is_new = std::find(columns.begin(), columns.end(), item.key()) == columns.end();
-      if (is_new && !item.value().is_structured()) columns.push_back(item.key());
+  std::vector<std::pair<std::string, std::size_t>> rows;  // with the number of their cells
+  rows.reserve(entries.count);
+  for (std::size_t i = 0; i < entries.count; ++i) {
+    const Json entry = entries.at(i);
+    std::vector<std::string> cells(columns.size());
+    for (const auto& [key, cell] : entry.items()) {
+      if (cell.is_structured()) continue;
+      const std::size_t column = std::ranges::find(columns, key) - columns.begin();
+      if (column == columns.size()) columns.push_back(key);
+      cells.resize(columns.size());
+      cells[column] = cell.is_number_float() ? fmt::format(fmt::runtime(cell.get<double>() < 1e6 ? "{:.7g}" : "{:.0f}"),
+                                                           cell.get<double>())
+                                             : csv_cell(cell.is_string() ? cell.get<std::string>()
+                                                        : cell.is_null() ? ""
+                                                                         : cell.dump());
     }
+    rows.emplace_back(join(cells, ","), cells.size()).first.shrink_to_fit();
   }
-  Table table{columns};
-  for (const auto& result : results) {
-    auto& row = table.emplace_back();
-    for (const auto& column : columns) {
-      const Json cell = result.value(column, Json());
-      if (cell.is_number_float())
-        row.push_back(fmt::format(fmt::runtime(cell.get<double>() < 1e6 ? "{:.7g}" : "{:.0f}"), cell.get<double>()));
-      else
-        row.push_back(cell.is_string() ? cell.get<std::string>() : cell.is_null() ? "" : cell.dump());
-    }
-  }
-  return table_csv(table);
+  write(table_csv({columns}));
+  for (const auto& [text, cells] : rows) write(text + std::string(columns.size() - cells, ',') + "\n");
 }
 
 std::string kernel_table(const std::vector<KernelResult>& results) {
@@ -198,7 +217,7 @@ std::string profile_table(const std::vector<ProfileResult>& results) {
 Json kernel_json(const Kernel& kernel, const KernelCost& cost) {
   Json entry{{"kernel", family_of(kernel).name}};
   for (const auto& [field, text] : fields_of(kernel)) {
-    const bool is_value = field != "name" && (text == "true" || text == "false" || to_number(text));
+    const bool is_value = field != "name" && field != "rows" && (text == "true" || text == "false" || to_number(text));
     entry[field] = is_value ? Json::parse(text) : Json(text);
   }
   add_kernel_cost(cost, entry);
@@ -209,6 +228,7 @@ Table kernel_explanation(const KernelCost& cost) {
   std::string rates = cost.flops > 0 ? kernel_rate_text(kernel_tflops(cost.flops, cost.time)) + " TFLOP/s, " : "";
   rates += fmt::format("{} ({} after the launch), at {:.0f} MHz", to_string(cost.bytes / cost.time),
                        to_string(cost.bytes / (cost.time - cost.launch)), cost.clock_hz / 1e6);
+  if (cost.clock) rates += cost.clock == ClockState::burst ? ", in a burst" : ", sustained";
   Table lines{{"time", fmt::format("{:.1f} us", cost.time.us())},
               {"rates", rates},
               {"limit", std::string(name_of(cost.limit))}};
@@ -236,37 +256,36 @@ Table kernel_explanation(const KernelCost& cost) {
   return lines;
 }
 
-std::string kernel_report(const KernelPrediction& prediction, Format format, bool explain) {
-  if (format != Format::text) {
-    Json results = Json::array();
-    for (const auto& [shape, cost] : prediction.results) {
-      results.push_back(kernel_json(shape.kernel, cost));
-      if (shape.measured) results.back()["measured_us"] = shape.measured->us();
-    }
-    return kernel_results_text(prediction.model, prediction.gpu, std::move(results), prediction.warnings, format);
-  }
-  std::string text = kernel_heading(prediction.model, prediction.gpu);
-  if (!explain && prediction.results.size() > 1) return text + kernel_table(prediction.results);
+void write_kernel_report(const KernelPrediction& prediction, Format format, bool explain, const TextSink& write) {
+  const ResultEntries entries{prediction.results.size(), [&](std::size_t i) {
+                                const auto& [shape, cost] = prediction.results[i];
+                                Json entry = kernel_json(shape.kernel, cost);
+                                if (shape.measured) entry["measured_us"] = shape.measured->us();
+                                return entry;
+                              }};
+  if (format == Format::json)
+    return write_json_results(prediction.model, prediction.gpu, entries, prediction.warnings, write);
+  if (format == Format::csv) return write_csv_results(entries, write);
+  write(kernel_heading(prediction.model, prediction.gpu));
+  if (!explain && prediction.results.size() > 1) return write(kernel_table(prediction.results));
   for (const auto& [shape, cost] : prediction.results) {
     Table lines = kernel_explanation(cost);
     if (shape.measured)
       lines.push_back({"measured", fmt::format("{:.1f} us; error {}", shape.measured->us(),
                                                kernel_error_text(cost.time, *shape.measured))});
-    text += labelled_lines(to_string(shape.kernel), lines);
+    write(labelled_lines(to_string(shape.kernel), lines));
   }
-  return text;
 }
 
-std::string profile_report(const ProfilePrediction& prediction, Format format, bool explain) {
-  if (format != Format::text) {
-    Json results = Json::array();
-    for (const auto& result : prediction.results) results.push_back(profile_json(result));
-    return kernel_results_text(prediction.model, prediction.gpu, std::move(results), prediction.warnings, format);
-  }
-  std::string text = kernel_heading(prediction.model, prediction.gpu);
-  if (!explain && prediction.results.size() > 1) return text + profile_table(prediction.results);
-  for (const auto& result : prediction.results) text += labelled_lines(result.kernel.name, profile_explanation(result));
-  return text;
+void write_profile_report(const ProfilePrediction& prediction, Format format, bool explain, const TextSink& write) {
+  const ResultEntries entries{prediction.results.size(),
+                              [&](std::size_t i) { return profile_json(prediction.results[i]); }};
+  if (format == Format::json)
+    return write_json_results(prediction.model, prediction.gpu, entries, prediction.warnings, write);
+  if (format == Format::csv) return write_csv_results(entries, write);
+  write(kernel_heading(prediction.model, prediction.gpu));
+  if (!explain && prediction.results.size() > 1) return write(profile_table(prediction.results));
+  for (const auto& result : prediction.results) write(labelled_lines(result.kernel.name, profile_explanation(result)));
 }
 
 }  // namespace ringcast

@@ -8,9 +8,11 @@
 
 namespace ringcast {
 
+using TextSink = std::function<void(const std::string&)>;
+
 // `explain` gives every kernel of a text report the full explanation.
-std::string kernel_report(const KernelPrediction& prediction, Format format, bool explain);
-std::string profile_report(const ProfilePrediction& prediction, Format format, bool explain);
+void write_kernel_report(const KernelPrediction& prediction, Format format, bool explain, const TextSink& write);
+void write_profile_report(const ProfilePrediction& prediction, Format format, bool explain, const TextSink& write);
 
 // A kernel's fields and its cost, as one entry of `results`.
 Json kernel_json(const Kernel& kernel, const KernelCost& cost);

@@ -151,7 +151,8 @@ class Cabler {
     const int each = groups_of(cables_for(capacity), uppers.size());
     const bool is_given = cabling_.fabric.switches[lower].tier == 0 && (network_.uplinks || network_.spines);
     const int count = std::max<int>(is_given ? cables_for(capacity) : each * uppers.size(), uppers.size());
-    if ((cables_ += count) > kMostCables) fail("the network has more than the limit of {} cables", kMostCables);
+    cables_ += count;
+    if (cables_ > kMostCables) fail("the network has more than the limit of {} cables", kMostCables);
     for (int turn = 0; turn < std::ssize(uppers); ++turn) {
       const int upper = uppers[turn];
       Trunk& trunk = cabling_.fabric.trunks.emplace_back(

@@ -1,6 +1,7 @@
 #include "sim/topology/fabric/fabric.h"
 
 #include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/vector_property_map.hpp>
 
 #include "sim/core/error.h"
 
@@ -19,7 +20,9 @@ int Fabric::add_switch(FabricSwitch added) {
 }
 
 std::vector<int> connected_parts(const Fabric& fabric) {
-  boost::disjoint_sets_with_storage<> sets(fabric.switches.size());
+  using Numbers = boost::vector_property_map<int>;
+  boost::disjoint_sets<Numbers, Numbers> sets(Numbers(fabric.switches.size()), Numbers(fabric.switches.size()));
+  for (int each = 0; each < std::ssize(fabric.switches); ++each) sets.make_set(each);
   for (const Trunk& trunk : fabric.trunks) {
     if (trunk.usable() > Bandwidth{}) sets.union_set(trunk.lower, trunk.upper);
   }

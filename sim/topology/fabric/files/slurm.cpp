@@ -46,7 +46,8 @@ class SlurmReader {
  private:
   std::vector<std::string> names_in(const std::string& list, const Place& place) {
     std::vector<std::string> names = at_place(place, [&] { return expand_host_list(list); });
-    if ((names_read_ += names.size()) > kMostListedNames)
+    names_read_ += names.size();
+    if (names_read_ > kMostListedNames)
       fail_at(place, "the lists hold more than the limit of {} names", kMostListedNames);
     return names;
   }
