@@ -70,6 +70,9 @@ std::string base_model_name(const CalibrationRequest& request, const Measurement
 ModelFile with_measured_gpu(const ModelFile& base, const std::vector<WhatIf>& what_ifs) {
   Gpu gpu = read_gpu(base);
   for (const auto& what_if : what_ifs) {
+    if (folded(what_if.property) == "partition")
+      fail_at({what_if.text},
+              "a model has no partitions; give the share as gpu.compute_units, gpu.hbm_bandwidth and so on");
     if (what_if.target == "gpu" && what_if.nodes.empty() && is_gpu_property(what_if.property)) apply(what_if, gpu);
   }
   auto document = std::make_shared<Json>(*base.document);

@@ -73,8 +73,7 @@ KernelCost attention_cost(const Gpu& gpu, const AttentionParameters& p, const St
   const double passes = attention.backward ? (3 * key_head + 2 * value_head) / (2 * head) : 1;
   const AttentionGrid grid = attention_grid(gpu, p, attention);
 
-  // Latent attention caches one entry for each token, and its values are a part of that.
-  const double entry = attention.kv_heads == 1 && value_head < key_head ? key_head : 2 * head;
+  const double entry = has_latent_cache(attention) ? key_head : 2 * head;
   const Bytes queries = bytes(element * head * attention.batch * attention.heads * attention.seq_q);
   const Bytes cached = bytes(element * entry * attention.batch * attention.kv_heads * keys_in_view(attention));
   // Forward reads Q, K and V and writes O. Backward also reads O and dO, and writes dQ, dK and dV.

@@ -14,6 +14,7 @@ constexpr double kBurstGain = 1.12;
 constexpr double kFallbackNarrowCycles = 0.2;
 constexpr double kFallbackTile = 128;
 
+constexpr double kMisalignedDoubt = 0.6;
 constexpr double kOtherCacheDoubt = 0.25;
 constexpr double kScaledCountsDoubt = 0.25;
 constexpr double kRepeatBand = 0.05;  // of a kernel that is timed again
@@ -96,6 +97,9 @@ KernelCost cost_for(const Gpu& given, const KernelModel& model, const Gemm& gemm
   }
   KernelCost cost = gemm_cost_in_use(gpu, model, parameters, gemm);
   chosen.vouch(gpu, cell, "GEMM", cost, gemm.m <= kFewTokens);
+  if (!is_aligned(gemm) && asked.form != KernelForm::misaligned && !is_near_a_measurement(fit.evidence, cell))
+    cost.trust =
+        widened(cost.trust, kMisalignedDoubt, "; its rows are no multiple of 16 bytes, which can slow a library");
   const bool measured_warm = parameters.cached > 0.5;
   if (fit.evidence.rows > 0 && gemm.cache && (gemm.cache == CacheState::warm) != measured_warm &&
       cache_matters(gpu, parameters, gemm, cost)) {
@@ -113,7 +117,10 @@ KernelCost cost_for(const Gpu& given, const KernelModel& model, const Gemm& gemm
 
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Attention& attention) {
   KernelKind asked = kind_of(gpu, attention);
-  if (!asked.library) asked.library = model.usual_library;
+  if (!asked.library) {
+    asked.library = model.usual_library;
+    if (const auto* nearest = nearest_fit(gpu, model.attention, asked)) asked.library = nearest->first.library;
+  }
   ChosenFit chosen(gpu, model.attention, asked, AttentionParameters{});
   KernelCost cost =
       attention_cost(chosen.at_asked_clock(gpu), chosen.fit().parameters, model.streaming.parameters, attention);
@@ -141,8 +148,10 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Streaming& s
   const ChosenFit chosen(gpu, model.rows, kind, {.launch_us = memory.launch_us, .efficiency = memory.row_efficiency});
   KernelCost cost = rows_cost(gpu, chosen.fit().parameters, memory, stream, cache);
   chosen.vouch(gpu, cell, "kernel", cost);
-  if (chosen.fit().evidence.rows == 0 && is_near_a_measurement(model.streaming.evidence, cell))
-    cost.trust = trust_in(gpu, model.streaming.evidence, cell, "streaming");
+  // An older model fitted these with its streaming kernels, whose cells lack the length of a row.
+  const KernelCell of_stream(cell.begin(), cell.end() - 1);
+  if (chosen.fit().evidence.rows == 0 && is_near_a_measurement(model.streaming.evidence, of_stream))
+    cost.trust = trust_in(gpu, model.streaming.evidence, of_stream, "streaming");
   return cost;
 }
 

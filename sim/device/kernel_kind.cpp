@@ -8,9 +8,10 @@
 namespace ringcast {
 namespace {
 
-constexpr std::array<std::string_view, 7> kFormNames{"",       "grouped", "misaligned", "backward",
-                                                     "decode", "norm",    "softmax"};
+constexpr std::array<std::string_view, 8> kFormNames{"",       "grouped", "misaligned", "backward",
+                                                     "decode", "norm",    "softmax",    "latent"};
 constexpr std::string_view kWeightsMark = "-weights";
+constexpr std::int64_t kWidestOrdinaryHead = 256;
 constexpr std::int64_t kMostDecodedQueries = 16;
 
 std::optional<Scaling> telling_scaling(DataType type, std::optional<Scaling> scaling) {
@@ -37,6 +38,11 @@ double row_alignment(const Gemm& gemm) {
 
 bool decodes(const Attention& attention) { return !attention.backward && attention.seq_q <= kMostDecodedQueries; }
 
+bool has_latent_cache(const Attention& attention) {
+  return attention.kv_heads == 1 && attention.head_dim > kWidestOrdinaryHead &&
+         attention.head_dim_v.value_or(attention.head_dim) < attention.head_dim;
+}
+
 // cuBLAS gives misaligned rows to an older generation of kernels. AMD's libraries keep the same ones.
 KernelKind kind_of(const Gpu& gpu, const Gemm& gemm) {
   const bool falls_back = gpu.vendor == "NVIDIA" && gpu.matrix_rate.contains(gemm.dtype) &&
@@ -51,9 +57,10 @@ KernelKind kind_of(const Gpu& gpu, const Gemm& gemm) {
 
 KernelKind kind_of(const Gpu&, const Attention& attention) {
   return {.dtype = attention.dtype,
-          .form = attention.backward   ? KernelForm::backward
-                  : decodes(attention) ? KernelForm::decode
-                                       : KernelForm::plain,
+          .form = attention.backward            ? KernelForm::backward
+                  : !decodes(attention)         ? KernelForm::plain
+                  : has_latent_cache(attention) ? KernelForm::latent
+                                                : KernelForm::decode,
           .library = attention.library,
           .clock = attention.clock};
 }
@@ -103,7 +110,10 @@ double distance_between(const Gpu& gpu, const KernelKind& fitted, const KernelKi
   if (!computes_in(gpu, fitted.dtype) || (fitted.form != asked.form && fitted.form != KernelForm::plain))
     return INFINITY;
   const double type = std::abs(std::log(flop_per_clock(gpu, fitted.dtype) / flop_per_clock(gpu, asked.dtype))) +
-                      size_distance(fitted.dtype, asked.dtype) + (fitted.dtype != asked.dtype ? 0.01 : 0) +
+                      size_distance(fitted.dtype, asked.dtype) +
+                      (fitted.dtype == asked.dtype        ? 0
+                       : size_of(asked.dtype) == bytes(2) ? 0.05
+                                                          : 0.4) +
                       2 * size_distance(fitted.weights.value_or(fitted.dtype), asked.weights.value_or(asked.dtype)) *
                           (fitted.weights || asked.weights ? 1 : 0);
   const double clock = fitted.clock == asked.clock         ? 0

@@ -9,7 +9,7 @@
 
 namespace ringcast {
 
-enum class KernelForm { plain, grouped, misaligned, backward, decode, norm, softmax };
+enum class KernelForm { plain, grouped, misaligned, backward, decode, norm, softmax, latent };
 
 struct KernelKind {
   DataType dtype = DataType::bf16;
@@ -39,5 +39,7 @@ double row_alignment(const Gemm& gemm);
 inline bool is_aligned(const Gemm& gemm) { return row_alignment(gemm) == 16; }
 
 bool decodes(const Attention& attention);
+// Latent attention caches one wide entry for each token, and its values are a part of that.
+bool has_latent_cache(const Attention& attention);
 
 }  // namespace ringcast

@@ -19,6 +19,8 @@ using KernelCell = std::vector<int>;
 
 inline constexpr std::int64_t kFewTokens = 256;
 
+inline constexpr double kUncheckedBand = 0.3;  // of a fit with too few rows to cross-validate
+
 struct Evidence {
   std::int64_t rows = 0;       // zero for defaults
   std::optional<double> band;  // covers 90% of the cross-validated errors

@@ -69,7 +69,7 @@ struct ExpertParameters {
   double exposure = 0.5;
 };
 
-// Norm and softmax. A short row belongs to one wave, and a long one to a work-group.
+// Norm and softmax. A row belongs to a work-group, or if it is a short one of a softmax, to a wave.
 struct RowParameters {
   double launch_us = 2;
   double efficiency = 0.8;   // relative to a streaming kernel

@@ -9,13 +9,13 @@ namespace ringcast {
 namespace {
 
 constexpr double kWidestBand = 0.5;
-constexpr double kUncheckedBand = 0.3;  // of a fit with too few rows to cross-validate
 
 // In log time, at the ends of a band.
 constexpr double kOtherShapeDoubt = 0.35;
 constexpr double kTwinTypeDoubt = 0.15;  // fp16 for bf16
-constexpr double kOtherTypeDoubt = 0.45;
-constexpr double kOtherScalingDoubt = 0.35;
+constexpr double kOtherTypeDoubt = 0.5;
+constexpr double kOtherScalingDoubt = 0.35;  // rows for tensors
+constexpr double kBlockScalingDoubt = 0.65;  // blocks for either
 constexpr double kOtherLibraryDoubt = 0.65;
 constexpr double kOtherFormDoubt = 0.5;
 constexpr double kOtherClockDoubt = 0.1;
@@ -40,15 +40,21 @@ KernelCell cell_for(const KernelModel&, const Gemm& gemm) {
 
 KernelCell cell_for(const KernelModel&, const Attention& attention) {
   const bool slides = attention.window && *attention.window < attention.seq_kv;
-  return {choice_step(4 * slides + 2 * attention.backward + (attention.causal && attention.seq_q > 1)),
+  const std::int64_t value_head = attention.head_dim_v.value_or(attention.head_dim);
+  const int heads = 2 * ((attention.head_dim | value_head) % 8 != 0) + (value_head != attention.head_dim);
+  return {choice_step(8 * heads + 4 * slides + 2 * attention.backward + (attention.causal && attention.seq_q > 1)),
           size_step(static_cast<double>(attention.batch) * attention.heads), size_step(attention.seq_q),
-          size_step(attention.seq_kv), static_cast<int>(std::min<std::int64_t>(attention.head_dim / 64, 99))};
+          size_step(attention.seq_kv),
+          static_cast<int>(std::min<std::int64_t>(std::max(attention.head_dim, value_head) / 64, 99))};
 }
 
 KernelCell cell_for(const KernelModel& model, const Streaming& stream) {
   const Bytes footprint = size_of(stream.dtype) * stream.m * stream.n * (stream.inputs + stream.outputs);
   const auto op = stream.op == Streaming::Op::copy ? Streaming::Op::elementwise : stream.op;
-  return {choice_step(static_cast<int>(op)), cached_step(model, stream.cache, footprint), size_step(footprint.value)};
+  KernelCell cell{choice_step(static_cast<int>(op)), cached_step(model, stream.cache, footprint),
+                  size_step(footprint.value)};
+  if (kind_of(model.gpu, stream).form != KernelForm::plain) cell.push_back(size_step(stream.n));
+  return cell;
 }
 
 KernelCell cell_for(const KernelModel& model, const Clblast& kernel) {
@@ -64,11 +70,15 @@ KernelCell cell_for(const KernelModel&, const Experts& layer) {
 KernelCell cell_for(const KernelModel&, const NamedKernel&) { return {}; }
 
 double kind_doubt(const Gpu& gpu, const KernelKind& fitted, const KernelKind& asked) {
-  const bool twin = size_of(fitted.dtype) == size_of(asked.dtype) && fitted.weights == asked.weights &&
+  const bool twin = size_of(fitted.dtype) == size_of(asked.dtype) &&
+                    (fitted.dtype == asked.dtype || size_of(asked.dtype) == bytes(2)) &&
+                    fitted.weights == asked.weights &&
                     flop_per_clock(gpu, fitted.dtype) == flop_per_clock(gpu, asked.dtype);
   const double type = !twin ? kOtherTypeDoubt : fitted.dtype == asked.dtype ? 0 : kTwinTypeDoubt;
-  return std::hypot(std::hypot(type, fitted.scaling == asked.scaling ? 0 : kOtherScalingDoubt),
-                    fitted.library == asked.library ? 0 : kOtherLibraryDoubt,
+  const double scaling = fitted.scaling == asked.scaling   ? 0
+                         : fitted.scaling && asked.scaling ? kOtherScalingDoubt
+                                                           : kBlockScalingDoubt;
+  return std::hypot(std::hypot(type, scaling), fitted.library == asked.library ? 0 : kOtherLibraryDoubt,
                     fitted.form == asked.form ? 0 : kOtherFormDoubt);
 }
 

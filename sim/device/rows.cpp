@@ -18,7 +18,7 @@ KernelCost rows_cost(const Gpu& gpu, const RowParameters& p, const StreamingPara
   MemoryPass pass = memory_pass(gpu, memory, stream.inputs * array, stream.outputs * array, cache);
   pass.demand.time = pass.demand.time / p.efficiency;
 
-  const bool is_short = stream.n <= kLongestWaveRow;
+  const bool is_short = stream.op == Streaming::Op::softmax && stream.n <= kLongestWaveRow;
   const double life = p.row_cycles + stream.n * (is_short ? p.short_cycles : p.long_cycles);
   const double rounds = std::max(1.0, groups_in_turn(gpu, stream.m, 1) / (is_short ? p.short_rows : p.long_rows));
   constexpr int threads = 256;

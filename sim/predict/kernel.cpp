@@ -1,5 +1,8 @@
 #include "sim/predict/kernel.h"
 
+#include <future>
+#include <thread>
+
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
 #include "sim/device/kernel_families.h"
@@ -7,6 +10,8 @@
 
 namespace ringcast {
 namespace {
+
+constexpr std::size_t kShapesForAThread = 2000;
 
 int partitions_named(const std::string& mode, const Gpu& gpu) {
   constexpr std::array<std::string_view, 4> modes{"spx", "dpx", "qpx", "cpx"};
@@ -59,14 +64,27 @@ void warn_of_missing_counts(const ProfiledKernel& kernel, Warnings& warnings) {
 
 KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& model, std::vector<KernelShape> shapes) {
   prediction.results.reserve(shapes.size());
-  std::int64_t too_large = 0;
-  for (auto& shape : shapes) {
-    const auto price = [&] { return kernel_cost(prediction.gpu, model, shape.kernel); };
-    KernelCost cost = shape.place.file.empty() ? price() : at_place(shape.place, price);
-    const bool distinct_data = !std::holds_alternative<NamedKernel>(shape.kernel);
-    if (distinct_data && cost.bytes > prediction.gpu.memory) ++too_large;
-    prediction.results.push_back({std::move(shape), std::move(cost)});
-  }
+  for (auto& shape : shapes) prediction.results.push_back({std::move(shape)});
+  const auto price_all = [&](std::span<KernelResult> results) {
+    for (KernelResult& result : results) {
+      const auto price = [&] { return kernel_cost(prediction.gpu, model, result.shape.kernel); };
+      result.cost = result.shape.place.file.empty() ? price() : at_place(result.shape.place, price);
+    }
+  };
+  // The caller's thread takes the first share, so the first error in the file is the one that is reported.
+  const std::span<KernelResult> all = prediction.results;
+  const std::size_t share =
+      std::max(kShapesForAThread, all.size() / std::max(1U, std::thread::hardware_concurrency()) + 1);
+  std::vector<std::future<void>> others;
+  for (std::size_t first = share; first < all.size(); first += share)
+    others.push_back(
+        std::async(std::launch::async, price_all, all.subspan(first, std::min(share, all.size() - first))));
+  price_all(all.first(std::min(share, all.size())));
+  for (auto& other : others) other.get();
+
+  const auto too_large = std::ranges::count_if(all, [&](const KernelResult& result) {
+    return !std::holds_alternative<NamedKernel>(result.shape.kernel) && result.cost.bytes > prediction.gpu.memory;
+  });
   if (too_large > 0) {
     warn(prediction.warnings, "the data of {} does not fit in the GPU's {} of memory", counted(too_large, "kernel"),
          to_string(prediction.gpu.memory));

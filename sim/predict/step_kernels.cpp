@@ -22,6 +22,7 @@ KernelPrices::KernelPrices(const System& system, const StepModel& model, const S
                            const std::string& recorded_on)
     : system_(system),
       sustained_factor_(ringcast::sustained_factor(model, system.ranks.size())),
+      power_factor_(1 + model.sustained_slowdown),
       eager_factor_(1 + model.eager_slowdown.value_or(step.eager_slowdown)) {
   for (const NodeModel& type : system.node_types) models_.push_back(cached_kernel_model(type.file));
   if (!recorded_on.empty()) recorded_on_ = cached_kernel_model(load_model_file(recorded_on));
@@ -59,7 +60,8 @@ const KernelPrice& KernelPrices::of(const Kernel& kernel, int rank, bool sustain
   const Gpu& gpu = system_.gpu(rank);
   const KernelCost cost = kernel_cost(gpu, model_of(rank), kernel);
   Duration time = cost.time;
-  if (sustained && cost.limit == KernelLimit::matrix) time = time * sustained_factor_;
+  if (sustained && cost.limit == KernelLimit::matrix)
+    time = time * sustained_factor_ / (cost.clock == ClockState::sustained ? power_factor_ : 1);
   if (sustained && std::holds_alternative<Streaming>(kernel)) time += (cost.time - cost.launch) * (eager_factor_ - 1);
   const double memory =
       cost.hbm_bytes / (gpu.hbm_bandwidth * model_of(rank).streaming.parameters.read_efficiency) / time;

@@ -38,7 +38,7 @@ class KernelPrices {
   const System& system_;
   std::vector<std::shared_ptr<const KernelModel>> models_;  // by node type
   std::shared_ptr<const KernelModel> recorded_on_;
-  double sustained_factor_, eager_factor_;
+  double sustained_factor_, power_factor_, eager_factor_;
   std::vector<int> hardware_of_;  // by rank: the first rank with the same hardware
   std::map<std::tuple<std::string, int, bool>, KernelPrice> known_;
 };

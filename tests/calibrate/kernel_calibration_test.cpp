@@ -118,10 +118,65 @@ TEST(DoesCalibrationLearn, AStepThatNoMechanismExplains) {
   std::vector<CorrectionSample> samples(100);
   for (int i = 0; i < 100; ++i) samples[i] = {{1.0 * i, 1.0 * (i * 37 % 11)}, i > 50 ? std::log(1.2) : 0};
   const std::vector<std::string> names{"a", "b"};
-  const Json stored = correction_json(fit_correction(samples), names);
+  const Json stored = correction_json(fit_correction(samples, std::vector<std::optional<double>>{4, 0}), names);
   const Correction correction = read_correction(JsonView(stored, "model"), names);
-  EXPECT_NEAR(correction_factor(correction, std::vector{20.5, 3.0}), 1, 0.01);
-  EXPECT_NEAR(correction_factor(correction, std::vector{1e6, 3.0}), 1.2, 0.01);
+  EXPECT_NEAR(correction_factor(correction, std::vector{20.5, 3.0}), 1, 0.02);
+  EXPECT_NEAR(correction_factor(correction, std::vector{1e6, 3.0}), 1.2, 0.02);
+  // The step becomes a ramp: half-way at its threshold, and no more than a quarter of it in one unit.
+  EXPECT_NEAR(correction_factor(correction, std::vector{50.5, 3.0}), std::sqrt(1.2), 0.03);
+  for (int tenths = 400; tenths < 600; ++tenths) {
+    const double here = correction_factor(correction, std::vector{tenths / 10.0, 3.0});
+    EXPECT_NEAR(correction_factor(correction, std::vector{(tenths + 1) / 10.0, 3.0}) / here, 1, 0.01);
+  }
+}
+
+// A table of large GEMMs at `tflops`, under the notes and with the cells that are given.
+std::string gemm_table(const std::string& notes, const std::string& type, const std::string& scaling, double tflops) {
+  std::string text = notes + "dtype,scaling,m,n,k,time_us\n";
+  for (const int n : {4096, 6144, 8192, 12288})
+    text += fmt::format("{},{},8192,{},8192,{}\n", type, scaling, n, 2.0 * 8192 * 8192 * n / tflops / 1e6);
+  return scratch_file(type + scaling + ".csv", text).string();
+}
+
+double tflops_on(const std::string& model, const Gemm& gemm) {
+  const KernelCost cost = predict_kernels(model, {}, {{gemm}}).results[0].cost;
+  return cost.flops / cost.time.value / 1e12;
+}
+
+TEST(DoesCalibrationLearn, EachScalingByItselfOnSharedHardwareTerms) {
+  const std::string base = source_path("models/gfx942/gpu.json").string();
+  const std::string model =
+      calibrated_file({gemm_table("", "fp8", "block", 700), gemm_table("", "fp8", "row", 1100)}, base);
+  Gemm gemm{.dtype = DataType::fp8, .m = 8192, .n = 8192, .k = 8192};
+  EXPECT_NEAR(tflops_on(model, gemm), 700, 25);
+  gemm.scaling = Scaling::row;
+  EXPECT_NEAR(tflops_on(model, gemm), 1100, 40);
+  const Fits<GemmParameters> fits = read_kernel_model(load_model_file(model)).gemm;
+  ASSERT_EQ(fits.size(), 2U);
+  for (const auto& spec : specs_of(GemmParameters{})) {
+    if (!spec.of_hardware) continue;
+    EXPECT_EQ(fits.begin()->second.parameters.*spec.member, fits.rbegin()->second.parameters.*spec.member) << spec.name;
+  }
+}
+
+TEST(DoesCalibrationLearn, AFitThatAnswersInPlaceOfTheShippedOneAtAnyClock) {
+  const std::string model = calibrated_file({gemm_table("# clock: sustained\n", "bf16", "", 450)}, "sm90");
+  Gemm gemm{.m = 8192, .n = 8192, .k = 8192};
+  EXPECT_NEAR(tflops_on(model, gemm), 450, 25);
+  gemm.clock = ClockState::burst;
+  EXPECT_NEAR(tflops_on(model, gemm), 450 * 1.1, 30);
+}
+
+TEST(DoesCalibrationLearn, ThatItsFitFailed) {
+  const auto slip = scratch_file("slip.csv", "dtype,m,n,k,time_us\nbf16,8192,8192,8192,1700000\n");
+  const std::string model = calibrated_file({slip.string()}, "gfx942");
+  const Trust trust = predict_kernels(model, {}, {{Gemm{.m = 8192, .n = 8192, .k = 8192}}}).results[0].cost.trust;
+  EXPECT_THAT(trust.reason, HasSubstr("the fit is poor"));
+}
+
+TEST(AreWrongRowsLeftOut, AndAGpuWithoutAModelIsNamed) {
+  EXPECT_THAT(error_of([] { calibrated_file({gemm_table("# arch: gfx1152\n", "fp16", "", 30)}, ""); }),
+              HasSubstr("taken on gfx1152, which has no shipped model"));
 }
 
 TEST(AreWrongRowsLeftOut, AndCounted) {

@@ -48,7 +48,7 @@ std::string array_size_text(const Streaming& stream) {
 
 std::vector<AttentionParameters> attention_priors(const AttentionParameters& base, KernelForm form) {
   std::vector<AttentionParameters> priors{base};
-  if (form == KernelForm::decode) {
+  if (form == KernelForm::decode || form == KernelForm::latent) {
     for (const double tile : {16, 64, 128}) {
       for (const double groups : {1, 2, 4}) {
         priors.push_back(base);
@@ -100,7 +100,7 @@ std::vector<Assessment> fit_rows(const std::vector<KernelTable>& tables, KernelM
 
 std::vector<Assessment> fit_attention(const std::vector<KernelTable>& tables, KernelModel& model) {
   const auto shape = [](const Attention& attention) {
-    return fmt::format("{} {}", attention.seq_kv, attention.head_dim);
+    return fmt::format("{} {} {}", attention.seq_kv, attention.heads, attention.head_dim);
   };
   const auto cost = [&](const AttentionParameters& trial, const Attention& attention) {
     return attention_cost(model.gpu, trial, model.streaming.parameters, attention);
@@ -110,7 +110,7 @@ std::vector<Assessment> fit_attention(const std::vector<KernelTable>& tables, Ke
   for (const auto& [kind, rows] : tables) {
     const auto priors = attention_priors(nearest_parameters(model.gpu, model.attention, kind), kind.form);
     assessments.push_back(fit_family<Attention>("attention " + to_string(kind), rows, model, priors,
-                                                model.attention[kind], "(keys, head size) families", shape, cost,
+                                                model.attention[kind], "(keys, heads, head size) families", shape, cost,
                                                 kLibrarySpread));
     rows_of_library[kind.library] += rows.size();
   }

@@ -61,6 +61,12 @@ class GemmFitter {
     }
     const std::set families(targets.groups.begin(), targets.groups.end());
     learns_correction_ = rows.size() >= kRowsForCorrection && families.size() >= kFamiliesForCorrection;
+    // A family or two of slow shapes may have any cause.
+    std::set<std::string> misaligned;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!is_aligned(gemms_[row])) misaligned.insert(targets.groups[row]);
+    }
+    shows_misalignment_ = table.kind.form == KernelForm::misaligned || misaligned.size() >= kFamiliesForCorrection;
     base_.parameters = model.datasheet_gemm;
     const auto* nearest = nearest_fit(gpu_, model.gemm, table.kind);
     if (!learns_correction_ && nearest && nearest->first.form == table.kind.form &&
@@ -124,7 +130,8 @@ class GemmFitter {
     GemmParameters parameters = start;
     std::vector<GemmTile> tiles(gemms_.size());
     std::vector<double> factors(gemms_.size(), 1);
-    const auto predict = [&](const GemmParameters& trial, std::size_t row) {
+    const auto predict = [&](GemmParameters trial, std::size_t row) {
+      if (!shows_misalignment_) trial.narrow_cycles = start.narrow_cycles;
       return gemm_time(gpu_, trial, gemms_[row], tiles[row]) * factors[row];
     };
     const double spread = base_.correction.empty() ? 0.5 : 0.2;
@@ -144,7 +151,7 @@ class GemmFitter {
   std::vector<Gemm> gemms_;
   std::vector<double> weights_;
   FreeTerms terms_;
-  bool learns_correction_ = false, tries_tiles_ = false;
+  bool learns_correction_ = false, tries_tiles_ = false, shows_misalignment_ = false;
   Fit<GemmParameters> base_;
 };
 

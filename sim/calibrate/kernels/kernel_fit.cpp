@@ -10,9 +10,9 @@ constexpr std::size_t kFewestGroups = 3;
 }  // namespace
 
 Evidence Assessment::evidence(std::set<KernelCell> cells) const {
-  return {.rows = static_cast<std::int64_t>(summary.rows),
-          .band = summary.held_out ? std::optional(std::max(summary.held_out->band, kNarrowestBand)) : std::nullopt,
-          .cells = std::move(cells)};
+  const double band = std::max(summary.in_sample.band,
+                               summary.held_out ? std::max(summary.held_out->band, kNarrowestBand) : kUncheckedBand);
+  return {.rows = static_cast<std::int64_t>(summary.rows), .band = band, .cells = std::move(cells)};
 }
 
 Assessment assess_fit(const std::string& name, const FitTargets& targets, const RowPredictor& fitted,

@@ -36,7 +36,7 @@ struct Assessment {
   FitSummary summary;
   std::vector<double> held_out;  // each row's relative error; empty with too few groups
 
-  // The band is the cross-validated one, and absent without that.
+  // The band is the cross-validated one, and never narrower than the fit's own errors.
   Evidence evidence(std::set<KernelCell> cells) const;
 };
 

@@ -9,6 +9,8 @@ namespace ringcast {
 namespace {
 
 constexpr double kDenseMatrixUse = 0.5;
+// A workload has few kernels for so many terms, and a looser prior predicts the next workload worse.
+constexpr double kCountsSpread = 0.1;
 constexpr std::size_t kMostNamedKernels = 200;
 
 void take_sustained_clock(const std::vector<ProfiledKernel>& kernels, Gpu& gpu, Calibration& result) {
@@ -56,10 +58,12 @@ void fit_profiles(const std::vector<ProfiledKernel>& kernels, bool keep_named, K
     targets.times.push_back(*kernel.time);
     targets.groups.push_back(kernel.name);
   }
-  const Assessment assessment = fit_and_assess("counts", targets, {model.counts.parameters}, model.counts.parameters,
-                                               [&](const auto& parameters, std::size_t row) {
-                                                 return counted_cost(model.gpu, parameters, kernels[row].counts).time;
-                                               });
+  const Assessment assessment = fit_and_assess(
+      "counts", targets, {model.counts.parameters}, model.counts.parameters,
+      [&](const auto& parameters, std::size_t row) {
+        return counted_cost(model.gpu, parameters, kernels[row].counts).time;
+      },
+      kCountsSpread);
   model.counts.evidence = assessment.evidence({});
   result.fits.push_back(assessment.summary);
   if (keep_named) keep_named_kernels(kernels, model, result);

@@ -100,10 +100,12 @@ void write_json_results(const std::string& model, const Gpu& gpu, const ResultEn
                                       {"results", Json::array()}});
   write(head.substr(0, head.rfind(']')));
   for (std::size_t i = 0; i < entries.count; ++i) {
-    const std::string entry = json_text(entries.at(i));
-    std::string text = i == 0 ? "" : ",";
-    for (const auto line : split_lines(entry)) text.append("\n    ").append(line);
-    write(text);
+    // Nested as deep as in the document, so that it is indented alike.
+    Json nested;
+    nested[0][0] = entries.at(i);
+    const std::string text = json_text(nested);
+    const std::size_t start = text.find("\n    {"), end = text.rfind('}') + 1;
+    write((i == 0 ? "" : ",") + text.substr(start, end - start));
   }
   write("\n  ]\n}\n");
 }
@@ -218,7 +220,8 @@ Json kernel_json(const Kernel& kernel, const KernelCost& cost) {
   Json entry{{"kernel", family_of(kernel).name}};
   for (const auto& [field, text] : fields_of(kernel)) {
     const bool is_value = field != "name" && field != "rows" && (text == "true" || text == "false" || to_number(text));
-    entry[field] = is_value ? Json::parse(text) : Json(text);
+    const auto whole = to_integer(text);
+    entry[field] = !is_value ? Json(text) : whole ? Json(*whole) : Json::parse(text);
   }
   add_kernel_cost(cost, entry);
   return entry;
