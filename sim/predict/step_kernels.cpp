@@ -16,6 +16,12 @@ double units_needed(const Gpu& gpu, const Kernel& kernel, const KernelCost& cost
   return occupied * std::min(1.0, busy / cost.time);
 }
 
+// Passes over memory are fitted on tuned kernels, but norm and softmax on a framework's own.
+bool is_timed_as_tuned(const KernelModel& model, const Kernel& kernel) {
+  const auto* stream = std::get_if<Streaming>(&kernel);
+  return stream != nullptr && nearest_fit(model.gpu, model.rows, kind_of(model.gpu, *stream)) == nullptr;
+}
+
 }  // namespace
 
 KernelPrices::KernelPrices(const System& system, const StepModel& model, const Step& step,
@@ -62,7 +68,7 @@ const KernelPrice& KernelPrices::of(const Kernel& kernel, int rank, bool sustain
   Duration time = cost.time;
   if (sustained && cost.limit == KernelLimit::matrix)
     time = time * sustained_factor_ / (cost.clock == ClockState::sustained ? power_factor_ : 1);
-  if (sustained && std::holds_alternative<Streaming>(kernel)) time += (cost.time - cost.launch) * (eager_factor_ - 1);
+  if (sustained && is_timed_as_tuned(model_of(rank), kernel)) time += (cost.time - cost.launch) * (eager_factor_ - 1);
   const double memory =
       cost.hbm_bytes / (gpu.hbm_bandwidth * model_of(rank).streaming.parameters.read_efficiency) / time;
   return known_[key] = {time, units_needed(gpu, kernel, cost), std::min(1.0, memory), cost.trust,
