@@ -62,6 +62,14 @@ TEST(AreTuningTablesRead, OurCsvMixesKernelsAndOtherRows) {
   EXPECT_THAT(error_of([] { kernel_file("m.txt", "hello\n"); }), HasSubstr("unknown format"));
 }
 
+TEST(AreTuningTablesRead, AClockInMegahertzIsNoCondition) {
+  const auto read =
+      kernel_file("c.csv", "# clock: burst\ndtype,m,n,k,clock,time_us\nbf16,1,2,3,1980,4\nbf16,1,2,3,Sustained,5\n");
+  EXPECT_EQ(to_string(read.kernels.at(0).kernel), "gemm bf16 NT m=1 n=2 k=3 burst");
+  EXPECT_EQ(to_string(read.kernels.at(1).kernel), "gemm bf16 NT m=1 n=2 k=3 sustained");
+  EXPECT_THAT(read.warnings.at(0), HasSubstr("the clock '1980' is unknown"));
+}
+
 TEST(AreTuningTablesRead, L2StreamGivesTheScaleKernelAtFullOccupancy) {
   const auto read = kernel_file("s.txt",
                                 "64 2 100 1000 6.2% | GB/s: 1 1 1 1 1 1 1 1 1 1 1 1\n"

@@ -199,10 +199,11 @@ TEST(DoesOverlapMatchAnH100, ForAGemmBesideACopy) {
     const StepResult step = ops_on({.topology = "h100-8", .gpus = "1"}, Json::array({gemm, copy}).dump());
     const OperationTime together = time_of(step, "gemm");
     const double copy_pace = 1 - (step.time - seconds(1)) / together.end;
-    gemm_error +=
-        std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1) / table.rows().size();
-    copy_error +=
-        std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1) / table.rows().size();
+    const double of_gemm = std::abs(together.end / together.alone / (cell("time_us") / cell("alone_us")) - 1);
+    const double of_copy = std::abs(copy_pace / (cell("copy_together_gbps") / cell("copy_alone_gbps")) - 1);
+    fmt::print("GEMM {:.0f}%, copy {:.0f}%\n", 100 * of_gemm, 100 * of_copy);
+    gemm_error += of_gemm / table.rows().size();
+    copy_error += of_copy / table.rows().size();
   }
   fmt::print("mean error of the GEMM's slowdown {:.1f}%, of the copy's pace {:.1f}%\n", 100 * gemm_error,
              100 * copy_error);

@@ -33,7 +33,7 @@ void read_kernel_csv(const InputFile& file, Measurements& into) {
       continue;
     }
     const auto* family = at_place(table.place(row), [&] { return &find_kernel_family(name); });
-    Kernel kernel = kernel_in_row(table, row, *family, {{"clock", notes["clock"]}});
+    Kernel kernel = kernel_in_row(table, row, *family, {{"clock", clock_in(notes)}}, &into.warnings);
     if (!notes["blas"].empty()) kernel = as_validated(kernel);
     if (const auto time = time_in_cell(table, row, "time_us", microseconds(1))) {
       add_timing({kernel, *time, gpu, table.place(row)}, into);

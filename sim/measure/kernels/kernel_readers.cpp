@@ -8,6 +8,15 @@ namespace {
 
 constexpr Duration kLongestKernel = seconds(1e5);
 
+bool is_known_word(const std::string& field, std::string_view word) {
+  const auto is_among = [&](std::span<const std::string_view> names) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return folded(name) == folded(word); });
+  };
+  if (field == "clock") return is_among(kClockNames);
+  if (field == "library") return is_among(kAttentionLibraryNames);
+  return field != "scaling" || is_among(kScalingNames) || folded(word) == "none";
+}
+
 }  // namespace
 
 void add_timing(KernelTiming timing, Measurements& into) {
@@ -17,12 +26,22 @@ void add_timing(KernelTiming timing, Measurements& into) {
   into.kernels.push_back(std::move(timing));
 }
 
-Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults) {
+Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults,
+                     Warnings* warnings) {
   for (const auto& field : family.fields) {
-    if (const auto cell = table.text(row, field); !cell.empty()) defaults[field] = cell;
+    const auto cell = table.text(row, field);
+    if (cell.empty()) continue;
+    if (is_known_word(field, cell)) {
+      defaults[field] = cell;
+    } else if (warnings != nullptr) {
+      warn(*warnings, "{}: the {} '{}' is unknown, so it counts as not stated", table.place(row).file, field,
+           printable(cell));
+    }
   }
   return at_place(table.place(row), [&] { return make_kernel(family, defaults); });
 }
+
+std::string clock_in(const MachineNotes& notes) { return is_known_word("clock", notes["clock"]) ? notes["clock"] : ""; }
 
 std::optional<Duration> time_in_cell(const CsvTable& table, const CsvRow& row, std::string_view column, Duration unit) {
   const std::string cell = lower(table.text(row, column));

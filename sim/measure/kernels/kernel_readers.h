@@ -3,6 +3,7 @@
 
 #include "sim/core/csv.h"
 #include "sim/measure/measurements.h"
+#include "sim/measure/notes.h"
 
 namespace ringcast {
 
@@ -64,7 +65,13 @@ void take_system_info(std::string_view arch, std::string_view compute_units, std
                       std::string_view hbm_bandwidth, ProfiledKernel& kernel);
 
 // The kernel that a CSV row describes in columns named as the family's fields, with `defaults` for its empty cells.
-Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults = {});
+// A clock, library or scaling that we do not know counts as unstated, with a warning: older files may use such a column
+// for something else.
+Kernel kernel_in_row(const CsvTable& table, const CsvRow& row, const KernelFamily& family, KernelFields defaults = {},
+                     Warnings* warnings = nullptr);
+
+// "burst" or "sustained" if the notes say so, and otherwise empty.
+std::string clock_in(const MachineNotes& notes);
 
 // The time in a cell, in `unit`s. Absent where a tool marks a failed run: empty, zero, negative, inf or nan.
 std::optional<Duration> time_in_cell(const CsvTable& table, const CsvRow& row, std::string_view column, Duration unit);

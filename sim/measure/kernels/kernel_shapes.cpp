@@ -3,7 +3,6 @@
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/measure/kernels/kernel_readers.h"
-#include "sim/measure/notes.h"
 
 namespace ringcast {
 namespace {
@@ -54,14 +53,14 @@ std::vector<KernelShape> read_kernel_shapes(const std::string& path, const Kerne
   const std::string text = read_text(path);
   const CsvTable table(text, path, required);
   KernelFields usual = defaults;
-  if (usual["clock"].empty()) usual["clock"] = notes_in_comments(text, path)["clock"];
+  if (usual["clock"].empty()) usual["clock"] = clock_in(notes_in_comments(text, path));
   warn_of_unused(table, path, family, defaults, warnings);
   std::vector<KernelShape> shapes;
   for (const auto& row : table.rows()) {
     if (row.cells[0].starts_with('#')) continue;
     if (table.find("kernel") && lower(table.text(row, "kernel")) != family.name) continue;
-    shapes.push_back({kernel_in_row(table, row, family, usual), time_in_cell(table, row, "time_us", microseconds(1)),
-                      table.place(row)});
+    shapes.push_back({kernel_in_row(table, row, family, usual, &warnings),
+                      time_in_cell(table, row, "time_us", microseconds(1)), table.place(row)});
   }
   if (shapes.empty()) fail_at({path}, "has no {} row", family.name);
   return shapes;
