@@ -24,22 +24,20 @@ template <class Parameters>
 class ChosenFit {
  public:
   ChosenFit(const Gpu& gpu, const Fits<Parameters>& fits, const KernelKind& asked, const Parameters& defaults)
-      : asked_(asked), defaults_{defaults}, found_(nearest_fit(gpu, fits, asked)) {}
+      : asked_(asked), defaults_{defaults}, found_(nearest_fit(gpu, fits, asked)), gpu_(&gpu) {
+    if (!asked_.clock || !kind().clock || asked_.clock == kind().clock) return;
+    const double gain = asked_.clock == ClockState::burst ? kBurstGain : 1 / kBurstGain;
+    moved_.emplace(gpu).sustained_clock_hz = std::min(gpu.clock_hz, gpu.sustained_clock_hz * gain);
+  }
 
   const Fit<Parameters>& fit() const { return found_ ? found_->second : defaults_; }
   const KernelKind& kind() const { return found_ ? found_->first : asked_; }
 
-  // `gpu` with its sustained clock moved, if the fit was measured at the other clock than the one asked for.
-  const Gpu& at_asked_clock(const Gpu& gpu) {
-    if (!asked_.clock || !kind().clock || asked_.clock == kind().clock) return gpu;
-    const double gain = asked_.clock == ClockState::burst ? kBurstGain : 1 / kBurstGain;
-    moved_.emplace(gpu).sustained_clock_hz = std::min(gpu.clock_hz, gpu.sustained_clock_hz * gain);
-    return *moved_;
-  }
+  // With its sustained clock moved, if the fit was measured at the other clock than the one asked for.
+  const Gpu& gpu() const { return moved_ ? *moved_ : *gpu_; }
 
-  void vouch(const Gpu& gpu, const KernelCell& cell, std::string_view family, KernelCost& cost,
-             bool small = false) const {
-    cost.trust = trust_in(gpu, fit().evidence, cell, kind(), asked_, family, small);
+  void vouch(const KernelCell& cell, std::string_view family, KernelCost& cost, bool small = false) const {
+    cost.trust = trust_in(*gpu_, fit().evidence, cell, kind(), asked_, family, small);
     cost.clock = asked_.clock ? asked_.clock : kind().clock;
   }
 
@@ -47,6 +45,7 @@ class ChosenFit {
   KernelKind asked_;
   Fit<Parameters> defaults_;
   const typename Fits<Parameters>::value_type* found_;
+  const Gpu* gpu_;
   std::optional<Gpu> moved_;
 };
 
@@ -84,9 +83,9 @@ void correct(const Gpu& gpu, const KernelModel& model, const Fit<GemmParameters>
 KernelCost cost_for(const Gpu& given, const KernelModel& model, const Gemm& gemm) {
   const KernelKind asked = kind_of(given, gemm);
   const KernelCell cell = cell_of(model, gemm);
-  ChosenFit chosen(given, model.gemm, asked, model.datasheet_gemm);
+  const ChosenFit chosen(given, model.gemm, asked, model.datasheet_gemm);
   const Fit<GemmParameters>& fit = chosen.fit();
-  const Gpu& gpu = chosen.at_asked_clock(given);
+  const Gpu& gpu = chosen.gpu();
 
   GemmParameters parameters = fit.parameters;
   const bool guesses_fallback = asked.form == KernelForm::misaligned && parameters.narrow_cycles == 0 &&
@@ -96,7 +95,7 @@ KernelCost cost_for(const Gpu& given, const KernelModel& model, const Gemm& gemm
     parameters.largest_tile = kFallbackTile;
   }
   KernelCost cost = gemm_cost_in_use(gpu, model, parameters, gemm);
-  chosen.vouch(gpu, cell, "GEMM", cost, gemm.m <= kFewTokens);
+  chosen.vouch(cell, "GEMM", cost, gemm.m <= kFewTokens);
   if (!is_aligned(gemm) && asked.form != KernelForm::misaligned && !is_near_a_measurement(fit.evidence, cell))
     cost.trust =
         widened(cost.trust, kMisalignedDoubt, "; its rows are no multiple of 16 bytes, which can slow a library");
@@ -121,17 +120,16 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Attention& a
     asked.library = model.usual_library;
     if (const auto* nearest = nearest_fit(gpu, model.attention, asked)) asked.library = nearest->first.library;
   }
-  ChosenFit chosen(gpu, model.attention, asked, AttentionParameters{});
-  KernelCost cost =
-      attention_cost(chosen.at_asked_clock(gpu), chosen.fit().parameters, model.streaming.parameters, attention);
-  chosen.vouch(gpu, cell_of(model, attention), "attention", cost);
+  const ChosenFit chosen(gpu, model.attention, asked, AttentionParameters{});
+  KernelCost cost = attention_cost(chosen.gpu(), chosen.fit().parameters, model.streaming.parameters, attention);
+  chosen.vouch(cell_of(model, attention), "attention", cost);
   return cost;
 }
 
 KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Experts& layer) {
-  ChosenFit chosen(gpu, model.experts, kind_of(gpu, layer), ExpertParameters{});
-  KernelCost cost = experts_cost(chosen.at_asked_clock(gpu), chosen.fit().parameters, layer);
-  chosen.vouch(gpu, cell_of(model, layer), "MoE", cost);
+  const ChosenFit chosen(gpu, model.experts, kind_of(gpu, layer), ExpertParameters{});
+  KernelCost cost = experts_cost(chosen.gpu(), chosen.fit().parameters, layer);
+  chosen.vouch(cell_of(model, layer), "MoE", cost);
   return cost;
 }
 
@@ -147,7 +145,7 @@ KernelCost cost_for(const Gpu& gpu, const KernelModel& model, const Streaming& s
   }
   const ChosenFit chosen(gpu, model.rows, kind, {.launch_us = memory.launch_us, .efficiency = memory.row_efficiency});
   KernelCost cost = rows_cost(gpu, chosen.fit().parameters, memory, stream, cache);
-  chosen.vouch(gpu, cell, "kernel", cost);
+  chosen.vouch(cell, "kernel", cost);
   // An older model fitted these with its streaming kernels, whose cells lack the length of a row.
   const KernelCell of_stream(cell.begin(), cell.end() - 1);
   if (chosen.fit().evidence.rows == 0 && is_near_a_measurement(model.streaming.evidence, of_stream))

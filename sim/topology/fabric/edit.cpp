@@ -54,6 +54,7 @@ bool edit_network(const WhatIf& what_if, Blueprint& blueprint) {
     if (!blueprint.network.file && !sounds_like_network(what_if.target)) return false;
     if (what_if.target.starts_with("gpu") || what_if.target.starts_with("nic")) return false;
     std::vector<std::string> names;
+    names.reserve(cabling.fabric.switches.size());
     for (const FabricSwitch& each : cabling.fabric.switches) names.push_back(each.name);
     fail("there is no {} in a node or in the network, whose switches are {}", what_if.target, brief_host_list(names));
   }
