@@ -73,8 +73,8 @@ KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& mode
   };
   // The caller's thread takes the first share, so the first error in the file is the one that is reported.
   const std::span<KernelResult> all = prediction.results;
-  const std::size_t share =
-      std::max(kShapesForAThread, all.size() / std::max(1U, std::thread::hardware_concurrency()) + 1);
+  static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  const std::size_t share = std::max(kShapesForAThread, all.size() / cores + 1);
   std::vector<std::future<void>> others;
   for (std::size_t first = share; first < all.size(); first += share)
     others.push_back(
@@ -108,8 +108,9 @@ KernelPrediction predict_kernels(const System& system, std::vector<KernelShape> 
 
 std::function<KernelCost(const Kernel&)> kernel_predictor(const std::string& model_name,
                                                           const std::vector<std::string>& set) {
-  const KernelModel model = read_kernel_model(load_model_file(model_name));
-  return [model, gpu = lone_gpu_with(set, model.gpu)](const Kernel& kernel) { return kernel_cost(gpu, model, kernel); };
+  const auto model = cached_kernel_model(load_model_file(model_name));
+  return
+      [model, gpu = lone_gpu_with(set, model->gpu)](const Kernel& kernel) { return kernel_cost(gpu, *model, kernel); };
 }
 
 ProfilePrediction predict_profile(const std::vector<std::string>& paths, const std::string& model_name,

@@ -130,9 +130,11 @@ std::vector<Assessment> fit_experts(const std::vector<KernelTable>& tables, Kern
   };
   KernelTimings all;
   for (const KernelTable& table : tables) all.insert(all.end(), table.rows.begin(), table.rows.end());
+  // It is only a start, so its rows make one group, and nothing is held out.
+  const auto one_group = [](const Experts&) { return std::string(); };
   Fit<ExpertParameters> pooled;
   fit_family<Experts>("", all, model, {nearest_parameters(model.gpu, model.experts, tables.at(0).kind)}, pooled, "",
-                      shape, cost, kPooledExpertsSpread);
+                      one_group, cost, kPooledExpertsSpread);
 
   std::vector<Assessment> assessments;
   assessments.reserve(tables.size());

@@ -8,7 +8,6 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/dispatches.h"
 
 namespace ringcast {
