@@ -5,29 +5,19 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/measure/traces/pytorch_trace.h"
-#include "sim/predict/step.h"
+#include "sim/predict/transformer.h"
 #include "sim/workload/trace_order.h"
 
 namespace ringcast {
 namespace {
 
-void train_70b_on_1024(benchmark::State& state, int tp, int pp, Transformer::Sharding sharding) {
+void train_70b_on_1024(benchmark::State& state, int tp, int pp, const char* sharding) {
   const System system({.topology = "mi300x-8", .nodes = "128"});
+  const Json keys{{"layers", 80},  {"hidden", 8192},  {"ffn", 28672},         {"heads", 64},
+                  {"kv_heads", 8}, {"vocab", 128256}, {"seq", 8192},          {"global_batch", 2048},
+                  {"tp", tp},      {"pp", pp},        {"sharding", sharding}, {"sequence_parallel", true}};
   Warnings warnings;
-  const Transformer model = laid_out({.layers = 80,
-                                      .hidden = 8192,
-                                      .ffn = 28672,
-                                      .heads = 64,
-                                      .kv_heads = 8,
-                                      .head_dim = 128,
-                                      .vocab = 128256,
-                                      .seq = 8192,
-                                      .global_batch = 2048,
-                                      .tp = tp,
-                                      .pp = pp,
-                                      .sharding = sharding,
-                                      .sequence_parallel = tp > 1},
-                                     1024, warnings);
+  const Transformer model = placed_on(system, read_transformer({keys, "70B"}, "", warnings), warnings);
   while (state.KeepRunning()) benchmark::DoNotOptimize(predict_transformer(system, model));
 }
 
@@ -62,15 +52,9 @@ void load_trace(benchmark::State& state) {
   state.SetBytesProcessed(state.iterations() * text.size());
 }
 
-BENCHMARK_CAPTURE(train_70b_on_1024, pipeline, 8, 8, Transformer::Sharding::optimizer)
-    ->Unit(benchmark::kMillisecond)
-    ->UseRealTime();
-BENCHMARK_CAPTURE(train_70b_on_1024, fsdp, 1, 1, Transformer::Sharding::fsdp)
-    ->Unit(benchmark::kMillisecond)
-    ->UseRealTime();
-BENCHMARK_CAPTURE(train_70b_on_1024, tensor_fsdp, 8, 1, Transformer::Sharding::fsdp)
-    ->Unit(benchmark::kMillisecond)
-    ->UseRealTime();
+BENCHMARK_CAPTURE(train_70b_on_1024, pipeline, 8, 8, "optimizer")->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK_CAPTURE(train_70b_on_1024, fsdp, 1, 1, "fsdp")->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK_CAPTURE(train_70b_on_1024, tensor_fsdp, 8, 1, "fsdp")->Unit(benchmark::kMillisecond)->UseRealTime();
 BENCHMARK_CAPTURE(all_reduces, in_turn, 60'000, 1)->Unit(benchmark::kMillisecond)->UseRealTime();
 BENCHMARK_CAPTURE(all_reduces, at_once, 2000, 2000)->Unit(benchmark::kMillisecond)->UseRealTime();
 BENCHMARK(load_trace)->Unit(benchmark::kMillisecond);

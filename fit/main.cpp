@@ -1,9 +1,11 @@
-// The joint fit of the shipped collective models, and its score. scripts/fit-collective-models runs it.
+// The fits of the shipped collective models and frameworks, and their scores. The scripts/fit-* run it.
 //
 //   ringcast-fit fit RUNS.csv MEASUREMENTS ROOT [MACHINE]    rewrites ROOT/models and ROOT/facts, leaving MACHINE out
 //   ringcast-fit score RUNS.csv MEASUREMENTS ROOT [MACHINE]  predicts MACHINE, or all, with the models in ROOT
+//   ringcast-fit frameworks MEASUREMENTS ROOT STEPS.csv...   rewrites ROOT/facts/frameworks
 #include <cstdio>
 
+#include "fit/frameworks.h"
 #include "fit/open_runs.h"
 #include "fit/parts.h"
 #include "sim/core/data_folder.h"
@@ -45,8 +47,14 @@ void print_predictions(const OpenSeries& series) {
 }
 
 void run(const std::vector<std::string>& arguments) {
+  if (arguments.size() >= 4 && arguments[0] == "frameworks") {
+    preferred_data_root() = arguments[2];
+    return fit_frameworks({arguments.begin() + 3, arguments.end()}, arguments[1], arguments[2]);
+  }
   if (arguments.size() < 4 || arguments.size() > 5 || (arguments[0] != "fit" && arguments[0] != "score"))
-    fail("usage: ringcast-fit fit|score RUNS.csv MEASUREMENTS ROOT [MACHINE]");
+    fail(
+        "usage: ringcast-fit fit|score RUNS.csv MEASUREMENTS ROOT [MACHINE], or frameworks MEASUREMENTS ROOT "
+        "STEPS.csv...");
   preferred_data_root() = arguments[3];
   const std::string machine = arguments.size() > 4 ? arguments[4] : "";
   const std::vector<OpenSeries> all = read_open_series(arguments[1], arguments[2]);

@@ -5,6 +5,7 @@
 
 #include "sim/calibrate/collectives/collectives.h"
 #include "sim/calibrate/kernels/kernels.h"
+#include "sim/calibrate/steps/steps.h"
 #include "sim/core/files.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
@@ -23,6 +24,7 @@ struct CalibrationPart {
 
 constexpr CalibrationPart kCalibrationParts[] = {
     {"kernels", model_named_by_kernels, calibrate_kernels},
+    {"steps", model_named_by_steps, calibrate_steps},
     {"collectives", model_named_by_topology, calibrate_collectives},
 };
 

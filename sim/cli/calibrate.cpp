@@ -14,11 +14,12 @@ void add_calibrate(Command& root) {
     std::string format = "text";
   };
   const auto options = std::make_shared<Options>();
-  Command command = root.subcommand("calibrate", "Fit a model to logs, tuning tables and counter profiles");
+  Command command =
+      root.subcommand("calibrate", "Fit a model to logs, tuning tables, counter profiles and measured steps");
   command.required("files", options->files, "Measurements in any known format, or profile folders");
   command.required("-o,--output", options->output, "The model file to write");
   command.option("--model", options->model, "The model to start from; default by the GPU that the files name");
-  command.option("--topology", options->topology, "The machine that collectives were measured on");
+  command.option("--topology", options->topology, "The machine that collectives or steps were measured on");
   command.option("--collective", options->collective, "The collective of logs that do not name theirs");
   add_job_options(command, options->system);
   add_hosts_option(command, options->system);

@@ -111,4 +111,8 @@ std::string JsonView::text() const {
   return is_number() ? value_->dump() : value_->get<std::string>();
 }
 
+std::size_t word_among(const JsonView& value, std::string_view what, std::span<const std::string_view> names) {
+  return parse_word(value, [&](const std::string& text) { return choose(text, what, names); });
+}
+
 }  // namespace ringcast

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -79,5 +80,8 @@ auto parse_word(const JsonView& value, const Parse& parse) {
   const std::string text = value.text();
   return at_place(value.place(), [&] { return parse(text); });
 }
+
+// The position of a JSON string among `names`, as `choose` finds it.
+std::size_t word_among(const JsonView& value, std::string_view what, std::span<const std::string_view> names);
 
 }  // namespace ringcast

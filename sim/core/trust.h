@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,10 +24,14 @@ struct Trust {
   double high() const { return 1 + *band; }
 };
 
-// Whatever else holds, `reason` keeps the answer from being calibrated, and from having a band.
-inline Trust doubted(const Trust& trust, const std::string& reason) {
-  if (trust.basis == Basis::calibrated) return {Basis::extrapolated, {}, reason};
-  return {trust.basis, {}, reason + "; " + trust.reason};
+// No longer calibrated, with `doubt` added to both ends of its band, in log time and in quadrature. `reason` is
+// appended.
+inline Trust widened(Trust trust, double doubt, std::string_view reason) {
+  trust.reason += reason;
+  trust.basis = std::max(trust.basis, Basis::extrapolated);
+  trust.below = -std::expm1(-std::hypot(std::log(trust.low()), doubt));
+  trust.band = std::expm1(std::hypot(std::log(trust.high()), doubt));
+  return trust;
 }
 
 constexpr std::string_view name_of(Basis basis) {

@@ -79,8 +79,6 @@ Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell,
 // "GEMM".
 Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, const KernelKind& fitted,
                const KernelKind& asked, std::string_view family, bool small);
-// `trust` with one more cause of doubt, of about `doubt` in log time at the ends of its band.
-Trust widened(Trust trust, double doubt, std::string_view reason);
 bool is_near_a_measurement(const Evidence& evidence, KernelCell cell);
 
 // demands.cpp

@@ -107,14 +107,6 @@ KernelCell cell_of(const KernelModel& model, const Kernel& kernel) {
   return std::visit([&](const auto& shape) { return cell_for(model, shape); }, kernel);
 }
 
-Trust widened(Trust trust, double doubt, std::string_view reason) {
-  trust.reason += reason;
-  trust.basis = std::max(trust.basis, Basis::extrapolated);
-  trust.below = -std::expm1(-std::hypot(std::log(trust.low()), doubt));
-  trust.band = std::expm1(std::hypot(std::log(trust.high()), doubt));
-  return trust;
-}
-
 Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell, std::string_view what, bool small) {
   if (evidence.rows == 0) {
     return {Basis::datasheet, kDatasheetAbove,

@@ -21,6 +21,8 @@ struct ActivityGraph {
   struct Track {
     int route = 0;
     double top_rate = 1;  // in units a second, for all that is on the track at once
+
+    auto operator<=>(const Track&) const = default;
   };
   // Waits `delay`, then moves `amount` over its track, if it has one.
   struct Activity {
@@ -31,12 +33,15 @@ struct ActivityGraph {
     std::optional<int> releases;  // at the end
 
     bool moves() const { return track && amount > 0; }
+    auto operator<=>(const Activity&) const = default;
   };
   // `after` may start `lag` after `before` has ended.
   struct Edge {
     int before = 0;
     int after = 0;
     Duration lag;
+
+    auto operator<=>(const Edge&) const = default;
   };
 
   std::vector<double> capacities;                // by resource, in units a second
@@ -45,6 +50,8 @@ struct ActivityGraph {
   std::vector<Track> tracks;
   std::vector<Activity> activities;
   std::vector<Edge> edges;
+
+  auto operator<=>(const ActivityGraph&) const = default;
 
   int add_resource(double capacity) { return append(capacities, capacity); }
   int add_route(std::vector<Share> shares) { return append(routes, std::move(shares)); }
@@ -62,6 +69,11 @@ struct ActivityGraph {
     values.push_back(std::move(value));
     return static_cast<int>(values.size()) - 1;
   }
+};
+
+struct ReplaySettings {
+  Duration resolution;        // events closer than this are one
+  bool all_as_flows = false;  // even activities that compete for nothing
 };
 
 struct Interval {

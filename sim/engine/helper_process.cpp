@@ -65,11 +65,11 @@ class HelperProcess {
   // Not so in a process that the caller forked after the helper had started.
   bool is_ours() const { return getpid() == owner_; }
 
-  std::vector<Interval> replay(ActivityGraph& graph, Duration resolution) const {
+  std::vector<Interval> replay(ActivityGraph& graph, ReplaySettings settings) const {
     Connection request(socket_.number, Connection::Direction::send);
     int protocol = kEngineProtocol;
     request.move(protocol);
-    request.move(resolution);
+    request.move(settings);
     request.move(graph);
     Connection answer(socket_.number, Connection::Direction::receive);
     std::vector<Interval> times;
@@ -96,11 +96,11 @@ class HelperProcess {
 
 }  // namespace
 
-std::vector<Interval> replay_in_helper(ActivityGraph& graph, Duration resolution) {
+std::vector<Interval> replay_in_helper(ActivityGraph& graph, const ReplaySettings& settings) {
   thread_local std::unique_ptr<HelperProcess> idle;
   // One that fails is not put back, so the next replay starts afresh.
   auto helper = idle && idle->is_ours() ? std::move(idle) : std::make_unique<HelperProcess>(socket_pair());
-  std::vector<Interval> times = helper->replay(graph, resolution);
+  std::vector<Interval> times = helper->replay(graph, settings);
   idle = std::move(helper);
   return times;
 }

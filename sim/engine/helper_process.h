@@ -6,7 +6,7 @@
 
 namespace ringcast {
 
-// Events closer than `resolution` are one. A failure throws with what the helper said of it.
-std::vector<Interval> replay_in_helper(ActivityGraph& graph, Duration resolution);
+// A failure throws with what the helper said of it.
+std::vector<Interval> replay_in_helper(ActivityGraph& graph, const ReplaySettings& settings);
 
 }  // namespace ringcast

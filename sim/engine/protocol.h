@@ -11,7 +11,7 @@
 namespace ringcast {
 
 // A request starts with it. It changes with any type that is sent, since they go as their bytes.
-inline constexpr int kEngineProtocol = 1;
+inline constexpr int kEngineProtocol = 2;
 
 // One direction of a socket. After a failure it moves nothing more.
 class Connection {

@@ -1,6 +1,7 @@
 #include "sim/engine/replay.h"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 #include <tuple>
 
@@ -12,6 +13,8 @@ namespace ringcast {
 namespace {
 
 constexpr double kRoundingSlack = 1 + 1e-9;
+constexpr std::size_t kLargestRemembered = 256;  // activities
+constexpr std::size_t kMostRemembered = 256;
 
 // Every activity at its top rate.
 std::vector<Interval> unshared_times(const ActivityGraph& graph) {
@@ -95,7 +98,15 @@ Replay replay(ActivityGraph graph, Engine least) {
   merge_resources(graph);
   Replay unshared{unshared_times(graph)};
   if (least == Engine::sum && !is_contended(graph, unshared.times)) return unshared;
-  return {replay_in_helper(graph, resolution_for(graph, unshared)), Engine::simgrid};
+  const ReplaySettings settings{resolution_for(graph, unshared), least == Engine::simgrid};
+  if (settings.all_as_flows || graph.activities.size() > kLargestRemembered)
+    return {replay_in_helper(graph, settings), Engine::simgrid};
+  // Once merged, one layer is the same graph on every stage of a pipeline, and in many points of a sweep.
+  thread_local std::map<ActivityGraph, std::vector<Interval>> known;
+  if (known.size() == kMostRemembered) known.clear();
+  auto found = known.find(graph);
+  if (found == known.end()) found = known.emplace(graph, replay_in_helper(graph, settings)).first;
+  return {found->second, Engine::simgrid};
 }
 
 }  // namespace ringcast

@@ -28,6 +28,7 @@ constexpr InputFormat kInputFormats[] = {
     kTransferBench,
     {"collective measurement CSV", "collectives", is_collective_csv, read_collective_csv},
     {"copies in a measurement CSV", "collectives", has_copy_rows, read_copy_rows},
+    {"step measurement CSV", "steps", is_step_csv, read_step_csv},
     {"kernel measurement CSV", "kernels", is_kernel_csv, read_kernel_csv},
     {"aiter table", "kernels", is_aiter_table, read_aiter_table},
     {"hipblaslt-bench or rocblas-bench output", "kernels", is_blas_bench, read_blas_bench},

@@ -7,13 +7,14 @@
 
 #include "sim/measure/collectives/collective_measurements.h"
 #include "sim/measure/kernels/kernel_measurements.h"
+#include "sim/measure/steps/step_csv.h"
 
 namespace ringcast {
 
 struct MeasurementSource {
   std::string file;
   std::string format;
-  std::string section;  // of the model, which its rows calibrate: "kernels" or "collectives"
+  std::string section;  // of the model, which its rows calibrate: "kernels", "collectives" or "steps"
   std::size_t rows = 0;
 };
 
@@ -25,12 +26,13 @@ struct Measurements {
   std::vector<LinkRate> link_rates;
   std::vector<CollectiveRun> failed_runs;  // without points
   std::vector<DebugLog> debug_logs;
+  std::vector<MeasuredStep> steps;
 
   std::vector<MeasurementSource> sources;
   Warnings warnings;
 
   std::size_t rows() const {
-    std::size_t count = kernels.size() + clblast.size() + profiles.size() + link_rates.size();
+    std::size_t count = kernels.size() + clblast.size() + profiles.size() + link_rates.size() + steps.size();
     for (const CollectiveRun& run : collectives) count += run.points.size();
     return count;
   }

@@ -3,51 +3,18 @@
 #include "sim/core/text.h"
 #include "sim/predict/step_replay.h"
 #include "sim/predict/step_trust.h"
+#include "sim/workload/framework.h"
 #include "sim/workload/ops.h"
-#include "sim/workload/transformer_step.h"
 
 namespace ringcast {
 namespace {
 
 constexpr double kNotableSlowdown = 0.02;  // of the step
 
-StepLayout layout_of(const Transformer& model) {
-  const DataType optimizer_type = model.master_weights ? DataType::fp32 : model.activation_type();
-  return {model.tp,
-          model.dp,
-          model.pp,
-          model.micro_batches(),
-          model.micro_batch,
-          model.seq,
-          model.global_batch,
-          model.global_batch * model.new_tokens(),
-          model.trains() ? std::optional(optimizer_type) : std::nullopt,
-          model.master_weights};
-}
-
-TransformerFigures figures_of(const System& system, const Transformer& model, const StepResult& result) {
-  TransformerFigures figures{.layout = layout_of(model),
-                             .parameters = parameter_count(model),
-                             .tokens_per_second = model.global_batch * model.new_tokens() / result.time.value};
-  double peak = 0;
-  for (int stage = 0; stage < model.pp; ++stage) {
-    const std::vector<int>& rank_group = result.step->rank_groups[stage];
-    figures.memory.push_back(memory_of(model, stage));
-    figures.capacity.push_back(system.gpu(rank_group[0]).memory);
-    for (const int rank : rank_group) {
-      figures.capacity.back() = std::min(figures.capacity.back(), system.gpu(rank).memory);
-      peak += rated_flop_rate(system.gpu(rank), model.dtype);
-    }
-  }
-  figures.rated_flop_rate = peak / system.ranks.size();
-  figures.flop_utilisation = model_flops(model) / result.time.value / peak;
-  return figures;
-}
-
 StepContext context_for(const System& system, const Step& step, const std::string& recorded_on, const System* held,
                         Warnings& warnings) {
   const StepModel model = read_step_model(system.model);
-  return {system, model, {system, model, step, recorded_on}, {system, step.detail, held, warnings}};
+  return {system, model, {system, step, recorded_on}, {system, step.detail, held, warnings}};
 }
 
 std::optional<Flip> find_flip(const System& system, const Step& step, const std::string& recorded_on,
@@ -80,14 +47,6 @@ Duration StepSummary::critical_time(WorkKind kind) const {
   return total;
 }
 
-int TransformerFigures::tightest_stage() const {
-  int tightest = 0;
-  for (int stage = 1; stage < layout.pp; ++stage) {
-    if (memory[stage].total() / capacity[stage] > memory[tightest].total() / capacity[tightest]) tightest = stage;
-  }
-  return tightest;
-}
-
 StepResult predict_step(const System& system, Step step, const std::string& recorded_on) {
   StepResult result{{.ranks = step.rank_groups}, system.warnings, std::make_shared<const Step>(std::move(step))};
   StepContext context = context_for(system, *result.step, recorded_on, nullptr, result.warnings);
@@ -111,6 +70,7 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   if (!context.model.overlap_measured &&
       result.rank_groups[result.busiest_rank_group].slowdown > result.time * kNotableSlowdown)
     result.trust.reason += "; the overlap slowdown uses terms measured on an H100, not validated on this GPU";
+  result.trust = with_band_of_parts(result);
   return result;
 }
 
@@ -125,14 +85,10 @@ StepResult predict_ops(const System& system, const JsonView& workload) {
     if (same == distinct.end()) distinct.push_back(&gpu);
     kinds.by_place.push_back(system.cluster.blueprint().machine_of[id.node] * kMostGpusPerNode + id.gpu);
   }
-  return predict_step(system, read_ops(workload, kinds));
-}
-
-StepResult predict_transformer(const System& system, const Transformer& model) {
-  StepResult result = predict_step(system, lower_transformer(model));
-  result.transformer = figures_of(system, model, result);
-  result.trust = trust_in_transformer(system, model, result);
-  return result;
+  Step step = read_ops(workload, kinds);
+  const Framework framework = default_framework();
+  step.terms = terms_in_model(system.model, framework.name, framework.terms);
+  return predict_step(system, std::move(step));
 }
 
 StepResult predict_trace(const System& system, const TraceRequest& request) {
@@ -140,11 +96,11 @@ StepResult predict_trace(const System& system, const TraceRequest& request) {
   TracedStep traced = lower_trace(request, system.ranks.size(), warnings);
   StepResult result = predict_step(system, std::move(traced.step), request.recorded_on);
   result.recorded_span = traced.recorded_span;
-  result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
-  if (request.recorded_on.empty() && !traced.product.empty() && !system.gpu(0).arch.starts_with(traced.arch)) {
+  for (const std::string& warning : warnings) warn(result.warnings, "{}", warning);
+  if (keeps_times_of_another_gpu(system, request, traced)) {
     warn(result.warnings,
-         "kernels keep their times from the {}, though the system's GPUs are {}; 'recorded_on' scales them",
-         printable(traced.product), system.gpu(0).arch);
+         "kernels keep their times from the {}, though the system has other GPUs; 'recorded_on' scales them",
+         printable(traced.product));
   }
   result.trust = trust_in_trace(system, request, traced, result);
   return result;

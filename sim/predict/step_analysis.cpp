@@ -90,6 +90,11 @@ class PathTotals {
       const Duration took = std::max(Duration{}, time.end - start);
       add(on_host ? "host" : replay.step.task_of(operation).name, price.kind, times, took);
       const Trust& trust = price.call != nullptr ? price.call->trust : price.trust;
+      if (trust.band) {
+        PathDoubt& doubt = price.kind == WorkKind::communication ? calls : kernels;
+        doubt = {doubt.above + (took * times).value * *trust.band,
+                 doubt.below + (took * times).value * (1 - trust.low())};
+      }
       if (trust.basis != Basis::calibrated)
         doubts_[{trust.basis, trust.reason}][replay.step.task_of(operation).name] += took * times;
     }
@@ -121,6 +126,8 @@ class PathTotals {
     }
     return {Basis::calibrated, {}, "the critical path is mostly calibrated or recorded work"};
   }
+
+  PathDoubt kernels, calls;  // in seconds
 
  private:
   void add(const std::string& name, WorkKind kind, std::int64_t times, Duration each) {
@@ -225,6 +232,9 @@ void trace_critical_path(const StepReplay& replay, StepResult& result) {
   path.add(replay, 1);
   result.critical_path = path.totals();
   result.trust = path.trust(replay.span);
+  const double span = std::max(replay.span, kRounding).value;
+  result.kernel_doubt = {path.kernels.above / span, path.kernels.below / span};
+  result.call_doubt = {path.calls.above / span, path.calls.below / span};
   for (const auto& link : critical_chain(replay)) result.times[link.first].critical = true;
 }
 

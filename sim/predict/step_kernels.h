@@ -20,7 +20,7 @@ struct KernelPrice {
 
 class KernelPrices {
  public:
-  KernelPrices(const System& system, const StepModel& model, const Step& step, const std::string& recorded_on);
+  KernelPrices(const System& system, const Step& step, const std::string& recorded_on);
 
   // The slowest of the rank group's ranks sets its pace.
   int slowest_rank(const std::vector<int>& rank_group, const Step& step);
@@ -35,10 +35,14 @@ class KernelPrices {
  private:
   const KernelModel& model_of(int rank) const { return *models_[system_.type_of(rank)]; }
 
+  Duration time_in_framework(const Kernel& kernel, const KernelCost& cost, int rank) const;
+
   const System& system_;
   std::vector<std::shared_ptr<const KernelModel>> models_;  // by node type
   std::shared_ptr<const KernelModel> recorded_on_;
-  double sustained_factor_, power_factor_, eager_factor_;
+  StepTerms terms_;
+  std::vector<AttentionLibrary> attention_;
+  double sustained_factor_;
   std::vector<int> hardware_of_;  // by rank: the first rank with the same hardware
   std::map<std::tuple<std::string, int, bool>, KernelPrice> known_;
 };

@@ -5,7 +5,7 @@
 #include "sim/engine/replay.h"
 #include "sim/predict/choice_flip.h"
 #include "sim/predict/limit.h"
-#include "sim/workload/transformer_totals.h"
+#include "sim/workload/transformer/totals.h"
 
 namespace ringcast {
 
@@ -44,21 +44,29 @@ struct CallTotal {
 };
 
 struct StepLayout {
-  int tp = 1, dp = 1, pp = 1;
+  int tp = 1, cp = 1, ep = 1, dp = 1, pp = 1;
   std::int64_t micro_batches = 1, micro_batch = 1, seq = 1, global_batch = 1;
   std::int64_t tokens = 0;                 // new ones, in the whole step
   std::optional<DataType> optimizer_type;  // if it trains
   bool master_weights = false;
 };
 
+// Of a `generate`, whose time is `first_token` and then `per_token` for each further one.
+struct GenerationTimes {
+  Duration first_token, per_token;
+  std::int64_t output_len = 1;
+};
+
 struct TransformerFigures {
   StepLayout layout;
+  std::optional<GenerationTimes> generation;
+  std::optional<std::int64_t> largest_batch;  // whose KV cache fits
   double parameters = 0;
   double tokens_per_second = 0;
   double flop_utilisation = 0;
   double rated_flop_rate = 0;     // of one GPU
   std::vector<MemoryUse> memory;  // by stage
-  std::vector<Bytes> capacity;    // by stage
+  std::vector<Bytes> capacity;    // by stage: what the framework can fill
 
   int tightest_stage() const;
   bool fits() const { return memory[tightest_stage()].total() <= capacity[tightest_stage()]; }

@@ -265,7 +265,11 @@ std::string System::description() const {
   for (std::size_t type = 0; type < counts.size(); ++type) {
     if (counts[type] == 0) continue;
     topologies.push_back(cluster.blueprint().machines[type].name);
-    of_arch[node_types[type].gpu.arch] += counts[type];
+    // A topology's name says which product it has, unless the model was changed.
+    const GpuIds& gpu = node_types[type].gpu;
+    const bool is_changed = type == 0 && !options.model.empty() && lower(options.model) != gpu.arch;
+    of_arch[is_changed ? fmt::format("{} ({})", gpu.arch, std::filesystem::path(options.model).filename().string())
+                       : gpu.arch] += counts[type];
   }
   gpus.reserve(of_arch.size());
   for (const auto& [arch, count] : of_arch) gpus.push_back(fmt::format("{} x {}", count, arch));

@@ -6,5 +6,6 @@
 namespace ringcast {
 
 Result step_row(const System& system, const StepSummary& step);
+Result untimed_row(const System& system, const TransformerFigures& figures);
 
 }  // namespace ringcast

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
+#include "sim/predict/transformer.h"
 #include "sim/scenario/step_row.h"
 #include "sim/scenario/workload.h"
 
@@ -19,10 +20,23 @@ PointWorkload step_workload(const std::string& what, const StepPredictor& predic
           }};
 }
 
-std::string transformer_text(const Transformer& model) {
-  constexpr std::array phases{"a training step", "a prefill", "one decoded token"};
-  return fmt::format("{} of a transformer with {:.3g} billion parameters in {}",
-                     phases.at(static_cast<int>(model.phase)), parameter_count(model) / 1e9, name_of(model.dtype));
+std::string transformer_text(const Transformer& model, double parameters) {
+  constexpr std::array phases{"a training step", "a prefill", "one decoded token", "a generation"};
+  return fmt::format("{} of a transformer with {:.3g} billion parameters in {}{}",
+                     phases.at(static_cast<int>(model.phase)), parameters / 1e9, name_of(model.dtype),
+                     model.framework.idealised ? "" : " under " + model.framework.name);
+}
+
+// A layout that does not divide or does not fit is not worth a replay.
+std::optional<Result> row_if_infeasible(const System& system, Transformer model) {
+  try {
+    Warnings ignored;
+    model = placed_on(system, model, ignored);
+  } catch (const InputError& error) {
+    return Result{.fields = system_fields(system), .infeasible = error.what()};
+  }
+  const TransformerFigures figures = untimed_figures(system, model);
+  return figures.fits() ? std::nullopt : std::optional(untimed_row(system, figures));
 }
 
 }  // namespace
@@ -50,20 +64,16 @@ PointWorkload read_transformer_workload(const JsonView& value, InputFiles& files
   if (const auto config = value.find("config")) files.add(config->text());
   const auto predict = [=, place = value.place()](const System& system) {
     Warnings warnings = read_warnings;
-    StepResult step =
-        predict_transformer(system, at_place(place, [&] { return laid_out(model, system.ranks.size(), warnings); }));
+    StepResult step = predict_transformer(system, at_place(place, [&] { return placed_on(system, model, warnings); }));
     step.warnings.insert(step.warnings.end(), warnings.begin(), warnings.end());
     return step;
   };
   const auto run = [=](const SystemOptions& options, bool in_sweep) {
     const System system(options);
-    try {
-      Warnings ignored;
-      if (in_sweep) laid_out(model, system.ranks.size(), ignored);
-    } catch (const InputError& error) {
-      return PointOutcome{system.description(), {{.fields = system_fields(system), .infeasible = error.what()}}};
-    }
-    return step_outcome(transformer_text(model), system, predict(system));
+    if (const auto dropped = in_sweep ? row_if_infeasible(system, model) : std::nullopt)
+      return PointOutcome{system.description(), {*dropped}, read_warnings};
+    const StepResult step = predict(system);
+    return step_outcome(transformer_text(model, step.transformer->parameters), system, step);
   };
   return {.request = StepPredictor(predict), .run = run};
 }

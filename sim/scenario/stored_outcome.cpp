@@ -51,10 +51,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkTotal, name, kind, count, time, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTotal, name, collective, size, ranks, choice, limit, count, alone, time,
                                    recorded, trust, hashing_spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryUse, weights, gradients, optimizer, activations, kv_cache)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepLayout, tp, dp, pp, micro_batches, micro_batch, seq, global_batch, tokens,
-                                   optimizer_type, master_weights)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransformerFigures, layout, parameters, tokens_per_second, flop_utilisation,
-                                   rated_flop_rate, memory, capacity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepLayout, tp, cp, ep, dp, pp, micro_batches, micro_batch, seq, global_batch,
+                                   tokens, optimizer_type, master_weights)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GenerationTimes, first_token, per_token, output_len)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransformerFigures, layout, generation, largest_batch, parameters, tokens_per_second,
+                                   flop_utilisation, rated_flop_rate, memory, capacity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepSummary, time, ranks, rank_groups, busiest_rank_group, critical_path, kernels,
                                    calls, sustained_factor, engine, trust, flip, transformer, recorded_span)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepExplanation, step, more_critical, more_kernels, more_calls)

@@ -5,7 +5,6 @@
 
 #include "sim/core/text.h"
 #include "sim/workload/call_matcher.h"
-#include "sim/workload/framework.h"
 #include "sim/workload/ops_list.h"
 
 namespace ringcast {
@@ -133,7 +132,7 @@ class Unroller {
 
 Step read_ops(const JsonView& workload, const RankKinds& kinds) {
   OpsList list = read_ops_list(workload, kinds.by_place.size());
-  Step step{.detail = list.detail, .sustained = list.sustained, .eager_slowdown = default_framework().eager_slowdown};
+  Step step{.detail = list.detail, .sustained = list.sustained};
   std::vector<OpsEntry*> entries;
   if (const double count = gather_entries(list.entries, entries); count > kMostOperations)
     fail_at(workload.place(), "unrolls to {:.0f} operations, past the limit of {}", count, kMostOperations);

@@ -1,5 +1,6 @@
 #include "sim/workload/step.h"
 
+#include <boost/pending/disjoint_sets.hpp>
 #include <utility>
 
 #include "sim/core/rank_list.h"
@@ -99,6 +100,24 @@ std::vector<Dependency> ordering_of(const Step& step) {
   }
   refuse_cycles(step, edges);
   return edges;
+}
+
+int coupled_ranks(const Step& step) {
+  int ranks = 0;
+  for (const auto& rank_group : step.rank_groups) ranks += static_cast<int>(rank_group.size());
+  boost::disjoint_sets_with_storage<> sets(ranks);
+  const auto join_groups = [&](const Step& part) {
+    for (const Grouping& grouping : part.groupings) {
+      for (const auto& group : grouping) {
+        for (const int rank : group) sets.union_set(group[0], rank);
+      }
+    }
+  };
+  join_groups(step);
+  std::ranges::for_each(step.bodies, join_groups);
+  std::vector<int> members(ranks);
+  for (int rank = 0; rank < ranks; ++rank) ++members[sets.find_set(rank)];
+  return std::ranges::max(members);
 }
 
 Grouping strided_groups(int first, int count, int size, int stride) {

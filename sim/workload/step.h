@@ -10,6 +10,7 @@
 #include "sim/core/collective.h"
 #include "sim/core/error.h"
 #include "sim/core/kernel.h"
+#include "sim/device/step_model.h"
 
 namespace ringcast {
 
@@ -86,9 +87,10 @@ struct Step {
   std::vector<Operation> operations;
   std::vector<Dependency> dependencies;
   std::vector<Step> bodies;
-  Detail detail = Detail::stream;  // of its collectives
-  bool sustained = false;          // it runs again and again, so the power limit sets the clock
-  double eager_slowdown = 0;       // of the framework that runs it so
+  Detail detail = Detail::stream;           // of its collectives
+  bool sustained = false;                   // it runs again and again, so the power limit sets the clock
+  StepTerms terms;                          // of the framework that runs it so
+  std::vector<AttentionLibrary> attention;  // the first that a GPU has a fit for runs, or else its usual one
 
   // The number of the queue or grouping, which is added if it is new.
   int queue(const Queue& wanted);
@@ -105,6 +107,9 @@ struct Step {
 
 // The step's dependencies, and those that the order of its queues implies. Fails on a cycle, naming its operations.
 std::vector<Dependency> ordering_of(const Step& step);
+
+// The most ranks that wait for each other, directly or through others.
+int coupled_ranks(const Step& step);
 
 // `count` ranks from `first` on, in groups of `size` whose members are `stride` apart.
 Grouping strided_groups(int first, int count, int size, int stride);

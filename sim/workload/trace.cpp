@@ -44,6 +44,23 @@ void read_named_groups(const JsonView& groups, TraceRequest& request) {
   }
 }
 
+// What several files say in the same words, whatever their figures and plurals, is said of the first.
+void add_each_once(const Warnings& all, const std::vector<std::string>& files, Warnings& warnings) {
+  std::map<std::string, std::pair<std::size_t, int>> known;  // its place, and how many more files have it
+  for (const std::string& warning : all) {
+    const auto file = std::ranges::find_if(files, [&](const auto& name) { return warning.starts_with(name + ": "); });
+    std::string words = file == files.end() ? warning : warning.substr(file->size());
+    if (file != files.end())
+      std::erase_if(words, [](unsigned char letter) { return std::isalpha(letter) == 0 || letter == 's'; });
+    const auto [entry, is_new] = known.try_emplace(words, warnings.size(), 0);
+    entry->second.second += is_new ? 0 : 1;
+    if (is_new) warnings.push_back(warning);
+  }
+  for (const auto& [words, given] : known) {
+    if (given.second > 0) warnings[given.first] += fmt::format("; likewise in {}", counted(given.second, "more file"));
+  }
+}
+
 }  // namespace
 
 TraceRequest read_trace_request(const JsonView& workload, const std::filesystem::path& folder) {
@@ -79,7 +96,11 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
 }
 
 TracedStep lower_trace(const TraceRequest& request, int ranks, Warnings& warnings) {
-  return (is_chakra(request.files[0]) ? lower_chakra_traces : lower_pytorch_traces)(request, ranks, warnings);
+  Warnings of_all_files;
+  TracedStep traced =
+      (is_chakra(request.files[0]) ? lower_chakra_traces : lower_pytorch_traces)(request, ranks, of_all_files);
+  add_each_once(of_all_files, request.files, warnings);
+  return traced;
 }
 
 Grouping trace_rank_groups(std::size_t files, int ranks) {

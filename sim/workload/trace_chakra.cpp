@@ -8,6 +8,7 @@
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/measure/traces/chakra.h"
+#include "sim/measure/traces/kernel_names.h"
 #include "sim/workload/call_matcher.h"
 #include "sim/workload/trace_formats.h"
 
@@ -116,12 +117,12 @@ class ChakraRank {
   }
 
   int add(const ChakraNode& node) {
-    const bool communicates = node.type >= NodeType::send;
+    const bool is_call = node.type >= NodeType::send;
     // The PyTorch converter types the host's side of a collective as one too, but gives it no size.
-    if (node.type <= NodeType::metadata || (node.on_host && !(communicates && node.size)))
+    if (node.type <= NodeType::metadata || (node.on_host && !(is_call && node.size)))
       return add_timed(node, {rank_group_, fmt::format("host {}", node.thread.value_or(0)), true},
                        {.kind = Timed::Kind::wait});
-    if (!communicates) return add_kernel(node);
+    if (!is_call) return add_kernel(node);
     if (request_.recorded_collectives) {
       if (node.time == Duration{} && node.type == NodeType::collective)
         fail_at(place_, "the collective of node {} has no recorded time to keep; leave 'collectives' simulated",
@@ -133,6 +134,12 @@ class ChakraRank {
 
   int add_kernel(const ChakraNode& node) {
     const Queue queue{rank_group_, fmt::format("stream {}", node.stream.value_or(0))};
+    if (communicates(node.name)) {
+      warn(warnings_,
+           "'{}' communicates but is typed as a kernel, so it keeps its time and does not follow the network",
+           printable(short_kernel_name(node.name)));
+      return add_timed(node, queue, {.kind = Timed::Kind::communication, .contends = false});
+    }
     const double flops = node.flops.value_or(0);
     const double moved = node.tensor_size.value_or(0);
     // The trace does not say what ran beside a kernel, so its time is taken to include that.

@@ -3,6 +3,7 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/measure/traces/kernel_names.h"
 #include "sim/workload/call_matcher.h"
 #include "sim/workload/trace_formats.h"
 #include "sim/workload/trace_order.h"
@@ -132,7 +133,10 @@ class PytorchLowering {
   }
 
   // What keeps the call from being simulated, if anything.
-  std::string lack_of(const TracedCall& call) const {
+  std::string lack_of(const TracedCall& call, const std::string& kernel) const {
+    if (call.by_other_library)
+      return fmt::format("the trace gives no size for '{}', so it does not follow the links or the network",
+                         printable(kernel));
     const auto collective = torch_collective(call.name);
     if (call.name.empty()) return "the trace does not say which collective they ran; record with record_shapes=True";
     if (!collective) return fmt::format("'{}' is not a collective that can be simulated", printable(call.name));
@@ -145,9 +149,11 @@ class PytorchLowering {
   int add_call(const PytorchTrace& trace, const DeviceEvent& event, int queue) {
     const TracedCall& call = trace.calls[*event.call];
     const Duration time = event.end - event.start;
-    if (const std::string lack = lack_of(call); request_.recorded_collectives || !lack.empty()) {
+    if (const std::string lack = lack_of(call, short_kernel_name(trace.names[event.name]));
+        request_.recorded_collectives || !lack.empty()) {
       if (!request_.recorded_collectives) kept_[lack] = {kept_[lack].first + 1, kept_[lack].second + time};
-      const std::string name = (call.name.empty() ? "collective" : call.name) + " (as recorded)";
+      const std::string known = call.by_other_library ? short_kernel_name(trace.names[event.name]) : call.name;
+      const std::string name = (known.empty() ? "collective" : known) + " (as recorded)";
       const auto kept = [&] { return Task{name, Timed{.kind = Timed::Kind::communication, .contends = false}}; };
       return step_.add(Operation{task_for(name, kept), queue, time});
     }
@@ -209,8 +215,10 @@ std::vector<PytorchTrace> traces_by_rank(const TraceRequest& request, int ranks,
     if (world != ranks && traces.size() > 1)
       fail_at({file}, "is of a job of {}, and the system has {}", counted(world, "rank"), ranks);
     if (world != ranks) {
-      warn(warnings, "{}: recorded on {} and replayed on {}; each does the same work, and collectives keep their sizes",
-           file, counted(world, "rank"), ranks);
+      warn(warnings,
+           "{}: recorded on {} and replayed on another number; each does the same work, and collectives keep their "
+           "sizes",
+           file, counted(world, "rank"));
     }
     const std::size_t rank = traces.size() == 1 ? 0 : trace.rank.value_or(i);
     if (rank >= traces.size()) fail_at({file}, "is of rank {}, and the system has {}", rank, counted(ranks, "rank"));

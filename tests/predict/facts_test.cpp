@@ -154,11 +154,12 @@ TEST(IsAMistakeInAFactNamed, InAProduct) {
 }
 
 TEST(WhatDoesANewFileAdd, AFramework) {
-  const WithFile data("facts/frameworks/fused.json",
-                      R"({"version": 1, "like": "pytorch", "fuses": {"gated_activation": true}})");
-  EXPECT_TRUE(load_framework("fused").fuses_gated_activation);
-  EXPECT_FALSE(default_framework().fuses_gated_activation);
-  EXPECT_EQ(load_framework("fused").host_time_per_kernel, default_framework().host_time_per_kernel);
+  const WithFile data("facts/frameworks/mine.json", R"({"version": 1, "like": "megatron", "overlaps": []})");
+  const Framework mine = load_framework("mine"), megatron = load_framework("megatron");
+  EXPECT_TRUE(megatron.overlaps.tensor_all);
+  EXPECT_FALSE(mine.overlaps.tensor_all);
+  EXPECT_EQ(mine.terms.host_us_per_kernel, megatron.terms.host_us_per_kernel);
+  EXPECT_EQ(mine.measured.count, 0);
 }
 
 TEST(IsAMistakeInAFactNamed, WithItsFileAndPlace) {

@@ -1,3 +1,4 @@
+#include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "tests/steps/steps.h"
 
@@ -13,7 +14,7 @@ TEST(WhereDoesTheShapeComeFrom, AHuggingFaceConfig) {
   EXPECT_EQ(parameter_count(model), 8030261248.0);
   EXPECT_EQ(model.dtype, DataType::fp16);
   EXPECT_EQ(transformer_of({{"config", config.string()}, {"seq", 512}, {"layers", 2}}, 1).layers, 2);
-  const auto experts = scratch_file("experts.json", R"({"num_local_experts": 8})");
+  const auto experts = scratch_file("experts.json", R"({"n_layers": 2, "ffn_config": {"moe_num_experts": 8}})");
   EXPECT_THAT(error_of([&] { transformer_of({{"config", experts.string()}}, 1); }), HasSubstr("mixture of experts"));
 }
 
@@ -31,6 +32,30 @@ TEST(WhereDoesTheShapeComeFrom, AKnownFamilyTiesItsEmbeddingsUnasked) {
   EXPECT_TRUE(warnings.empty());
 }
 
+// Biases are not counted, and come to under a thousandth.
+TEST(WhereDoesTheShapeComeFrom, EachFamilyHasItsParametersAndItsKindsOfLayer) {
+  const Json families = parse_json(read_text(source_path("tests/data/model-families.json")), "families");
+  for (const auto& [name, known] : families.items()) {
+    Warnings warnings;
+    const Transformer model = from_config(known["config"].dump(), warnings);
+    EXPECT_NEAR(parameter_count(model) / known["parameters"].get<double>(), 1, 5e-4) << name;
+    EXPECT_EQ(std::ranges::count_if(model.layer_kinds, &LayerKind::slides), known["sliding_layers"]) << name;
+    EXPECT_EQ(std::ranges::count_if(model.layer_kinds, &LayerKind::experts), known["expert_layers"]) << name;
+    EXPECT_EQ(join(warnings, ""), "") << name;
+  }
+}
+
+TEST(WhereDoesTheShapeComeFrom, AServerRunsACheckpointAsItIsQuantised) {
+  const auto config = scratch_file("oss.json", R"({"model_type": "gpt_oss", "num_hidden_layers": 2, "hidden_size": 2880,
+    "intermediate_size": 2880, "num_attention_heads": 64, "num_local_experts": 32, "num_experts_per_tok": 4, "vocab_size": 64,
+    "layer_types": ["full_attention", "sliding_attention"], "quantization_config": {"quant_method": "mxfp4"}})");
+  const Transformer served =
+      transformer_of({{"config", config.string()}, {"seq", 512}, {"framework", "vllm"}, {"phase", "decode"}}, 1);
+  EXPECT_EQ(served.expert_dtype, DataType::fp4);
+  EXPECT_TRUE(served.layer_kinds[1].slides);
+  EXPECT_FALSE(transformer_of({{"config", config.string()}, {"seq", 512}}, 1).expert_dtype);
+}
+
 TEST(WhereDoesTheShapeComeFrom, AGuessIsAWarning) {
   const std::string shape = R"("n_layer": 2, "n_embd": 768, "n_head": 12, "n_inner": 1024, "vocab_size": 64)";
   const auto warnings_of = [&](const std::string& more) {
@@ -39,9 +64,9 @@ TEST(WhereDoesTheShapeComeFrom, AGuessIsAWarning) {
     return join(warnings, "\n");
   };
   EXPECT_THAT(warnings_of(R"("model_type": "falcon_mamba")"), HasSubstr("'falcon_mamba' is not known"));
-  EXPECT_THAT(warnings_of(R"("model_type": "mistral", "sliding_window": 512)"), HasSubstr("window of 512"));
   EXPECT_EQ(warnings_of(R"("model_type": "qwen2", "sliding_window": 512, "use_sliding_window": false)"), "");
-  EXPECT_THAT(error_of([&] { warnings_of(R"("kv_lora_rank": 512)"); }), HasSubstr("latent attention"));
+  EXPECT_THAT(error_of([&] { warnings_of(R"("layer_types": ["linear_attention"])"); }),
+              HasSubstr("'linear_attention'"));
   Warnings warnings;
   EXPECT_EQ(from_config("{" + shape + R"(, "model_type": "falcon", "multi_query": true})", warnings).kv_heads, 1);
   EXPECT_THAT(error_of([&] { from_config(R"({"name": "x"})", warnings); }), HasSubstr("is not a Hugging Face"));

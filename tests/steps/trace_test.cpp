@@ -1,5 +1,6 @@
 #include <protozero/pbf_writer.hpp>
 
+#include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
 #include "tests/steps/steps.h"
@@ -65,6 +66,47 @@ TEST(WhatDoesATraceTake, ItsOwnSpanWithTheRecordedCollectives) {
   EXPECT_NEAR(step.time.us(), 6100, 1e-3);
   EXPECT_NEAR(step.recorded_span->us(), 6100, 1e-3);
   EXPECT_NEAR(step.rank_groups[0].exposed.us(), 5000, 1e-3);
+}
+
+TEST(WhichKernelsCommunicate, AnyThatNamesACollectiveWhateverItsOwnName) {
+  for (const char* name :
+       {"ncclSymkDevKernel_AllReduce_AGxLL", "void meta::comms::ddaAllReduceFlatIpc<float>()", "future"}) {
+    Profile profile;
+    profile.launch(name, 0, 0, 10, 5000, all_reduce_of(1 << 20));
+    EXPECT_NEAR(replayed({{profile.file("named.json")}}).time.us(), alone_us(Collective::all_reduce, mib(4)), 1e-2)
+        << name;
+  }
+}
+
+TEST(WhichKernelsCommunicate, ADispatchKeepsItsTimeAndSaysSo) {
+  Profile profile;
+  profile.launch("void deep_ep::internode::dispatch<false, 8>(int4*)", 0, 0, 10, 880);
+  profile.launch("Cijk_gemm", 0, 5, 890, 120);
+  const TraceRequest request{{profile.file("dispatch.json")}, false, "mi300x"};
+  const StepResult step = replayed(request, {.topology = "mi300x-8", .gpus = "2", .set = {"xgmi.bandwidth=25%"}});
+  EXPECT_NEAR(step.rank_groups[0].exposed.us(), 880, 1e-3);
+  EXPECT_THAT(step.warnings, testing::ElementsAre(HasSubstr("'deep_ep::internode::dispatch'")));
+  EXPECT_THAT(step.trust.reason, HasSubstr("keep their times"));
+  EXPECT_GT(step.trust.band, 0.5);
+}
+
+TEST(HowIsATraceLabelled, ByTheProductOfTheChangedModel) {
+  Json trace = Json::parse(read_text(three_kernels(all_reduce_of(1)).file("plain.json")));
+  trace["deviceProperties"] = {{{"name", "AMD Instinct MI300X VF"}, {"computeMajor", 9}, {"computeMinor", 4}}};
+  const TraceRequest request{{scratch_file("product.json", trace.dump())}, true};
+  EXPECT_EQ(replayed(request).trust.basis, Basis::calibrated);
+  const SystemOptions changed{.topology = "mi300x-8", .gpus = "2", .model = "mi325x"};
+  EXPECT_THAT(replayed(request, changed).trust.reason, HasSubstr("another kind of GPU"));
+  EXPECT_THAT(System(changed).description(), HasSubstr("gfx942 (mi325x)"));
+}
+
+TEST(HowOftenDoesATraceWarn, OnceForAllItsFiles) {
+  Profile profile = three_kernels(all_reduce_of(1));
+  profile.events.push_back({{"ph", "B"}, {"cat", "kernel"}});
+  const std::string first = profile.file("first.json", 0);
+  profile.events.push_back({{"ph", "B"}, {"cat", "kernel"}});
+  EXPECT_THAT(replayed({{first, profile.file("second.json", 1)}}).warnings,
+              testing::ElementsAre(HasSubstr("likewise in 1 more file")));
 }
 
 TEST(WhatDoesATraceTake, WhatWaitedForACollectiveMovesWithIt) {

@@ -7,32 +7,13 @@
 namespace ringcast::test {
 namespace {
 
-// The shape of Llama 3 8B.
-Json llama(const Json& changes = Json::object()) {
-  Json model{{"layers", 32},  {"hidden", 4096},  {"ffn", 14336}, {"heads", 32},
-             {"kv_heads", 8}, {"vocab", 128256}, {"seq", 2048}};
-  model.update(changes);
-  return model;
-}
-
-StepResult llama_on(const SystemOptions& options, const Json& changes) {
-  const System system(options);
-  return predict_transformer(system, transformer_of(llama(changes), system.ranks.size()));
-}
-
-std::int64_t calls_of(const StepResult& step, Collective collective) {
-  std::int64_t count = 0;
-  for (const CallTotal& call : step.calls) count += call.collective == collective ? call.count : 0;
-  return count;
-}
-
 // A layer has 4096 x (6144 + 4096 + 3 x 14336) + 2 x 4096 = 218,112,000, the two tables 2 x 128256 x 4096, and the last
 // norm 4096: the 8,030,261,248 that the model is published with.
 TEST(HowLargeIsATransformer, Parameters) { EXPECT_EQ(parameter_count(transformer_of(llama(), 1)), 8030261248.0); }
 
 TEST(HowLargeIsATransformer, StateIsSixteenBytesAParameterUntilItIsSharded) {
   const auto state = [](const Json& changes) {
-    const MemoryUse use = memory_of(transformer_of(llama(changes), 8), 0);
+    const MemoryUse use = memory_of(transformer_of(llama(changes), 8))[0];
     return (use.total() - use.activations).value / 8030261248.0;
   };
   EXPECT_DOUBLE_EQ(state({{"master_weights", true}}), 16);
@@ -50,13 +31,13 @@ TEST(HowLargeIsATransformer, ActivationsFollowThePublishedFormula) {
                           {"attention", "unfused"},
                           {"tp", 8},
                           {"sequence_parallel", true}});
-  EXPECT_DOUBLE_EQ(memory_of(transformer_of(gpt, 8), 0).activations.value,
+  EXPECT_DOUBLE_EQ(memory_of(transformer_of(gpt, 8))[0].activations.value,
                    32 * 2048.0 * 4096 * (34 + 5 * 32 * 2048.0 / 4096) / 8);
 }
 
 // Keys and values: 2 x 32 layers x 8 heads x 128 x 2 bytes = 128 KiB a position.
 TEST(HowLargeIsATransformer, TheCacheOfADecodeStep) {
-  EXPECT_EQ(memory_of(transformer_of(llama({{"phase", "decode"}, {"micro_batch", 4}}), 1), 0).kv_cache.value,
+  EXPECT_EQ(memory_of(transformer_of(llama({{"phase", "decode"}, {"micro_batch", 4}}), 1))[0].kv_cache.value,
             gib(1).value);
 }
 
@@ -124,17 +105,35 @@ TEST(HowLongDoesATransformerTake, AsLongAsOnItsSlowestGpu) {
 TEST(HowLongDoesATransformerTake, EveryLayoutEndsAndStaysBelowThePeak) {
   const System system({.topology = "mi300x-8", .nodes = "2"});
   EXPECT_TRUE(rc::check([&] {
-    const Json layout{{"layers", 9},
-                      {"phase", *rc::gen::element("train", "train", "prefill", "decode")},
-                      {"tp", *rc::gen::element(1, 2, 4)},
-                      {"pp", *rc::gen::element(1, 2, 4)},
-                      {"interleave", *rc::gen::element(1, 2)},
-                      {"global_batch", 32},
-                      {"attention", *rc::gen::element("flash", "unfused")},
-                      {"sharding", *rc::gen::element("none", "optimizer", "fsdp")},
-                      {"recompute", *rc::gen::element("none", "selective", "full")},
-                      {"sequence_parallel", *rc::gen::arbitrary<bool>()}};
+    Json layout{
+        {"layers", 9},
+        {"phase", *rc::gen::element("train", "train", "prefill", "decode")},
+        {"tp", *rc::gen::element(1, 2, 4)},
+        {"pp", *rc::gen::element(1, 2, 4)},
+        {"interleave", *rc::gen::element(1, 2)},
+        {"global_batch", 32},
+        {"attention", *rc::gen::element("flash", "unfused")},
+        {"sharding", *rc::gen::element("none", "optimizer", "fsdp")},
+        {"recompute", *rc::gen::element("none", "selective", "per-op", "full")},
+        {"framework", *rc::gen::element("pytorch", "transformers", "megatron", "torchtitan", "maxtext", "vllm")},
+        {"lora", *rc::gen::element(0, 0, 8)},
+        {"window", *rc::gen::element(0, 256)},
+        {"sequence_parallel", *rc::gen::arbitrary<bool>()}};
+    if (*rc::gen::arbitrary<bool>()) {
+      layout.update({{"experts", 16},
+                     {"top_k", 2},
+                     {"expert_ffn", 1024},
+                     {"dense_layers", 1},
+                     {"ep", *rc::gen::element(1, 2, 4)},
+                     {"shared_ffn", *rc::gen::element(0, 1024)},
+                     {"imbalance", *rc::gen::element(1, 3)},
+                     {"dispatch", *rc::gen::element("alltoall", "fused")},
+                     {"dispatch_overlap", *rc::gen::arbitrary<bool>()}});
+    }
+    if (layout["phase"] != "decode" && layout["attention"] == "flash" && layout["tp"] != 4)
+      layout["cp"] = *rc::gen::element(1, 2);
     const StepResult step = predict_transformer(system, transformer_of(llama(layout), 16));
+    RC_ASSERT(step.trust.band > 0);
     RC_ASSERT(step.transformer->flop_utilisation > 0 && step.transformer->flop_utilisation < 1);
     Duration path;
     for (const WorkTotal& work : step.critical_path) path += work.time;
@@ -190,25 +189,6 @@ TEST(WhatDoesRunShowOfAStep, ASweepMarksWhatCannotRunAndWritesAPageAndATimeline)
                                               Not(HasSubstr("<b>layouts"))));
   EXPECT_THAT(Json::parse(read_text(timeline)).dump(),
               testing::AllOf(HasSubstr("critical path"), HasSubstr("tensor all-reduce")));
-}
-
-TEST(HowFarIsAStepTrusted, OnlyAsFarAsStepsWereMeasured) {
-  const SystemOptions node{.topology = "h100-8"};
-  const auto band = [&](const SystemOptions& options, Json changes) {
-    changes.update({{"layers", 4}, {"micro_batch", 4}});
-    return llama_on(options, changes).trust.band.value_or(0);
-  };
-  const double measured = band(node, {{"sharding", "fsdp"}});
-  EXPECT_GT(measured, 0);
-  EXPECT_EQ(band(node, {{"tp", 2}}), 2 * measured);
-  EXPECT_EQ(band(node, {{"dtype", "fp8"}}), 0);
-  EXPECT_EQ(band(node, {{"vocab", 50257}}), 0);
-  EXPECT_EQ(band({.topology = "h100-8", .env = {"NCCL_P2P_DISABLE=1"}}, {{"sharding", "fsdp"}}), 0);
-  EXPECT_EQ(band(node, {{"phase", "decode"}, {"vocab", 0}}), 0);
-  EXPECT_EQ(band({.topology = "h100-8", .launch = "graph"}, {{"phase", "decode"}, {"vocab", 0}}), measured);
-  EXPECT_EQ(band(node, {{"hidden", 128}, {"ffn", 256}, {"seq", 16}, {"vocab", 0}}), 0);
-  EXPECT_EQ(band({.topology = "h100-8", .set = {"gpu.clock=80%"}}, {{"tp", 1}}), 0);
-  EXPECT_NE(llama_on({.topology = "mi300x-8"}, {{"layers", 4}, {"dtype", "fp16"}}).trust.basis, Basis::calibrated);
 }
 
 TEST(HowLongDoesATransformerTake, DecodingBatchesEverySequenceAndGainsFromNarrowerWeights) {

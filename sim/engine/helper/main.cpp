@@ -25,12 +25,12 @@ int complain(const char* message) {
 int answer_request(ringcast::SimGrid& simgrid) {
   try {
     Connection request(STDIN_FILENO, Connection::Direction::receive);
-    ringcast::Duration resolution;
+    ringcast::ReplaySettings settings;
     ringcast::ActivityGraph graph;
-    request.move(resolution);
+    request.move(settings);
     request.move(graph);
     if (!request.ok()) return complain("the request was cut short");
-    std::vector<ringcast::Interval> times = replay_shared(graph, resolution, simgrid);
+    std::vector<ringcast::Interval> times = replay_shared(graph, settings, simgrid);
     Connection(STDIN_FILENO, Connection::Direction::send).move(times);
     return 0;
   } catch (const std::bad_alloc&) {

@@ -1,11 +1,14 @@
 // SimGrid has no weights, but a route that lists a link k times loads it k times. So each resource is a link, whose
 // unit is a small part of its heaviest weight. A track that no resource holds to its top rate has a private link too.
+// A flow is dear, so an activity is only a timer until a resource of its is asked for more than it has.
 #include "sim/engine/helper/shared_replay.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "sim/engine/dependencies.h"
 
@@ -27,8 +30,13 @@ double listings_per_weight(const std::vector<double>& weights) {
 
 class SharedReplay {
  public:
-  SharedReplay(const ActivityGraph& graph, Duration resolution, SimGrid& simgrid)
-      : graph_(graph), dependencies_(graph), simgrid_(simgrid), reserved_(graph.capacities.size()) {
+  SharedReplay(const ActivityGraph& graph, const ReplaySettings& settings, SimGrid& simgrid)
+      : graph_(graph),
+        dependencies_(graph),
+        simgrid_(simgrid),
+        all_as_flows_(settings.all_as_flows),
+        resources_(graph.capacities.size()),
+        tracks_(graph.tracks.size()) {
     std::vector<std::vector<double>> weights(graph.capacities.size());
     for (const auto& route : graph.routes) {
       for (const Share& share : route) weights[share.resource].push_back(share.weight);
@@ -43,9 +51,9 @@ class SharedReplay {
     if (std::any_of(weights.begin(), weights.end(), is_on_most_routes)) SimGrid::solve_all_flows_together();
     double largest = 0;
     for (const ActivityGraph::Activity& activity : graph.activities) largest = std::max(largest, activity.amount);
-    simgrid.set_up(links, largest, resolution, [this](int activity) {
-      end(activity, simgrid_.now());
-      start_ready();
+    simgrid.set_up(links, largest, settings.resolution, [this](int activity) {
+      for (const Share& share : route_of(activity)) --resources_[share.resource].flows;
+      finish(activity, simgrid_.now());
     });
   }
 
@@ -57,9 +65,33 @@ class SharedReplay {
   }
 
  private:
+  struct Resource {
+    double reserved = 0;
+    double asked = 0;  // by all that is on it, at top rates
+    int flows = 0;
+    std::set<int> timed;  // tracks
+  };
+  struct TrackUse {
+    int activities = 0;
+    std::optional<int> timed;  // the one that runs at the top rate, on a timer
+    Duration since;
+  };
+
+  int track_of(int activity) const { return *graph_.activities[activity].track; }
+  const std::vector<Share>& route_of(int activity) const {
+    return graph_.routes[graph_.tracks[track_of(activity)].route];
+  }
+  bool is_short(int resource) const { return resources_[resource].asked > unreserved(resource) * (1 + 1e-9); }
+
   // Actions due at one instant share a timer, and run in the order given.
   void at(Duration time, std::function<void()> action) {
     if (time <= simgrid_.now()) return action();
+    later(time, std::move(action));
+  }
+
+  // Never at once, or a long chain of short activities would overflow the stack.
+  void later(Duration time, std::function<void()> action) {
+    time = std::max(time, simgrid_.now());
     const auto [entry, added] = due_.try_emplace(time.value);
     entry->second.push_back(std::move(action));
     if (!added) return;
@@ -74,35 +106,87 @@ class SharedReplay {
     at(time, [this, reservation, sign] {
       for (const auto [resource, weight] : graph_.reservations[*reservation]) {
         const double before = unreserved(resource);
-        reserved_[resource] += sign * weight;
-        if (unreserved(resource) != before) set_capacity(resource, unreserved(resource));
+        resources_[resource].reserved += sign * weight;
+        if (resources_[resource].flows > 0 && unreserved(resource) != before)
+          set_capacity(resource, unreserved(resource));
+        if (is_short(resource)) share(resource);
       }
     });
   }
 
   double unreserved(int resource) const {
     const double whole = graph_.capacities[resource];
-    return std::max(whole * kLeastUnreserved, whole - reserved_[resource]);
+    return std::max(whole * kLeastUnreserved, whole - resources_[resource].reserved);
   }
 
   void set_capacity(int resource, double capacity) { simgrid_.set_capacity(resource, capacity * listings_[resource]); }
 
+  void ask(int activity, int sign) {
+    tracks_[track_of(activity)].activities += sign;
+    for (const auto [resource, weight] : route_of(activity))
+      resources_[resource].asked += sign * weight * graph_.tracks[track_of(activity)].top_rate;
+  }
+
+  void start_moving(int activity, Duration time) {
+    const int track = track_of(activity);
+    const double amount = graph_.activities[activity].amount;
+    ask(activity, 1);
+    bool competes = all_as_flows_ || tracks_[track].activities > 1;
+    if (tracks_[track].timed) make_flow(track);
+    for (const Share& each : route_of(activity)) {
+      if (!is_short(each.resource)) continue;
+      competes = true;
+      share(each.resource);
+    }
+    if (competes) return start_flow(activity, amount);
+    tracks_[track].timed = activity;
+    tracks_[track].since = time;
+    for (const Share& each : route_of(activity)) resources_[each.resource].timed.insert(track);
+    const Duration due = time + seconds(amount / graph_.tracks[track].top_rate);
+    later(due, [this, activity, due] {
+      if (tracks_[track_of(activity)].timed == activity) finish(stop_timer(track_of(activity)), due);
+    });
+  }
+
+  int stop_timer(int track) {
+    const int activity = *std::exchange(tracks_[track].timed, std::nullopt);
+    for (const Share& each : route_of(activity)) resources_[each.resource].timed.erase(track);
+    return activity;
+  }
+
+  void make_flow(int track) {
+    const int activity = stop_timer(track);
+    const double moved =
+        std::max(Duration{}, simgrid_.now() - tracks_[track].since).value * graph_.tracks[track].top_rate;
+    start_flow(activity, graph_.activities[activity].amount - moved);
+  }
+
+  void share(int resource) {
+    while (!resources_[resource].timed.empty()) make_flow(*resources_[resource].timed.begin());
+  }
+
+  void finish(int activity, Duration time) {
+    ask(activity, -1);
+    end(activity, time);
+    start_ready();
+  }
+
   // SimGrid caps a flow for good at what its links have when it starts, so reservations are lifted for that instant.
-  void start_flow(int activity) {
-    const int track = *graph_.activities[activity].track;
+  void start_flow(int activity, double amount) {
+    const int track = track_of(activity);
     std::vector<SimGrid::Listing> route;
     std::vector<int> lifted;
     bool is_capped = false;
-    for (const auto [resource, weight] : graph_.routes[graph_.tracks[track].route]) {
+    for (const auto [resource, weight] : route_of(activity)) {
       const int times = static_cast<int>(weight * listings_[resource] + 1e-6);
       route.push_back({resource, times});
       is_capped |=
           times * graph_.tracks[track].top_rate >= graph_.capacities[resource] * listings_[resource] * (1 - 1e-9);
-      if (reserved_[resource] > 0) lifted.push_back(resource);
+      if (resources_[resource].flows++ == 0 || resources_[resource].reserved > 0) lifted.push_back(resource);
     }
     if (!is_capped) route.push_back({static_cast<int>(graph_.capacities.size()) + track, 1});
     for (const int resource : lifted) set_capacity(resource, graph_.capacities[resource]);
-    simgrid_.start_flow(route, graph_.activities[activity].amount, activity);
+    simgrid_.start_flow(route, amount, activity);
     for (const int resource : lifted) set_capacity(resource, unreserved(resource));
   }
 
@@ -113,7 +197,7 @@ class SharedReplay {
       const Duration start = dependencies_.times[*id].start;
       reserve(activity.reserves, start, 1);
       if (activity.moves()) {
-        at(start + activity.delay, [this, id] { start_flow(*id); });
+        at(start + activity.delay, [this, id, time = start + activity.delay] { start_moving(*id, time); });
       } else {
         end(*id, start + activity.delay);
       }
@@ -128,14 +212,17 @@ class SharedReplay {
   const ActivityGraph& graph_;
   Dependencies dependencies_;
   SimGrid& simgrid_;
-  std::vector<double> listings_, reserved_;  // by resource
+  bool all_as_flows_;
+  std::vector<double> listings_;  // by resource
+  std::vector<Resource> resources_;
+  std::vector<TrackUse> tracks_;
   std::map<double, std::vector<std::function<void()>>> due_;
 };
 
 }  // namespace
 
-std::vector<Interval> replay_shared(const ActivityGraph& graph, Duration resolution, SimGrid& simgrid) {
-  return SharedReplay(graph, resolution, simgrid).run();
+std::vector<Interval> replay_shared(const ActivityGraph& graph, const ReplaySettings& settings, SimGrid& simgrid) {
+  return SharedReplay(graph, settings, simgrid).run();
 }
 
 }  // namespace ringcast

@@ -7,6 +7,6 @@
 namespace ringcast {
 
 // The graph's resources must have been merged.
-std::vector<Interval> replay_shared(const ActivityGraph& graph, Duration resolution, SimGrid& simgrid);
+std::vector<Interval> replay_shared(const ActivityGraph& graph, const ReplaySettings& settings, SimGrid& simgrid);
 
 }  // namespace ringcast

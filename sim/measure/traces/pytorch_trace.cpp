@@ -10,6 +10,7 @@
 #include "sim/core/collective.h"
 #include "sim/core/text.h"
 #include "sim/measure/torch_type.h"
+#include "sim/measure/traces/kernel_names.h"
 #include "sim/measure/traces/trace_events.h"
 
 namespace ringcast {
@@ -202,10 +203,10 @@ class PytorchReader {
         number_for(name, names_, &trace_.names),
         number_for(record["stream"].empty() ? record["tid"] : record["stream"], streams_, &trace_.streams), span.start,
         span.end, is_kernel};
-    for (const char* mark : {"ncclKernel", "ncclDevKernel", "rccl_main_kernel", "mscclKernel", "ncclSymDevKernel"}) {
-      if (event.call || !contains(name, mark)) continue;
+    if (is_kernel && (communicates(name) || !record["Collective name"].empty())) {
       event.call = trace_.calls.size();
       trace_.calls.push_back(described_call(record));
+      trace_.calls.back().by_other_library = !is_of_the_library(name) && trace_.calls.back().name.empty();
     }
     devices_[std::string(record["pid"])].emplace_back(event, to_integer(record["correlation"]).value_or(-1));
   }

@@ -16,8 +16,9 @@ struct TracedCall {
   DataType type = DataType::fp32;
   std::string group;
   std::vector<int> members;
-  std::vector<Bytes> splits;  // what an all-to-all sends to each member
-  std::optional<int> peer;    // of a send or a receive, within the group
+  std::vector<Bytes> splits;      // what an all-to-all sends to each member
+  std::optional<int> peer;        // of a send or a receive, within the group
+  bool by_other_library = false;  // such as a fused dispatch, of which only the kernel's name is known
 };
 
 // A call into the GPU's runtime.
@@ -35,7 +36,7 @@ struct DeviceEvent {
   Duration start, end;
   bool is_kernel = true;
   std::optional<int> launch;  // among the host's calls
-  std::optional<int> call;    // if it is a kernel of RCCL or NCCL
+  std::optional<int> call;    // if it communicates
   std::optional<int> gemm;    // if its operator's shapes were recorded
 };
 

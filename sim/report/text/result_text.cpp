@@ -73,9 +73,14 @@ std::string transformer_lines(const TransformerFigures& figures) {
   const StepLayout& layout = figures.layout;
   const int stage = figures.tightest_stage();
   const MemoryUse& memory = figures.memory[stage];
-  std::string text =
-      fmt::format("layout  tp {} x dp {} x pp {}; each copy runs {} x {} of {}\n", layout.tp, layout.dp, layout.pp,
-                  layout.micro_batches, counted(layout.micro_batch, "sequence"), counted(layout.seq, "token"));
+  std::string text = fmt::format("layout  tp {}{} x dp {} x pp {}{}; each copy runs {} x {} of {}\n", layout.tp,
+                                 layout.cp > 1 ? fmt::format(" x cp {}", layout.cp) : "", layout.dp, layout.pp,
+                                 layout.ep > 1 ? fmt::format(", with ep {}", layout.ep) : "", layout.micro_batches,
+                                 counted(layout.micro_batch, "sequence"), counted(layout.seq, "token"));
+  if (const auto& times = figures.generation) {
+    text += fmt::format("tokens  every sequence has its first after {}, and each of {} more after {}\n",
+                        to_string(times->first_token), times->output_len - 1, to_string(times->per_token));
+  }
   text += fmt::format("flops   {:.1f}% of a GPU's rated {:.0f} TFLOP/s, with attention counted unmasked\n",
                       100 * figures.flop_utilisation, figures.rated_flop_rate / 1e12);
   const std::string held = layout.optimizer_type

@@ -9,6 +9,7 @@ struct PipelinePass {
   int micro_batch = 0;
   int chunk = 0;  // of the whole model
   bool backward = false;
+  bool paired = false;  // another micro-batch has a pass on this stage that could run beside it
 };
 
 // With `interleave` above 1, `stages` must divide `micro_batches`.

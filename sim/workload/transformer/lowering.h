@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/workload/step.h"
-#include "sim/workload/transformer.h"
+#include "sim/workload/transformer/transformer.h"
 
 namespace ringcast {
 
