@@ -12,5 +12,6 @@ int main(int argc, char** argv) {
     add_run(root);
     add_check(root);
     add_validate(root);
+    add_tune(root);
   });
 }

@@ -52,10 +52,7 @@ void add_predict(Command& root) {
   command.required("collective", options->collective, join({kCollectiveNames.begin(), kCollectiveNames.end()}, ", "));
   add_system_options(command, options->system);
   add_hosts_option(command, options->system);
-  command.option("--sizes", options->sizes.list, "Sizes such as 1K,4M; K, M and G are powers of 1024");
-  command.option("-b,--minbytes", options->sizes.smallest, "The smallest size of a sweep (default 8)");
-  command.option("-e,--maxbytes", options->sizes.largest, "The largest size of a sweep (default 8G)");
-  command.option("-f,--stepfactor", options->sizes.factor, "The factor between sizes of a sweep (default 2)");
+  add_size_options(command, options->sizes);
   command.option("-d,--dtype", options->dtype, "The element type (default fp32)");
   command.option("-r,--root", options->root, "The root rank (default 0)");
   command.flag("--in-place", options->in_place, "Input and output share a buffer");

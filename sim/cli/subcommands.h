@@ -12,6 +12,7 @@ void add_kernel(Command& root);
 void add_predict(Command& root);
 void add_run(Command& root);
 void add_topo(Command& root);
+void add_tune(Command& root);
 void add_validate(Command& root);
 
 }  // namespace ringcast

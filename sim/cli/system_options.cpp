@@ -16,6 +16,13 @@ void add_system_options(Command& command, SystemOptions& options, bool needs_top
   command.option("--msccl", options.msccl, "Run this MSCCL program for the sizes that it takes; repeatable");
 }
 
+void add_size_options(Command& command, SizeOptions& sizes) {
+  command.option("--sizes", sizes.list, "Sizes such as 1K,4M; K, M and G are powers of 1024");
+  command.option("-b,--minbytes", sizes.smallest, "The smallest size of a sweep (default 8)");
+  command.option("-e,--maxbytes", sizes.largest, "The largest size of a sweep (default 8G)");
+  command.option("-f,--stepfactor", sizes.factor, "The factor between sizes of a sweep (default 2)");
+}
+
 void add_hosts_option(Command& command, SystemOptions& options) {
   command.option("--hosts", options.hosts, "The job's hosts in rank order: a list such as node[01-16], or a host file");
 }

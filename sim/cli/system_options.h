@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/cli/command.h"
+#include "sim/core/sizes.h"
 #include "sim/predict/system.h"
 
 namespace ringcast {
@@ -13,5 +14,7 @@ void add_job_options(Command& command, SystemOptions& options);
 
 // Apart from the others, since --hosts means another thing to diagnose.
 void add_hosts_option(Command& command, SystemOptions& options);
+
+void add_size_options(Command& command, SizeOptions& sizes);
 
 }  // namespace ringcast

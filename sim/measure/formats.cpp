@@ -50,6 +50,8 @@ constexpr InputFormat kInputFormats[] = {
 constexpr std::pair<const char*, const char*> kUnreadFormats[] = {
     {"babelstream",
      "BabelStream output, which is not read; write its times as a streaming CSV of kernel,bytes,time_us"},
+    {"tpot", "a table of steps without their whole time; add time_us, which is ttft_us + (output_len - 1) x tpot_us"},
+    {"global_batch", "a table of steps that lacks time_us, time_ms or time_s, or else both config and layers"},
     {"<clpeak", "clpeak output, which has peak rates and no kernel's time"},
     {"inter_dim", "an aiter MoE table, which is not read; write its rows as a measurement CSV of the family moe"},
     {"simd_count", "rocprofv3's list of agents; give the counter_collection.csv beside it, or their folder"},

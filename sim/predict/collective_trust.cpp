@@ -6,6 +6,7 @@
 #include "sim/core/text.h"
 #include "sim/predict/call_sketch.h"
 #include "sim/predict/collective_gaps.h"
+#include "sim/predict/tuner_warnings.h"
 
 namespace ringcast {
 namespace {
@@ -98,8 +99,33 @@ double doubt_in_gain(const System& system, const HopCosts& costs, const Call& ca
   return std::exp(std::sqrt(squares));
 }
 
+ChoiceDoubt doubt_in_choice(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan) {
+  // Of what sets a system apart from the fitted ones, this much is taken to favour one choice over another.
+  constexpr double kUnevenShare = 0.3;
+  const NodeModel& node = system.node_types[system.cluster.machine(costs.communicator.ranks[0].id.node).type];
+  ChoiceDoubt doubt;
+  for (const Response& response : responses_to(node.doubts, kBandDeviations, costs, call, plan))
+    doubt.slopes.push_back(response.slope() / kBandDeviations);
+  Choice usual = plan.choice;
+  usual.algorithm = Algorithm::ring;
+  const auto size_of_gaps = [&](const Choice& choice) {
+    double size = 0;
+    for (const Gap& gap : gaps_to_the_fit(system, node, costs.communicator, call, choice))
+      size = std::hypot(size, gap.above);
+    return size / kBandDeviations;
+  };
+  doubt.shared = size_of_gaps(usual);
+  const double of_algorithm =
+      std::sqrt(std::max(0.0, std::pow(size_of_gaps(plan.choice), 2) - doubt.shared * doubt.shared));
+  const double hashing = plan.hashings.above / std::sqrt(std::max(1, plan.hashings.count));
+  doubt.own = std::hypot(std::hypot(residual_of(node.collectives, costs, call, plan).below, hashing) / kBandDeviations,
+                         kUnevenShare * doubt.shared, of_algorithm);
+  return doubt;
+}
+
 void warn_of_library_limits(const Communicator& communicator, const Call& call, const Choice& choice,
                             Warnings& warnings) {
+  warn_of_uncovered_call(communicator, choice, warnings);
   for (const auto& [text, rule] : communicator.rules().warnings) {
     if (communicator.size() > 1 && rule.holds(situation_of(communicator, call, choice.protocol)))
       warn(warnings, "{}", text);

@@ -18,6 +18,14 @@ Trust trust_in(const System& system, const HopCosts& costs, const Call& call, co
 double doubt_in_gain(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan,
                      const CollectivePlan& other);
 
+// Standard deviations of the logarithm of a call's time.
+struct ChoiceDoubt {
+  std::vector<double> slopes;  // by each doubt in the model's parameters
+  double shared = 0;           // with every other choice for the call
+  double own = 0;
+};
+ChoiceDoubt doubt_in_choice(const System& system, const HopCosts& costs, const Call& call, const CollectivePlan& plan);
+
 void warn_of_library_limits(const Communicator& communicator, const Call& call, const Choice& choice,
                             Warnings& warnings);
 

@@ -3,6 +3,7 @@
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
 #include "sim/predict/collective_trust.h"
+#include "sim/predict/tuner_warnings.h"
 
 namespace ringcast {
 namespace {
@@ -51,6 +52,7 @@ CallPrices::PlannedGroups& CallPrices::planned(const Grouping& groups) {
   PlannedGroups& kinds = entry->second;
   for (std::size_t i = 0; added && i < groups.size(); ++i) {
     Communicator own = system_.communicator(groups[i]);
+    if (i == 0) warn_of_idle_tuner_rules(own, system_.launch, false, warnings_);
     const auto is_alike = [&](const AlikeGroups& kind) { return are_alike_nodes(kind.communicator, own); };
     const auto alike =
         detail_ == Detail::stream && own.node_count() == 1 ? std::ranges::find_if(kinds, is_alike) : kinds.end();

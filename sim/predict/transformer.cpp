@@ -59,12 +59,24 @@ void add_tokens(StepResult& whole, const StepResult& token, std::int64_t times) 
   for (const std::string& warning : token.warnings) warn(whole.warnings, "{}", warning);
 }
 
+// One part's way through the pipeline, while the other parts follow it round. The busiest stage must serve them all.
+StepResult predict_token(const System& system, const Transformer& model, std::int64_t length) {
+  const Transformer part = decoding_of(model, length);
+  StepResult token = predict_step(system, lower_transformer(part));
+  const Duration busy = token.time - token.rank_groups[token.busiest_rank_group].idle;
+  const Duration queueing = busy * share_of(model.global_batch, part.global_batch) - token.time;
+  if (queueing <= token.time * 1e-9) return token;
+  token.time += queueing;
+  token.critical_path.push_back({"the other parts of the batch", WorkKind::compute, 1, queueing});
+  for (TimeUse& use : token.rank_groups) use.idle += queueing;
+  return token;
+}
+
 // The prefill gives the first token. A further one takes time in proportion to the cache, so the middle one stands for
 // all.
 StepResult predict_generation(const System& system, const Transformer& model, TransformerFigures& figures) {
   StepResult whole = predict_step(system, lower_transformer(prefill_of(model)));
-  const StepResult token =
-      predict_step(system, lower_transformer(decoding_of(model, model.seq + model.output_len / 2)));
+  const StepResult token = predict_token(system, model, model.seq + model.output_len / 2);
   figures.generation = {whole.time, token.time, model.output_len};
   if (model.output_len > 1) add_tokens(whole, token, model.output_len - 1);
   whole.flip.reset();  // it describes the prefill alone
@@ -106,7 +118,10 @@ TransformerFigures untimed_figures(const System& system, const Transformer& mode
 
 StepResult predict_transformer(const System& system, const Transformer& model) {
   TransformerFigures figures = untimed_figures(system, model);
+  const bool circles = model.phase == Transformer::Mode::decode && !model.framework.idealised && model.pp > 1 &&
+                       model.interleave == 1 && model.micro_batches() == model.pp;
   StepResult result = model.phase == Transformer::Mode::generate ? predict_generation(system, model, figures)
+                      : circles                                  ? predict_token(system, model, model.seq)
                                                                  : predict_step(system, lower_transformer(model));
   figures.tokens_per_second = figures.layout.tokens / result.time.value;
   figures.flop_utilisation = model_flops(model) / result.time.value / figures.rated_flop_rate / system.ranks.size();

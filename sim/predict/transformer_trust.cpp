@@ -14,6 +14,8 @@ constexpr double kEachDoublingOfRanks = 0.02;
 constexpr double kOtherHardware = 0.06;
 constexpr double kGuessedFramework = 0.35;  // transformers took 1.15 to 2.1 times as long as the default
 constexpr double kMisaligned = 0.3;
+constexpr double kPoorFit = 0.25;
+constexpr std::int64_t kShortSequence = 1024, kLongSequence = 16384;
 // Hosts of one kind of machine launched kernels from 10% slower to twice as fast as the fitted ones.
 constexpr double kSlowerHost = 0.25, kFasterHost = 0.6;
 // The errors of a step's many kernels partly cancel.
@@ -56,26 +58,46 @@ Doubts doubts_by(const MeasuredSteps& measured, const System& system, const Tran
   return doubts;
 }
 
+// The logarithm of the time that the host needs to launch the step, over the step's.
+double host_load(const Transformer& model, const StepResult& step) {
+  if (model.as_graph || (model.framework.decodes_as_graph && model.phase != Transformer::Mode::prefill))
+    return -INFINITY;
+  double launches = 0;
+  for (const WorkTotal& kernel : step.kernels) launches += static_cast<double>(kernel.count);
+  for (const CallTotal& call : step.calls) launches += static_cast<double>(call.count);
+  // Where it must wait for the GPU now and then, it holds the step up with less to do.
+  const Duration waited = step.critical_time(WorkKind::wait) * 2;
+  return std::log(
+      std::max(microseconds(model.framework.terms.host_us_per_kernel * launches), std::min(waited, step.time)) /
+      step.time);
+}
+
+// A faster host gains no more than the GPU now waits for it.
 void add_host_doubt(const Transformer& model, const StepResult& step, Doubts& doubts) {
-  if (model.as_graph || (model.framework.decodes_as_graph && model.phase != Transformer::Mode::prefill)) return;
-  double kernels = 0;
-  for (const WorkTotal& kernel : step.kernels) kernels += static_cast<double>(kernel.count);
-  const double launching = std::log(microseconds(model.framework.terms.host_us_per_kernel * kernels) / step.time);
-  if (launching + kSlowerHost <= 0) return;
-  // A faster host gains no more than the GPU now waits for it.
-  const double waiting = step.critical_time(WorkKind::wait) / step.time;
-  const bool waits = launching > -kSlowerHost / 2;
-  doubts.add(launching + kSlowerHost, std::min(kFasterHost, -std::log1p(-std::min(waiting, 0.99))),
-             waits ? "the kernels are so short that the host sets the pace, unless it launches them as a graph" : "");
+  const double slower = host_load(model, step) + kSlowerHost;
+  const Duration waiting = std::min(step.critical_time(WorkKind::wait), step.rank_groups[step.busiest_rank_group].idle);
+  if (slower <= 0) return;
+  doubts.add(slower, std::min(kFasterHost, -std::log1p(-std::min(waiting / step.time, 0.99))),
+             is_paced_by_host(model, step)
+                 ? "the kernels are so short that the host sets the pace, unless it launches them as a graph"
+                 : "");
 }
 
 }  // namespace
+
+bool is_paced_by_host(const Transformer& model, const StepResult& step) {
+  return host_load(model, step) > -kSlowerHost / 2;
+}
 
 std::set<std::string> features_of(const Transformer& model) {
   const bool generates = model.phase == Transformer::Mode::generate;
   std::set features{std::string(kPhaseNames.at(static_cast<std::size_t>(model.phase)))};
   if (generates) features = {"prefill", "decode"};
-  features.emplace(size_of(model.dtype) == bytes(2) ? "16 bits" : name_of(model.dtype));
+  const std::string type(size_of(model.dtype) == bytes(2) ? "16 bits" : name_of(model.dtype));
+  features.insert(model.dtype == DataType::fp8 ? fmt::format("fp8 scaled by {}", name_of(model.scaling)) : type);
+  features.emplace(model.seq < kShortSequence   ? "short sequences"
+                   : model.seq <= kLongSequence ? "usual sequences"
+                                                : "long sequences");
   const bool slides =
       std::ranges::any_of(model.layer_kinds, &LayerKind::slides) && model.window < model.seq + model.output_len;
   for (const auto& [feature, has] :
@@ -101,8 +123,10 @@ Trust trust_in_transformer(const System& system, const Transformer& model, const
   const auto trust_by = [&](const MeasuredSteps& measured, const std::string& whose, double more) {
     Doubts doubts = doubts_by(measured, system, model, step);
     doubts.add(more, more);
+    if (measured.band > kPoorFit || more > kPoorFit) doubts.add(0, 0, "the site's own steps are far from the model's");
     add_communication_doubts(step, doubts);
-    add_host_doubt(model, step, doubts);
+    const auto here = measured.seen.find(system.gpu(0).arch);
+    if (here == measured.seen.end() || !here->second.contains(kOwnHost)) add_host_doubt(model, step, doubts);
     if (model.guessed_framework) {
       doubts.add(kGuessedFramework, kUnmeasuredFeature,
                  "no 'framework' is named, so this is a lean PyTorch loop; transformers takes up to twice as long");
@@ -114,7 +138,7 @@ Trust trust_in_transformer(const System& system, const Transformer& model, const
                    fmt::format("{} is no multiple of 8, which slows its GEMMs unless it is padded", name));
     }
     // Measured steps vouch for the kernels in them that were not fitted by themselves.
-    if (!measured.seen.contains(system.gpu(0).arch)) return doubts.applied_to(step.trust);
+    if (here == measured.seen.end()) return doubts.applied_to(step.trust);
     return doubts.applied_to(
         {Basis::calibrated,
          {},
@@ -127,7 +151,8 @@ Trust trust_in_transformer(const System& system, const Transformer& model, const
   const MeasuredSteps& site = own->second;
   Trust by_site = trust_by(site, " on this site", 0);
   Trust shipped = trust_by(model.framework.measured, fmt::format(", and corrected by {} of this site", site.count),
-                           std::log1p(site.correction) / 2);
+                           std::hypot(std::log1p(site.correction) / 2,
+                                      site.band > model.framework.measured.band ? std::log1p(site.band) : 0));
   return by_site.band <= shipped.band ? by_site : shipped;
 }
 

@@ -7,7 +7,9 @@ namespace ringcast {
 namespace {
 
 // A list, one size, or {"from", "to", "factor"}.
-std::vector<Bytes> read_workload_sizes(const JsonView& value) {
+std::vector<Bytes> read_workload_sizes(const JsonView& collective) {
+  if (!collective.find("sizes")) return parse_sizes({});
+  const JsonView value = collective["sizes"];
   SizeOptions options;
   if (value.is_object()) {
     value.allow_only({"from", "to", "factor"});
@@ -69,10 +71,16 @@ PointOutcome run_collective_point(const SystemOptions& options, const Collective
 
 }  // namespace
 
+std::vector<std::string> size_labels_in(const JsonView& collective) {
+  std::vector<std::string> labels;
+  std::ranges::transform(read_workload_sizes(collective), std::back_inserter(labels), size_label);
+  return labels;
+}
+
 PointWorkload read_collective_workload(const JsonView& value, InputFiles& /*files*/) {
   value.allow_only({"kind", "sizes", "dtype", "root", "in_place", "detail"});
   CollectiveRequest request{.collective = parse_word(value["kind"], parse_collective),
-                            .sizes = value.find("sizes") ? read_workload_sizes(value["sizes"]) : parse_sizes({})};
+                            .sizes = read_workload_sizes(value)};
   if (const auto type = value.find("dtype")) request.type = parse_word(*type, parse_data_type);
   if (const auto root = value.find("root")) request.root = static_cast<int>(root->integer(0, kMostRanks - 1));
   if (const auto in_place = value.find("in_place")) request.in_place = in_place->boolean();

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kMostAxisValues = 100'000;
 constexpr std::size_t kMostAxes = 32;
+constexpr const char* kSizesPath = "workload.collective.sizes";
 
 // {"from", "to", and "step" or "factor"} as a list. The two ends may share a unit, as in "50%" to "100%".
 Json range_values(const JsonView& range) {
@@ -53,7 +54,7 @@ std::vector<Axis> read_axes(const JsonView& view, Json& sweep) {
   for (const auto& [path, values] : view.members()) {
     const auto keys = split(path, ".[]");
     if (keys.empty() || keys.size() > kDeepestJson || (keys[0] != "system" && keys[0] != "workload")) {
-      std::vector<std::string> known{"workload.collective.kind", "workload.collective.sizes"};
+      std::vector<std::string> known{"workload.collective.kind", kSizesPath};
       for (const std::string& key : system_keys()) known.push_back("system." + key);
       const bool lacks_section = std::count(system_keys().begin(), system_keys().end(), path) > 0;
       fail_at(view.place(), "'{}' is not a path into system or workload{}", path,
@@ -87,6 +88,21 @@ void read_variants(const JsonView& variants, Scenario& scenario) {
   }
 }
 
+bool names_the_size(const std::string& name) {
+  return name == "size" || name == "sizes" || name == "bytes" || name == kSizesPath;
+}
+
+// To rank within each size, each becomes a point of its own.
+void sweep_sizes_if_ranked(const JsonView& root, Json& document) {
+  const auto rank = root.find("rank"), sweep = root.find("sweep");
+  const auto within = rank ? rank->find("within") : std::nullopt;
+  if (!within || std::ranges::none_of(texts_in(*within), names_the_size) || (sweep && sweep->find(kSizesPath))) return;
+  const auto collective = root["workload"].find("collective");
+  if (!collective) fail_at(within->place(), "only a 'collective' workload has sizes to rank within");
+  const std::vector<std::string> labels = size_labels_in(*collective);
+  document["sweep"][kSizesPath] = labels;
+}
+
 RankRule read_rank_rule(const Scenario& scenario) {
   RankRule rule;
   for (std::size_t i = 0; i < scenario.axes.size() && scenario.variants.size() > 1; ++i) rule.within.push_back(i);
@@ -105,8 +121,9 @@ RankRule read_rank_rule(const Scenario& scenario) {
   for (const Axis& axis : scenario.axes) paths.push_back(axis.path);
   rule.within.clear();
   for (const std::string& name : texts_in(*within)) {
-    const auto found = std::find_if(scenario.axes.begin(), scenario.axes.end(),
-                                    [&](const Axis& axis) { return axis.name == name || axis.path == name; });
+    const auto found = std::find_if(scenario.axes.begin(), scenario.axes.end(), [&](const Axis& axis) {
+      return axis.name == name || axis.path == name || (axis.path == kSizesPath && names_the_size(name));
+    });
     if (found == scenario.axes.end()) fail_at(within->place(), "'{}' is not swept{}", name, suggestion(name, paths));
     rule.within.push_back(found - scenario.axes.begin());
   }
@@ -175,6 +192,7 @@ Scenario read_scenario(const std::string& file) {
   if (const auto title = root.find("title")) scenario.title = title->text();
   if (const auto system = root.find("system")) system->allow_only(system_keys());
   if (const auto baseline = root.find("baseline")) baseline->allow_only({"file", "tolerance", "faster_fails"});
+  sweep_sizes_if_ranked(root, *document);
   if (const auto sweep = root.find("sweep")) scenario.axes = read_axes(*sweep, (*document)["sweep"]);
   if (const auto variants = root.find("variants")) read_variants(*variants, scenario);
   if (scenario.point_count() > kMostPoints) fail_at({file}, "has more than the limit of {} points", kMostPoints);

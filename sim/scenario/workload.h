@@ -43,6 +43,9 @@ PointWorkload read_transformer_workload(const JsonView& value, InputFiles& files
 PointWorkload read_trace_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_jobs_workload(const JsonView& value, InputFiles& files);
 
+// Those of the results of a "collective" workload, such as "1 GiB".
+std::vector<std::string> size_labels_in(const JsonView& collective);
+
 // The fields nodes, gpus (on each node) and ranks, with which a result on that system starts; and for a generated
 // network, switches and cables.
 Fields system_fields(const System& system);

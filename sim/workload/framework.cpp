@@ -10,6 +10,7 @@ constexpr std::pair<const char*, bool Framework::*> kHabits[] = {
     {"joins_projections", &Framework::joins_projections},
     {"fuses_accumulation", &Framework::fuses_accumulation},
     {"fuses_experts", &Framework::fuses_experts},
+    {"splits_experts", &Framework::splits_experts},
     {"frees_gradients", &Framework::frees_gradients},
     {"recomputes_last_gemm", &Framework::recomputes_last_gemm},
     {"ends_count_as_layers", &Framework::ends_count_as_layers},

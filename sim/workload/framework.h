@@ -27,6 +27,7 @@ struct Framework {
   bool joins_projections = false;           // queries, keys and values are one GEMM, and so are gate and up
   bool fuses_accumulation = false;          // GEMMs add to the gradient themselves
   bool fuses_experts = false;               // in inference, one kernel runs them all
+  bool splits_experts = false;              // in inference without expert parallelism, over the tensor group
   bool frees_gradients = false;             // between steps
   bool recomputes_last_gemm = false;        // of a layer, though the backward pass does not need its result
   bool ends_count_as_layers = false;        // the embedding and the loss, when chunks are dealt

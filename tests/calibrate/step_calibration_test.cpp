@@ -51,6 +51,15 @@ TEST(WhatDoMeasuredStepsCorrect, OneRunOnEightGpusThePredictionFor512) {
   EXPECT_EQ(llama_on(site, {{"layers", 2}}).time, llama_on({.topology = "mi300x-8"}, {{"layers", 2}}).time);
 }
 
+TEST(WhatDoMeasuredStepsCorrect, NotTheBandOfAStepThatTheFitCannotReach) {
+  const Duration measured = true_time(1) * 2.3;
+  const Calibration fit = calibrate_on_steps(kStepHeader + step_line(measured.us() / 1e3));
+  const StepResult step = transformer_on({.topology = "mi300x-8", .model = fit.output}, training(1));
+  EXPECT_THAT(join(fit.warnings, ""), HasSubstr("it will not carry over"));
+  EXPECT_NE(step.trust.basis, Basis::calibrated);
+  EXPECT_GT(step.time * step.trust.high(), measured * 0.999);
+}
+
 TEST(WhatDoMeasuredStepsCorrect, TheSameFromASpreadsheetsFile) {
   const std::string clean = kStepHeader + step_line(1500.5);
   std::string saved = "Our steps\r\n\r\n" + upper(clean);

@@ -159,7 +159,7 @@ TEST(AreVariablesObeyed, TunerRulesForRegisteredBuffersOnlyInAGraph) {
       .tuner = scratch_file("registered.csv",
                             "allreduce,0,-1,ring,simple,4,-1,-1,-1,1\nallreduce,0,-1,ring,simple,8,-1,-1,-1,0\n")};
   EXPECT_EQ(choice_on(options, Collective::all_reduce, gib(1)), "ring simple 8");
-  EXPECT_THAT(warnings_of(options), HasSubstr("answers one channel"));
+  EXPECT_THAT(warnings_of(options), testing::Not(HasSubstr("answers one channel")));
   options.launch = "graph";
   EXPECT_EQ(choice_on(options, Collective::all_reduce, gib(1)), "ring simple 4");
 }

@@ -141,6 +141,36 @@ TEST(HowLongDoesAGenerationTake, APrefillAndThenOneTokenAtATime) {
   EXPECT_NEAR(path / whole.time, 1, 1e-6);
 }
 
+// 257 prompts of 128 tokens are three batches of 86, and 31 sequences are parts of 4 on eight stages, as 32 are.
+TEST(HowLongDoesAGenerationTake, AboutAsLongWithABatchThatDividesBadly) {
+  const auto times = [](Json changes, int batch) {
+    changes.update({{"seq", 128}, {"global_batch", batch}});
+    return *llama_on({.topology = "mi300x-8"}, served(changes)).transformer->generation;
+  };
+  EXPECT_NEAR(times({{"tp", 8}}, 257).first_token / times({{"tp", 8}}, 256).first_token, 1, 0.1);
+  EXPECT_EQ(times({{"pp", 8}}, 31).per_token, times({{"pp", 8}}, 32).per_token);
+  const StepResult decoded =
+      llama_on({.topology = "mi300x-8"}, served({{"phase", "decode"}, {"pp", 8}, {"seq", 228}, {"global_batch", 32}}));
+  EXPECT_EQ(decoded.time, times({{"pp", 8}}, 32).per_token);
+}
+
+// Each of eight GPUs has an eighth of every expert, so even one token's work is shared.
+TEST(HowLongDoesAGenerationTake, LessWithExpertsSplitOverTheTensorGroup) {
+  const auto step = [](int ep) {
+    return llama_on({.topology = "mi300x-8"},
+                    served({{"experts", 8}, {"top_k", 2}, {"tp", 8}, {"ep", ep}, {"global_batch", 1}}));
+  };
+  EXPECT_EQ(step(1).transformer->memory[0].weights, step(8).transformer->memory[0].weights);
+  EXPECT_LT(step(1).time / step(8).time, 0.8);
+}
+
+TEST(HowFarIsAStepTrusted, NotFarWhereTheHostSetsItsPace) {
+  const StepResult step = llama_on(
+      {.topology = "h100-8"}, {{"framework", "megatron"}, {"tp", 8}, {"sequence_parallel", true}, {"global_batch", 4}});
+  EXPECT_THAT(step.trust.reason, HasSubstr("the host sets the pace"));
+  EXPECT_GT(step.trust.band, 0.3);
+}
+
 // Nine tenths of 192 GiB, less 15 GiB of weights, is 157.8 GiB. A sequence of 1,200 positions takes 150 MiB, or 75 in
 // FP8. So 1,077 would fit, but for about 2 GiB that a prefill of 16 prompts needs.
 TEST(HowManySequencesFit, AsManyAsTheirCachesLeaveRoomFor) {

@@ -4,6 +4,7 @@
 
 #include "sim/calibrate/steps/step_fit.h"
 #include "sim/core/text.h"
+#include "sim/predict/transformer_trust.h"
 
 namespace ringcast {
 namespace {
@@ -73,6 +74,10 @@ void calibrate_framework(const std::vector<StepSample>& samples, Json& section, 
   measured.band = std::max(own, framework.measured.band * left);
   measured.expert_band = std::max(own, framework.measured.expert_band * left);
   measured.correction = before.mean;
+  for (const StepSample& sample : samples) {
+    if (!framework.idealised && is_paced_by_host(sample.model, predict_transformer(*sample.system, sample.model)))
+      measured.seen[sample.system->gpu(0).arch].insert(kOwnHost);
+  }
   section = {{"terms", terms}, {"measured", json_of(measured)}};
 }
 
@@ -96,6 +101,13 @@ void calibrate_steps(const CalibrationInput& input, Json& document, Calibration&
       fail_at(step.place, "this step ran on {}, and the model is of {}; calibrate each kind of GPU by itself",
               sample.system->model.name, input.base.name);
     }
+    if (!step.transformer->contains("framework"))
+      warn(result.warnings, "{}: a step names no framework, so it corrects {}", step.place.file,
+           sample.model.framework.name);
+    if (!untimed_figures(*sample.system, sample.model).fits())
+      warn(result.warnings,
+           "{}: as described, this step does not fit the GPU's memory; check its sharding and recomputation",
+           step.place.text());
     by_framework[sample.model.framework.name].push_back(std::move(sample));
   }
   for (const auto& [name, samples] : by_framework)

@@ -19,7 +19,7 @@ struct Call {
   std::vector<std::pair<int, int>> pairs;
 };
 
-// Which of the library's rules made a choice.
+// Which of the library's rules made a choice. Those after `tuner` take a call before any tuner is asked.
 enum class Reason {
   estimate,
   restricted_estimate,  // among what NCCL_ALGO and NCCL_PROTO allow

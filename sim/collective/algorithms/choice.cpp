@@ -133,12 +133,9 @@ std::optional<Choice> small_gather_choice(const Communicator& communicator, cons
 std::optional<Choice> tuner_choice(const Communicator& communicator, const Call& call) {
   for (const TunerRule& rule : communicator.variables().tuner) {
     if (rule.collective != call.collective || call.size < rule.smallest || call.size > rule.largest ||
-        !rule.algorithm || rule.nodes.value_or(communicator.node_count()) != communicator.node_count() ||
-        rule.ranks.value_or(communicator.size()) != communicator.size() ||
-        !can_run(communicator, call, *rule.algorithm, rule.protocol) ||
-        is_ruled_out(communicator, call, *rule.algorithm, rule.protocol) ||
+        !rule.algorithm || !rule.is_for(communicator.node_count(), communicator.size()) ||
         rule.registered == (call.launch != Launch::graph) ||
-        !communicator.variables().allowed_algorithms(call.collective).has(*rule.algorithm)) {
+        !tuner_can_pick(communicator, call, *rule.algorithm, rule.protocol)) {
       continue;
     }
     Choice choice = make_choice(communicator, call, *rule.algorithm, rule.protocol, Reason::tuner);
@@ -220,6 +217,13 @@ std::vector<Choice> possible_choices(const Communicator& communicator, const Cal
   }
   return choices;
 }
+
+bool tuner_can_pick(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol) {
+  return can_run(communicator, call, algorithm, protocol) && !is_ruled_out(communicator, call, algorithm, protocol) &&
+         communicator.variables().allowed_algorithms(call.collective).has(algorithm);
+}
+
+bool asks_tuner(const Choice& choice) { return choice.reason <= Reason::tuner && choice.reason != Reason::overridden; }
 
 Choice choose_as_library(const Communicator& communicator, const Call& call) {
   if (communicator.size() == 1) return {Algorithm::direct, Protocol::simple, 1, Reason::one_rank};

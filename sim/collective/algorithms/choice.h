@@ -12,4 +12,9 @@ Choice choose_as_library(const Communicator& communicator, const Call& call);
 // estimate.
 std::vector<Choice> possible_choices(const Communicator& communicator, const Call& call);
 
+// Whether the library obeys a tuner rule with these, if it asks the tuner at all.
+bool tuner_can_pick(const Communicator& communicator, const Call& call, Algorithm algorithm, Protocol protocol);
+// Whether it asked, for a call that got this choice.
+bool asks_tuner(const Choice& choice);
+
 }  // namespace ringcast

@@ -37,7 +37,6 @@ void describe(Communicator& communicator) {
                       .pcie_p2p = first.machine->gpus[first.gpus[0]].hardware.pcie_p2p,
                       .tables = communicator.variables().model_matching,
                       .matched = true,
-                      .tuner = !communicator.variables().tuner.empty(),
                       .ll128_forced = communicator.variables().force_ll128,
                       .nic_rate = nics_of_a_gpu(first).second,
                       .cpu = first.machine->cpu};

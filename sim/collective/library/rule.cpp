@@ -40,7 +40,6 @@ constexpr std::array<SituationProperty, 26> kSituationProperties{{
     {"near_nics", member_of<&Situation::near_nics>},
     {"pxn", member_of<&Situation::pxn>},
     {"partitioned", member_of<&Situation::partitioned>},
-    {"tuner", member_of<&Situation::tuner>},
     {"ll128_asked", member_of<&Situation::ll128_asked>},
     {"ll128_forced", member_of<&Situation::ll128_forced>},
     {"nic_GBps", [](const Situation& s) { return whole_count(s.nic_rate.gb_per_s()); }},

@@ -24,7 +24,6 @@ struct Situation {
   bool pcie_p2p = true;                            // the GPUs' driver allows it
   bool tables = true;                              // the library may use its tables of known machines
   bool matched = false;                            // and one of them is of these nodes
-  bool tuner = false;                              // it obeys a tuner CSV
   bool ll128_asked = false, ll128_forced = false;  // by NCCL_PROTO, and by RCCL_LL128_FORCE_ENABLE
   int channels = 1;
   Bandwidth nic_rate;  // that one GPU has, at planning rates

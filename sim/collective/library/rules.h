@@ -42,6 +42,7 @@ struct LibraryRules {
   Rule direct_all_gather_most_bytes, direct_all_gather_rank_multiple, direct_reduce_scatter, hierarchical_all_gather;
   Rule direct_kernel_most_bytes, one_shot_most_bytes;
   Rule msccl, msccl_fits, mscclpp, mscclpp_most_bytes;
+  Rule tuner_plugin, tuner_built_in, tuner_needs_every_rule;
   std::vector<BuiltInProgram> msccl_programs;
   std::vector<std::pair<std::string, Rule>> warnings;  // of what the library does there, and is not modelled
   std::array<AlgorithmRules, kAlgorithmNames.size()> algorithms;

@@ -1,6 +1,5 @@
-// The CSV of the example tuner plugin: collective, smallest and largest size, algorithm, protocol, channels, nodes,
-// ranks, and optionally pipelined operations and registered buffers. -1 means any.
-#include "sim/collective/library/variables.h"
+#include "sim/collective/library/tuner_csv.h"
+
 #include "sim/core/csv.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
@@ -23,23 +22,46 @@ Bytes size_or(const std::string& cell, Bytes any) {
 TunerRule read_tuner_rule(const std::vector<std::string>& cells, const Place& place, Warnings& warnings) {
   constexpr std::array<std::string_view, 7> names{"ring", "tree",           "nvls",         "nvls_tree",
                                                   "pat",  "collnet_direct", "collnet_chain"};
-  constexpr std::array modelled{Algorithm::ring, Algorithm::tree, Algorithm::nvls, Algorithm::nvls_tree,
-                                Algorithm::pat};
   if (cells.size() < kTunerColumns) fail("a tuner rule has at least {} cells, not {}", kTunerColumns, cells.size());
   const std::size_t algorithm = choose(cells[3], "algorithm", names);
-  if (algorithm >= modelled.size())
+  if (algorithm >= kTunedAlgorithms.size())
     warn(warnings, "{}: {} is not modelled; the rule is skipped", place.text(), cells[3]);
   const auto registered = cells.size() > 9 ? to_integer(cells[9]).value_or(-1) : -1;
   return {place,
           parse_collective(cells[0]),
           size_or(cells[1], bytes(0)),
           size_or(cells[2], kLargestSize),
-          algorithm < modelled.size() ? std::optional(modelled.at(algorithm)) : std::nullopt,
+          algorithm < kTunedAlgorithms.size() ? std::optional(kTunedAlgorithms.at(algorithm)) : std::nullopt,
           static_cast<Protocol>(choose(cells[4], "protocol", kProtocolNames)),
           count_or_any(cells[5], "channels", 256),
           count_or_any(cells[6], "nodes", 1 << 24),
           count_or_any(cells[7], "ranks", 1 << 24),
-          registered >= 0 ? std::optional(registered == 1) : std::nullopt};
+          registered >= 0 ? std::optional(registered == 1) : std::nullopt,
+          to_integer(cells[5]) == -1};
+}
+
+// Why no plugin will ever use the rule as it is meant; empty if nothing shows that.
+std::string flaw_in(const TunerRule& rule, const std::vector<std::string>& cells) {
+  if (std::ranges::count(kTunedCollectives, rule.collective) == 0)
+    return fmt::format("can never apply to {}, which asks no tuner; the example plugins take it for allreduce",
+                       cells[0]);
+  if (rule.smallest > rule.largest) return "can never apply: its smallest size is above its largest";
+  if (to_integer(cells[1]) == -1)
+    return "can never apply: the plugins read a smallest size of -1 as the largest of all; write 0";
+  if (to_integer(cells[6]) == 0 || to_integer(cells[7]) == 0)
+    return "can never apply to 0 nodes or ranks; -1 means any";
+  if (rule.ranks < rule.nodes && rule.ranks)
+    return "can never apply: it has fewer ranks than nodes, and ranks count the whole group";
+  const std::vector<std::string> plain = split(tuner_line(rule), ",");
+  for (const std::size_t cell : {0, 1, 2, 3, 4}) {
+    const bool is_size = cell == 1 || cell == 2;
+    if (is_size ? cells[cell].find_first_not_of("-0123456789") == std::string::npos
+                : cells[cell] == plain[cell] || !rule.algorithm)
+      continue;
+    return fmt::format("cannot apply as meant: the plugins do not understand '{}'; write {}", printable(cells[cell]),
+                       plain[cell]);
+  }
+  return "";
 }
 
 // Predictions are for one operation at a time.
@@ -51,15 +73,30 @@ std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warning
   std::string text;
   const std::string whole = read_text(path, mib(16));
   for (const auto line : split_lines(whole)) text.append(line.substr(0, line.find('#'))).push_back('\n');
+  if (contains(text, ";"))
+    warn(warnings, "{}: its rules cannot apply as meant: the plugins split a line only at commas", path);
   std::vector<TunerRule> rules;
+  std::size_t flaws = 0;
   for (const CsvRow& row : parse_csv_rows(text, path)) {
     const bool has_number = std::any_of(row.cells.begin() + 1, row.cells.end(), to_number);
     if ((rules.empty() && !has_number) || is_for_other_calls(row.cells)) continue;  // a title or a header
     const Place place{path, row.line};
     rules.push_back(at_place(place, [&] { return read_tuner_rule(row.cells, place, warnings); }));
+    const std::string flaw = flaw_in(rules.back(), row.cells);
+    if (!flaw.empty() && ++flaws <= kMostTunerWarnings) warn(warnings, "{}: this rule {}", place.text(), flaw);
   }
-  if (rules.empty()) fail_at({path}, "holds no tuner rule");
+  if (flaws > kMostTunerWarnings)
+    warn(warnings, "{}: {} cannot apply as meant", path, counted(flaws - kMostTunerWarnings, "more rule"));
+  // A file of comments leaves the library as it is.
+  if (rules.empty() && !(trim(text).empty() && contains(whole, "#"))) fail_at({path}, "holds no tuner rule");
   return rules;
+}
+
+std::string tuner_line(const TunerRule& rule) {
+  return fmt::format("{},{:.0f},{:.0f},{},{},{},{},{},-1,-1", folded(name_of(rule.collective)), rule.smallest.value,
+                     rule.largest.value, name_of(rule.algorithm.value_or(Algorithm::ring)), name_of(rule.protocol),
+                     rule.channels.value_or(rule.leaves_channels ? -1 : 0), rule.nodes.value_or(-1),
+                     rule.ranks.value_or(-1));
 }
 
 }  // namespace ringcast

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/collective/library/rules.h"
+#include "sim/collective/library/tuner_csv.h"
 #include "sim/topology/host/transport.h"
 
 namespace ringcast {
@@ -23,18 +24,6 @@ struct Allowed {
     return (named >> static_cast<unsigned>(value) & 1U) != 0;
   }
   bool operator==(const Allowed&) const = default;
-};
-
-struct TunerRule {
-  Place place;
-  Collective collective = Collective::all_reduce;
-  Bytes smallest, largest;
-  std::optional<Algorithm> algorithm;  // nothing for one that is not modelled
-  Protocol protocol = Protocol::simple;
-  std::optional<int> channels, nodes, ranks;
-  std::optional<bool> registered;  // whether it is for registered buffers, or for the others
-
-  bool operator==(const TunerRule&) const = default;
 };
 
 // Equal to Variables{} if the library runs as it does by default.
@@ -86,8 +75,5 @@ Variables read_variables(const std::vector<std::string>& assignments, const Libr
 
 // The settings of an rccl.conf or nccl.conf, each as NAME=VALUE.
 std::vector<std::string> read_conf_file(const std::string& path, Warnings& warnings);
-
-// The rules of a tuner plugin's CSV file, in order.
-std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warnings);
 
 }  // namespace ringcast

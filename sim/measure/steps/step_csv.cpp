@@ -36,7 +36,7 @@ Json step_cell(const CsvTable& table, const CsvRow& row, const std::string& colu
     return counts;
   }
   const bool is_count =
-      !is_among(column, {"config", "bucket"}) && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
+      !is_among(column, {"config", "bucket", "framework"}) && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
   return is_count ? Json(table.integer(row, column)) : Json(text);
 }
 
@@ -57,10 +57,11 @@ void read_step_csv(const InputFile& file, Measurements& into) {
     if (step.time <= Duration{}) fail_at(step.place, "{} must be above zero", time_column);
     Json keys = Json::object();
     for (const std::string& column : table.columns()) {
-      if (table.text(row, column).empty() || is_among(column, {time_column, "run", "group", "note", "memory_gib"}))
+      if (table.text(row, column).empty() ||
+          is_among(column, {time_column, "run", "group", "note", "notes", "remarks", "comment", "memory_gib"}))
         continue;
       if (is_among(column, {"topology", "nodes", "gpus", "launch", "set"})) {
-        step.system[column] = table.text(row, column);
+        step.system[column] = column == "nodes" ? std::to_string(table.integer(row, column)) : table.text(row, column);
       } else {
         keys[column] = step_cell(table, row, column);
       }

@@ -12,6 +12,10 @@ SmallWork activation_of(const Transformer& model) {
   return model.gelu_by_formula ? SmallWork::gelu_formula : SmallWork::activation;
 }
 
+std::int64_t own_width(const Transformer& model) {
+  return share_of(model.expert_ffn, model.splits_experts() ? model.tp : 1);
+}
+
 // Each expert's share of all picks. With a capacity, every expert is cut or padded to it.
 struct ExpertShares {
   double popular = 0, other = 0;
@@ -126,16 +130,16 @@ void add_expert_kernels(UnitTape& tape, const std::vector<std::int64_t>& rows) {
                   model.experts / model.ep,
                   top_k,
                   model.hidden,
-                  model.expert_ffn};
+                  own_width(model)};
     if (fused.weight_dtype == DataType::fp8) fused.scaling = model.scaling;
-    tape.add({.forward = {{"experts", {fused}}}, .kept = tape.bytes_of(total, 3.0 * model.expert_ffn + model.hidden)});
+    tape.add({.forward = {{"experts", {fused}}}, .kept = tape.bytes_of(total, 3.0 * own_width(model) + model.hidden)});
     return;
   }
   tape.passes("expert permutation", SmallWork::permute, total, model.hidden);
-  add_grouped_linear(tape, rows, total, model.hidden, model.expert_ffn * (model.gated ? 2 : 1));
-  tape.passes("experts", model.gated ? SmallWork::expert_activation : activation_of(model), total, model.expert_ffn);
-  if (model.clamps_experts) tape.passes("experts", SmallWork::clamp, total, model.expert_ffn);
-  add_grouped_linear(tape, rows, total, model.expert_ffn, model.hidden);
+  add_grouped_linear(tape, rows, total, model.hidden, own_width(model) * (model.gated ? 2 : 1));
+  tape.passes("experts", model.gated ? SmallWork::expert_activation : activation_of(model), total, own_width(model));
+  if (model.clamps_experts) tape.passes("experts", SmallWork::clamp, total, own_width(model));
+  add_grouped_linear(tape, rows, total, own_width(model), model.hidden);
 }
 
 }  // namespace
@@ -148,21 +152,21 @@ void add_mlp(UnitTape& tape, const std::string& name, std::int64_t width) {
   tape.linear({name, tape.tokens, own, {model.hidden}, Linear::Split::rows});
 }
 
-// Where a tensor group is also the expert group, and its ranks all hold every token, nothing need be dispatched: each
-// runs its own experts, and the results are summed. Otherwise each rank routes its share of the tokens.
+// Experts that are in place run on every token, and their results are summed. Otherwise each rank routes its share of
+// the tokens.
 void add_experts(UnitTape& tape) {
   const Transformer& model = tape.model;
   const bool holds_all = model.tp > 1 && !model.sequence_parallel;
-  const bool in_place = holds_all && model.ep == model.tp;
+  const bool in_place = model.has_experts_in_place();
   const std::int64_t routed = in_place ? tape.tokens : share_of(tape.tokens, model.tp);
-  const double weights = (model.gated ? 3.0 : 2.0) * model.hidden * model.expert_ffn;
+  const double weights = (model.gated ? 3.0 : 2.0) * model.hidden * own_width(model);
   tape.hold(weights * model.experts / model.ep, true);
   tape.count_flops(2 * weights * routed * model.top_k, model.lora > 0);
   if (model.framework.waits_for_routing && model.capacity_factor == 0) tape.make_host_wait();
 
   tape.linear({.name = "router", .rows = routed, .in = model.hidden, .outs = {model.experts}, .wide = true});
   tape.passes("router", SmallWork::routing, routed, model.experts);
-  const bool dispatches = model.ep > 1 && !in_place;
+  const bool dispatches = model.dispatches();
   if (dispatches) {
     tape.add({dispatch(tape, routed, false), dispatch(tape, routed, true)});
     // A plain all-to-all needs the tokens sorted by rank first.

@@ -147,7 +147,10 @@ std::function<bool(std::int64_t)> expert_layers(const JsonView& config) {
   }
   const std::int64_t first = count_in(config, "first_k_dense_replace", 0);
   const std::int64_t every = std::max<std::int64_t>(1, count_in(config, "decoder_sparse_step", 1));
-  return [=](std::int64_t layer) { return layer >= first && (layer + 1) % every == 0 && !dense.contains(layer); };
+  const std::int64_t each = std::max<std::int64_t>(1, count_in(config, "moe_layer_freq", 1));
+  return [=](std::int64_t layer) {
+    return layer >= first && layer % each == 0 && (layer + 1) % every == 0 && !dense.contains(layer);
+  };
 }
 
 void take_traits(int traits, const JsonView& config, Transformer& model) {
@@ -176,8 +179,8 @@ void read_quantization(const JsonView& quantization, Transformer& model, Warning
     model.dtype = DataType::fp8;
     if (first_set(quantization, {"weight_block_size"})) model.scaling = Scaling::block;
   } else {
-    warn(warnings, "{}: quantization_config is not read; 'dtype' sets the type of the weights",
-         quantization.place().file);
+    warn(warnings, "{}: its method '{}' is not read here; 'dtype' sets the type of the weights",
+         quantization.place().text(), printable(text_in(quantization, {"quant_method"})));
   }
 }
 

@@ -35,34 +35,39 @@ void divide_ranks(Transformer& model, int ranks) {
          counted(copies, "rank"));
 
   if (!model.has_experts() && model.ep > 1) fail("ep {} needs a model with experts", model.ep);
-  if (model.ep == 0) model.ep = model.has_experts() ? static_cast<int>(std::gcd(model.tp, model.experts)) : 1;
+  if (model.ep == 0)
+    model.ep = model.has_experts() && !model.splits_experts() ? static_cast<int>(std::gcd(model.tp, model.experts)) : 1;
   if (ranks / model.pp % model.ep != 0)
     fail("ep {} does not divide the {} of a pipeline stage", model.ep, counted(ranks / model.pp, "GPU"));
   if (model.experts % model.ep != 0) fail("ep {} does not divide the {} experts", model.ep, model.experts);
 }
 
+std::int64_t sequences_of_copy(const Transformer& model) {
+  return std::max<std::int64_t>(1, model.global_batch / model.dp);
+}
+
 // A server decodes all of a copy's sequences at once, in one part for each stage.
-std::int64_t decoded_together(const Transformer& model) {
-  const std::int64_t of_copy = std::max<std::int64_t>(1, model.global_batch / model.dp);
-  return of_copy / std::gcd(of_copy, model.pp);
-}
+std::int64_t decoded_together(const Transformer& model) { return share_of(sequences_of_copy(model), model.pp); }
 
-// As many prompts as the framework takes at once.
+// In as few even batches as the framework allows.
 std::int64_t prefilled_together(const Transformer& model) {
-  const std::int64_t decoded = decoded_together(model);
-  std::int64_t count = std::clamp<std::int64_t>(model.framework.most_prefill_tokens / model.seq, 1, decoded);
-  while (decoded % count != 0) --count;
-  return count;
+  const auto most =
+      std::clamp<std::int64_t>(model.framework.most_prefill_tokens / model.seq, 1, decoded_together(model));
+  return share_of(sequences_of_copy(model), share_of(sequences_of_copy(model), most));
 }
 
+// A server's last batch may be short of the others, and counts as a full one.
 void divide_batch(Transformer& model, Warnings& warnings) {
+  const bool may_be_uneven = model.micro_batch == 0 && (model.phase == Mode::decode || model.phase == Mode::generate);
   if (model.micro_batch == 0) {
     model.micro_batch = model.phase == Mode::decode     ? decoded_together(model)
                         : model.phase == Mode::generate ? prefilled_together(model)
                                                         : 1;
   }
   if (model.global_batch == 0) model.global_batch = model.micro_batch * model.dp;
-  if (model.global_batch % (model.micro_batch * model.dp) != 0) {
+  if (may_be_uneven && model.global_batch % model.dp != 0)
+    fail("the {} data-parallel copies do not divide global_batch {}", model.dp, model.global_batch);
+  if (!may_be_uneven && model.global_batch % (model.micro_batch * model.dp) != 0) {
     fail("micro_batch {} x {} data-parallel copies does not divide global_batch {}", model.micro_batch, model.dp,
          model.global_batch);
   }
@@ -76,7 +81,7 @@ void divide_batch(Transformer& model, Warnings& warnings) {
     fail("an interleaved pipeline needs pp {} to divide the {} micro-batches", model.pp, model.micro_batches());
   if (static_cast<double>(model.micro_batches()) * model.chunks() > kMostOperations / 4.0)
     fail("{} micro-batches are past the limit of {} operations", model.micro_batches(), kMostOperations);
-  if (model.dispatch_overlap && model.ep > 1 && model.micro_batches() == 1)
+  if (model.dispatch_overlap && model.dispatches() && model.micro_batches() == 1 && model.phase != Mode::generate)
     warn(warnings, "dispatch_overlap needs a second micro-batch to run beside, so with one it hides nothing");
 }
 
@@ -127,7 +132,7 @@ Transformer decoding_of(Transformer model, std::int64_t length) {
   model.seq = length;
   model.micro_batch = decoded_together(model);
   model.global_batch = model.micro_batch * model.dp;
-  if (model.dispatch_overlap && model.ep > 1 && model.micro_batch % 2 == 0) model.micro_batch /= 2;
+  if (model.dispatch_overlap && model.dispatches() && model.micro_batch % 2 == 0) model.micro_batch /= 2;
   return model;
 }
 

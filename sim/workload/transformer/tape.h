@@ -28,8 +28,6 @@ struct Linear {
   bool wide = false;     // it stays in 16 bits in an 8-bit model
 };
 
-constexpr std::int64_t share_of(std::int64_t whole, std::int64_t parts) { return (whole + parts - 1) / parts; }
-
 class UnitTape {
  public:
   explicit UnitTape(const Transformer& transformer);

@@ -94,7 +94,11 @@ std::vector<MemoryUse> memory_of(const Transformer& model) {
   Transformer end = decoding_of(model, model.seq + model.output_len);
   end.global_batch = model.global_batch;
   const ModelUnits last(end);
-  for (int stage = 0; stage < model.pp; ++stage) memory[stage].kv_cache = memory_of_stage(end, last, stage).kv_cache;
+  const double in_one_chunk = std::min(1.0, static_cast<double>(model.framework.most_prefill_tokens) / model.seq);
+  for (int stage = 0; stage < model.pp; ++stage) {
+    memory[stage].kv_cache = memory_of_stage(end, last, stage).kv_cache;
+    memory[stage].activations = memory[stage].activations * in_one_chunk;
+  }
   return memory;
 }
 

@@ -9,6 +9,8 @@
 
 namespace ringcast {
 
+constexpr std::int64_t share_of(std::int64_t whole, std::int64_t parts) { return (whole + parts - 1) / parts; }
+
 struct LayerKind {
   bool experts = false;  // in place of a dense MLP
   bool slides = false;   // its attention spans only the model's window
@@ -77,7 +79,11 @@ struct Transformer : ModelShape {
   bool keeps_cache() const {
     return !trains() && (of_generation || phase != Mode::prefill || !framework.prefill_is_forward);
   }
-  int micro_batches() const { return global_batch / (micro_batch * dp); }
+  bool splits_experts() const { return framework.splits_experts && !trains() && ep <= 1 && !sequence_parallel; }
+  // The ranks of a tensor group all hold every token and, together, all experts. So nothing need be dispatched.
+  bool has_experts_in_place() const { return tp > 1 && !sequence_parallel && (ep == tp || splits_experts()); }
+  bool dispatches() const { return ep > 1 && !has_experts_in_place(); }
+  int micro_batches() const { return (global_batch / dp + micro_batch - 1) / micro_batch; }
   std::int64_t new_tokens() const { return phase == Mode::decode ? 1 : seq; }  // of one sequence
   std::int64_t tokens() const { return micro_batch * new_tokens() / cp; }      // of one micro-batch on one rank
   // Only the GEMMs of an 8-bit model work in 8 bits.

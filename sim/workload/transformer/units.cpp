@@ -67,7 +67,7 @@ ModelUnit output_unit(const Transformer& model) {
     tape.add({.kept = tape.bytes_of(rows, words)});
   }
   if (model.tp > 1) {
-    tape.add({.forward = {call_piece("loss all-reduce", tape.mesh.tensor,
+    tape.add({.forward = {call_piece(model.trains() ? "loss all-reduce" : "sampling all-reduce", tape.mesh.tensor,
                                      {Collective::all_reduce, bytes(8.0 * rows), tape.type})}});
   }
   ModelUnit unit = tape.finish("output", Recompute::none);

@@ -1,0 +1,62 @@
+// From predictions, and from measurements where there are any, to settings that a user can deploy.
+#pragma once
+
+#include "sim/measure/validation_file.h"
+#include "sim/predict/collectives.h"
+
+namespace ringcast {
+
+inline constexpr double kUsualTuningTolerance = 0.02;
+
+struct TuningRequest {
+  SystemOptions system;
+  std::vector<Collective> collectives;
+  std::vector<Bytes> sizes;
+  DataType type = DataType::fp32;
+  std::string workload;                      // a scenario of a step or a trace, in place of all the above
+  std::vector<std::string> measured;         // logs and measurement files
+  double tolerance = kUsualTuningTolerance;  // within which of the best the fewest channels win
+  bool wants_variables = false;
+};
+
+struct TunedCall {
+  Collective collective = Collective::all_reduce;
+  Bytes size;
+  int nodes = 1, ranks = 1;
+  Choice usual, advised;  // the same unless it is changed
+  Duration default_time, time;
+  bool changed = false;
+  bool measured = false;  // both of them, at this size
+  double doubt = 0;       // in the gain, as a share, at the ends of a band
+  // Where the default stays: the fastest other choice, if that looks faster.
+  std::optional<Choice> rival;
+  Duration rival_time;
+};
+
+struct TunedRule : TunerRule {
+  enum class Basis {
+    predicted,
+    measured,
+    as_default,   // it repeats the library's own choice, for a plugin that needs every call covered
+    other_groups  // likewise, and roughly, for groups that were not tuned
+  };
+  Basis basis = Basis::predicted;
+  double least_gain = 0, most_gain = 0;  // shares of the default's time; of the step's, for a workload
+};
+
+struct Tuning {
+  std::string description, library, library_title;
+  bool has_plugin = false, is_built_in = false, needs_every_rule = false;  // of the library, for a tuner CSV
+  bool lacks_ll128 = false;                                                // it is off unless the user forces it
+  std::vector<TunedCall> results;
+  std::vector<TunedRule> rules;
+  std::vector<std::string> variables;  // NAME=VALUE, if those serve every size
+  std::vector<CallPoint> plan;         // what is still worth measuring
+  std::size_t measured_points = 0, full_grid = 0;
+  std::optional<std::pair<Duration, Duration>> step_times;  // of a workload: by default, and tuned
+  Warnings warnings;
+};
+
+Tuning tune(const TuningRequest& request);
+
+}  // namespace ringcast
