@@ -1,4 +1,4 @@
-<!-- Made up for docs/diagnose.md: a sound node of eight MI300X, laid out as NCCL_TOPO_DUMP_FILE writes it. -->
+<!-- Made up for docs/guides/diagnose.md: a sound node of eight MI300X, laid out as NCCL_TOPO_DUMP_FILE writes it. -->
 <system version="2">
   <cpu numaid="0" arch="x86_64" vendor="GenuineIntel" familyid="6" modelid="143">
     <pci busid="0000:01:00.0" class="0x060400" link_speed="32.0 GT/s PCIe" link_width="16">

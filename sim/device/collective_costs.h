@@ -28,7 +28,7 @@ struct ByProtocol {
   }
 };
 
-// docs/collective-model.md says what each one means. A limit of zero is no limit.
+// docs/internals/collective-model.md says what each one means. A limit of zero is no limit.
 struct CollectiveCosts {
   Bandwidth fabric_bandwidth, socket_bandwidth, host_memory_bandwidth, port_limit;
   double fabric_efficiency = 0, pcie_efficiency = 0, nic_efficiency = 0, nvls_efficiency = 0;

@@ -1,5 +1,5 @@
 // The files that ringcast and ringcast-measure exchange: a plan with a point on each row, and the same rows with what
-// became of each. docs/validation.md lists the columns.
+// became of each. docs/guides/validation.md lists the columns.
 #pragma once
 
 #include <map>

@@ -1,4 +1,6 @@
 // Runs the commands that README.md and docs/ show, and compares what they print. scripts/update-docs rewrites them.
+#include <cstring>
+#include <regex>
 #include <set>
 
 #include "sim/core/error.h"
@@ -18,8 +20,8 @@ std::vector<std::string> documented_pages() {
   if (chosen != nullptr && *chosen != '\0') return split(chosen, " ");
   std::set<std::string> pages;
   if (fs::exists(source_path("README.md"))) pages.insert("README.md");
-  for (const auto& entry : fs::directory_iterator(source_path("docs"))) {
-    if (entry.path().extension() == ".md") pages.insert("docs/" + entry.path().filename().string());
+  for (const auto& entry : fs::recursive_directory_iterator(source_path("docs"))) {
+    if (entry.path().extension() == ".md") pages.insert(fs::relative(entry.path(), source_path("")).string());
   }
   return {pages.begin(), pages.end()};
 }
@@ -55,6 +57,34 @@ TEST(DoTheDocsShowWhatIsPrinted, OnEveryPage) {
     }
   }
   EXPECT_GT(commands, 0);
+}
+
+// As GitHub makes them of the headings.
+std::set<std::string> anchors_in(const std::string& page) {
+  std::set<std::string> anchors;
+  for (const std::string_view line : split_lines(page)) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor = lower(trim(line.substr(std::min(line.find(' '), line.size()))));
+    std::erase_if(anchor,
+                  [](unsigned char each) { return std::isalnum(each) == 0 && std::strchr(" -_", each) == nullptr; });
+    std::ranges::replace(anchor, ' ', '-');
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+TEST(DoTheDocsLinksLeadSomewhere, OnEveryPage) {
+  const std::regex link(R"(\]\(([^):#]*)(?:#([^)]*))?\))");
+  for (const std::string& page : documented_pages()) {
+    const std::string text = read_text(source_path(page));
+    for (std::sregex_iterator found(text.begin(), text.end(), link), end; found != end; ++found) {
+      const fs::path target =
+          found->length(1) == 0 ? source_path(page) : source_path(page).parent_path() / found->str(1);
+      EXPECT_TRUE(fs::exists(target) &&
+                  (found->length(2) == 0 || anchors_in(read_text(target)).contains(found->str(2))))
+          << page << ": " << found->str();
+    }
+  }
 }
 
 TEST(AreConsoleBlocksRefreshed, KeepingTheirGaps) {

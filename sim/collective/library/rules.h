@@ -1,5 +1,5 @@
 // How one version of RCCL or NCCL plans for one family of GPUs: facts/libraries/. The rules steer its choice, and are
-// not physical. docs/facts.md says what each one means.
+// not physical. docs/reference/facts.md says what each one means.
 #pragma once
 
 #include "sim/collective/library/algorithm.h"

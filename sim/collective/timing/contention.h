@@ -1,6 +1,6 @@
 // How the hops of a pipeline slow each other. Hops that share a link compete only while both are at work, and a hop
 // deep in a tree starts late and ends late. So each hop's span is estimated from the others', and refined a few times.
-// docs/design.md says why SimGrid does not do this.
+// docs/internals/design.md says why SimGrid does not do this.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // A phase folded into streams, whose cost does not depend on the size of the message. Each ring, tree or message is a
 // flow: a transfer that loads all its links at once, and a latency, which is the rest of its critical path. Flows that
-// finish together are one stream. docs/design.md derives each shape's fold.
+// finish together are one stream. docs/internals/design.md derives each shape's fold.
 #pragma once
 
 #include <functional>
