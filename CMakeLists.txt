@@ -3,6 +3,7 @@ project(ringcast VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Discrete-event simulat
 
 option(RINGCAST_TESTS "Build the tests, the benchmarks and ringcast-fit" OFF)
 option(RINGCAST_MEASURE "Also build ringcast-measure, which needs ROCm or CUDA" OFF)
+option(RINGCAST_PYTHON "Also build the Python module" OFF)
 option(RINGCAST_WERROR "Treat warnings as errors" OFF)
 # A project that fetches ringcast never edits it.
 string(COMPARE NOTEQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} fetched)
@@ -35,6 +36,9 @@ ringcast_sources(ringcast_sim sim core measure device topology collective worklo
                  compare report api)
 target_precompile_headers(ringcast_sim PRIVATE ${RINGCAST_COMMON_HEADERS})
 target_compile_features(ringcast_sim PUBLIC cxx_std_20)
+# So that a shared library, such as the Python module, can link it at no cost in speed.
+set_target_properties(ringcast_sim PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(ringcast_sim PRIVATE -fno-semantic-interposition)
 target_link_libraries(ringcast_sim PRIVATE "$<BUILD_INTERFACE:${RINGCAST_LIBRARIES}>")
 target_include_directories(ringcast_sim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_property(SOURCE sim/api/api.cpp PROPERTY COMPILE_DEFINITIONS RINGCAST_VERSION="${PROJECT_VERSION}")
@@ -74,4 +78,8 @@ if(RINGCAST_TESTS)
   add_executable(ringcast_benchmarks)
   ringcast_sources(ringcast_benchmarks . benchmarks)
   target_link_libraries(ringcast_benchmarks PRIVATE ringcast_sim ${RINGCAST_LIBRARIES} benchmark::benchmark_main)
+endif()
+
+if(RINGCAST_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -21,16 +21,17 @@ std::vector<int> first_devices(std::int64_t count) {
 
 // For each rank of the point, node by node, the process that runs it.
 std::vector<int> members_of(const Processes& processes, int nodes, const std::vector<int>& devices) {
-  const auto& seats = processes.seats();
+  const auto& locations = processes.locations();
   std::vector<int> members;
   for (int node = 0; node < nodes; ++node) {
     for (const int device : devices) {
-      const auto seat = std::find_if(seats.begin(), seats.end(),
-                                     [&](const auto& other) { return other.node == node && other.index == device; });
-      if (seat == seats.end()) {
+      const auto location = std::find_if(locations.begin(), locations.end(), [&](const auto& other) {
+        return other.node == node && other.local_rank == device;
+      });
+      if (location == locations.end()) {
         skip("needs a process for GPU " + std::to_string(device) + " of node " + std::to_string(node));
       }
-      members.push_back(static_cast<int>(seat - seats.begin()));
+      members.push_back(static_cast<int>(location - locations.begin()));
     }
   }
   return members;
@@ -114,8 +115,9 @@ void Communicators::open(int nodes, const std::vector<int>& devices) {
 }
 
 void Communicators::dump_topology(const std::string& path) {
-  const auto& seats = processes_.seats();
-  const auto on_first_node = std::count_if(seats.begin(), seats.end(), [](const auto& seat) { return seat.node == 0; });
+  const auto& locations = processes_.locations();
+  const auto on_first_node =
+      std::count_if(locations.begin(), locations.end(), [](const auto& location) { return location.node == 0; });
   setenv("NCCL_TOPO_DUMP_FILE", path.c_str(), 1);
   open(1, first_devices(processes_.alone() ? device_count() : on_first_node));
   unsetenv("NCCL_TOPO_DUMP_FILE");

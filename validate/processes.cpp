@@ -82,11 +82,11 @@ Processes::Processes(bool share_gpu) : share_gpu_(share_gpu), uses_mpi_(launched
                                 : "several processes were started, but this build has no MPI");
     }
   }
-  std::map<std::string, Seat> next;
+  std::map<std::string, Location> next;
   for (const auto& host : all_gather(share_gpu ? std::to_string(rank_) : host_name())) {
-    Seat& seat = next.try_emplace(host, Seat{static_cast<int>(next.size()), 0}).first->second;
-    seats_.push_back(seat);
-    ++seat.index;
+    Location& location = next.try_emplace(host, Location{static_cast<int>(next.size()), 0}).first->second;
+    locations_.push_back(location);
+    ++location.local_rank;
   }
 }
 

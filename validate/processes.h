@@ -15,17 +15,17 @@ class Processes {
   Processes(const Processes&) = delete;
   Processes& operator=(const Processes&) = delete;
 
-  struct Seat {
+  struct Location {
     int node;
-    int index;  // among the processes of its node
+    int local_rank;
   };
 
   static bool have_mpi();
   int rank() const { return rank_; }
   bool leads() const { return rank_ == 0; }
-  bool alone() const { return seats_.size() == 1; }
+  bool alone() const { return locations_.size() == 1; }
   bool share_gpu() const { return share_gpu_; }
-  const std::vector<Seat>& seats() const { return seats_; }
+  const std::vector<Location>& locations() const { return locations_; }
 
   // What each process said, by rank. Throws SharedProblem in every process if one of them called `complain` instead.
   std::vector<std::string> exchange(const std::string& said) const;
@@ -43,7 +43,7 @@ class Processes {
   int size_ = 1;
   bool share_gpu_;
   bool uses_mpi_ = false;
-  std::vector<Seat> seats_;
+  std::vector<Location> locations_;
 };
 
 std::string host_name();

@@ -101,7 +101,8 @@ class Sweep {
     const int count = device_count(&why_none);
     if (count == 0) throw std::runtime_error(why_none);
     // Under srun each process may see only its own GPU.
-    const int device = processes_.alone() ? options_.device : processes_.seats()[processes_.rank()].index % count;
+    const int device =
+        processes_.alone() ? options_.device : processes_.locations()[processes_.rank()].local_rank % count;
     if (device >= count) throw std::runtime_error("there is no device " + std::to_string(device));
     machine_ = describe_machine(device);
     bench_.emplace(device);

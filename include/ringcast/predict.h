@@ -29,7 +29,10 @@ struct SystemSpec {
   std::string env_file{};   // an rccl.conf or nccl.conf; `env` wins over it
   std::string hosts{};      // a Slurm host list or a host file, in rank order; it sets `nodes`, unless that is above 1
   std::string placement{};  // "packed", "random" or "random:SEED"
-  bool scale_up_by_block = false;  // each of the network's Slurm blocks is a scale-up domain
+  bool scale_up_by_block = false;    // each of the network's Slurm blocks is a scale-up domain
+  std::string tuner{};               // a tuner CSV to obey
+  std::string graph{};               // a graph dump, for its rings and trees
+  std::vector<std::string> msccl{};  // MSCCL programs
 };
 
 struct CollectiveSpec {
@@ -71,6 +74,7 @@ struct KernelEstimate {
   double bandwidth_GBps = 0;
   std::string limit;
   Confidence confidence;
+  double low_us = 0, high_us = 0;
 };
 
 // One estimate for each size, in order. Throws Error.

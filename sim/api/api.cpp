@@ -1,6 +1,7 @@
-// The public headers, on top of the same calls that the command line makes.
+// base.h, predict.h and scenario.h, on top of the same calls that the command line makes.
 #include "include/ringcast/predict.h"
 #include "include/ringcast/scenario.h"
+#include "sim/api/specs.h"
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
 #include "sim/predict/collectives.h"
@@ -10,45 +11,14 @@
 namespace ringcast {
 namespace {
 
-template <class Action>
-auto with_public_errors(const Action& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw Error(error.what());
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw Error(error.what());
-  }
-}
-
 Confidence confidence_of(const Trust& trust, const Warnings& warnings) {
   return {std::string(name_of(trust.basis)), trust.band, trust.reason, warnings};
-}
-
-SystemOptions options_of(const SystemSpec& spec) {
-  SystemOptions options{.topology = spec.topology,
-                        .nodes = spec.nodes == 1 && !spec.hosts.empty() ? "" : std::to_string(spec.nodes),
-                        .node_types = spec.node_types,
-                        .scale_up = spec.scale_up_by_block ? "block" : std::to_string(spec.scale_up),
-                        .gpus = spec.gpus,
-                        .ranks = spec.ranks,
-                        .network = spec.network,
-                        .transport = spec.transport,
-                        .model = spec.model,
-                        .launch = spec.launch,
-                        .library = spec.library,
-                        .set = spec.set,
-                        .env_file = spec.env_file,
-                        .hosts = spec.hosts,
-                        .placement = spec.placement};
-  for (const auto& [name, value] : spec.env) options.env.push_back(fmt::format("{}={}", name, value));
-  return options;
 }
 
 CollectiveRequest request_of(const CollectiveSpec& spec) {
   CollectiveRequest request{.collective = parse_collective(spec.kind), .root = spec.root, .in_place = spec.in_place};
   if (!spec.dtype.empty()) request.type = parse_data_type(spec.dtype);
-  for (const std::uint64_t size : spec.bytes) request.sizes.push_back(parse_size(std::to_string(size)));
+  request.sizes = sizes_of(spec.bytes);
   return request;
 }
 
@@ -88,16 +58,31 @@ KernelEstimate v1::estimate_kernel(const std::string& model, const std::string& 
     return predict_kernels(model, set, {{make_kernel(known, fields)}});
   });
   const KernelCost& cost = prediction.results[0].cost;
-  return {cost.time.us(), cost.flops / cost.time.value / 1e12, (cost.bytes / cost.time).gb_per_s(),
-          std::string(name_of(cost.limit)), confidence_of(cost.trust, prediction.warnings)};
+  return {cost.time.us(),
+          cost.flops / cost.time.value / 1e12,
+          (cost.bytes / cost.time).gb_per_s(),
+          std::string(name_of(cost.limit)),
+          confidence_of(cost.trust, prediction.warnings),
+          cost.time.us() * cost.trust.low(),
+          cost.time.us() * cost.trust.high()};
 }
 
 std::string v1::run_scenario_file(const std::string& file, const std::string& format, int jobs) {
   return with_public_errors([&] {
     const ScenarioReportOptions report{parse_format(format)};
-    const ScenarioRun run = run_scenario(read_scenario(file), {.jobs = std::min(jobs, kMostJobs)});
-    require_some_result(run);
-    return scenario_report(run, report);
+    return scenario_report(run_in_memory(read_scenario(file), jobs), report);
+  });
+}
+
+ScenarioRecords v1::run_scenario_text(const std::string& json, const std::string& folder, int jobs) {
+  return with_public_errors([&] {
+    const ScenarioRun run = run_in_memory(parse_scenario(json, std::filesystem::path(folder) / "scenario"), jobs);
+    ScenarioRecords records{.failures = run_failures(run), .warnings = run_warnings(run)};
+    for (const ResultRow& row : result_rows(run)) {
+      ScenarioRecord& record = records.results.emplace_back();
+      for (const Field& field : row.fields) record[field.name] = field.value;
+    }
+    return records;
   });
 }
 

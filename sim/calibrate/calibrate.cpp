@@ -102,7 +102,15 @@ Json only_section(const Json& document, const std::string& section) {
 
 }  // namespace
 
+CalibrationRequest calibration_of(SystemOptions system) {
+  return {.model = std::exchange(system.model, {}),
+          .topology = std::exchange(system.topology, {}),
+          .set = std::exchange(system.set, {}),
+          .system = system};
+}
+
 Calibration calibrate(const CalibrationRequest& request) {
+  if (request.files.empty() || request.output.empty()) fail("give the measurements, and the model file to write");
   refuse_to_replace(request.output, request.files);
   refuse_to_replace(request.output, {request.topology});
   CalibrationInput input{.request = request};

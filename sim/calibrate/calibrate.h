@@ -61,6 +61,9 @@ struct CalibrationInput {
   std::vector<WhatIf> what_ifs;
 };
 
+// With the topology, the model and the what-ifs of `system`.
+CalibrationRequest calibration_of(SystemOptions system);
+
 // Writes `request.output` in one step, and only if everything succeeded.
 Calibration calibrate(const CalibrationRequest& request);
 

@@ -14,6 +14,17 @@ CLI::Option* add_text_option(CLI::App& app, const std::string& names, Value& val
   return names.starts_with('-') ? option->allow_extra_args(false)->type_name("VALUE") : option;
 }
 
+CommandTree tree_of(const CLI::App& app) {
+  CommandTree tree{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    tree.options.push_back({split(option->get_name(false, true), ","), option->get_description(),
+                            option->get_items_expected_min() > 0, option->get_required(),
+                            option->get_expected_max() > 1});
+  }
+  for (const CLI::App* child : app.get_subcommands({})) tree.subcommands.push_back(tree_of(*child));
+  return tree;
+}
+
 int report_failure(std::string_view prefix, std::string_view message, int status) {
   fmt::print(stderr, "ringcast: {}: {}\n", prefix, printable(message));
   return status;
@@ -48,6 +59,8 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
 void Command::action(std::function<int()> run) {
   app_->callback([chosen = chosen_, run = std::move(run)] { *chosen = run; });
 }
+
+CommandTree Command::tree() const { return tree_of(*app_); }
 
 int run_program(int argc, char** argv, const std::function<void(Command&)>& add_subcommands) {
   CLI::App app("Predicts how multi-GPU systems perform, and explains every number.", "ringcast");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/cli/command_tree.h"
 #include "sim/core/error.h"
 
 namespace CLI {
@@ -29,6 +30,8 @@ class Command {
   void flag(const std::string& names, bool& value, const std::string& help);
   // What runs if this subcommand is chosen; returns the exit status.
   void action(std::function<int()> run);
+
+  CommandTree tree() const;
 
  private:
   CLI::App* app_;

@@ -13,5 +13,7 @@ int main(int argc, char** argv) {
     add_check(root);
     add_validate(root);
     add_tune(root);
+    add_completion(root);
+    add_man(root);
   });
 }

@@ -54,7 +54,8 @@ int run_scenario_file(const RunArguments& arguments) {
   options.merge = arguments.merge;
   options.keep_cache = true;
 
-  const Scenario scenario = read_scenario(arguments.file);
+  const Scenario scenario = arguments.file == "-" ? parse_scenario(read_text("/dev/stdin", kLargestScenario), "stdin")
+                                                  : read_scenario(arguments.file);
   read_expectations(scenario);  // a mistake in them is a mistake in the file
   for (const std::string& output : {arguments.output, arguments.html, arguments.timeline}) {
     refuse_to_replace(output, {scenario.file});
@@ -80,7 +81,7 @@ int run_scenario_file(const RunArguments& arguments) {
 void add_run(Command& root) {
   const auto arguments = std::make_shared<RunArguments>();
   Command command = root.subcommand("run", "Run a scenario's variants and sweep, and rank them against the base");
-  command.required("scenario", arguments->file, "A scenario file");
+  command.required("scenario", arguments->file, "A scenario file, or - for standard input");
   command.option("--format", arguments->format, "text (default), json or csv");
   command.option("-o,--output", arguments->output, "Write the results to this file");
   command.option("--html", arguments->html, "Also write a page with the variants side by side to this file");

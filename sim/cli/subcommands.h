@@ -7,8 +7,10 @@ namespace ringcast {
 
 void add_calibrate(Command& root);
 void add_check(Command& root);
+void add_completion(Command& root);
 void add_diagnose(Command& root);
 void add_kernel(Command& root);
+void add_man(Command& root);
 void add_predict(Command& root);
 void add_run(Command& root);
 void add_topo(Command& root);

@@ -3,7 +3,6 @@
 
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
-#include "sim/core/files.h"
 #include "sim/report/text/tuning_files.h"
 #include "sim/report/text/tuning_report.h"
 
@@ -18,44 +17,15 @@ struct TuneOptions {
   TuningFiles files;
 };
 
-TuningRequest request_in(const TuneOptions& options) {
-  TuningRequest request = options.request;
-  const auto& [list, smallest, largest, factor] = options.sizes;
-  const bool names_calls =
-      !options.collectives.empty() || !(list + smallest + largest + factor + options.dtype).empty();
-  if (request.workload.empty() && request.system.topology.empty())
-    fail("give --topology, or --workload with a scenario");
-  if (!request.workload.empty() && (names_calls || request.system != SystemOptions{}))
-    fail("the scenario of --workload gives the system and the calls, so leave out their options");
-  if (!request.workload.empty() &&
-      !(request.measured.empty() && (options.files.conf + options.files.plan + options.files.commands).empty()))
-    fail("--conf, --plan, --commands and --measured are for collectives by size; with --workload, time the job itself");
-  for (const std::string& name : options.collectives) {
-    const Collective collective = parse_collective(name);
-    if (std::ranges::count(request.collectives, collective) == 0) request.collectives.push_back(collective);
-  }
-  if (request.collectives.empty())
-    request.collectives = {Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter};
-  request.sizes = parse_sizes(options.sizes);
-  if (!options.dtype.empty()) request.type = parse_data_type(options.dtype);
-  if (!options.within.empty()) request.tolerance = at_place({"--within"}, [&] { return parse_share(options.within); });
-  request.wants_variables = !options.files.conf.empty();
-  return request;
-}
-
 int run_tune(const TuneOptions& options) {
   const Format format = parse_format(options.format);
-  const TuningRequest request = request_in(options);
-  const auto& [tuner, conf, plan, commands] = options.files;
-  std::vector<std::string> kept = request.measured;
-  kept.insert(kept.end(), {request.workload, request.system.topology, request.system.model, request.system.env_file,
-                           request.system.hosts, network_file_in(request.system.network)});
-  for (const std::string& output : {tuner, conf, plan, commands}) refuse_to_replace(output, kept);
-  const Tuning tuning = tune(request);
-  if (!tuner.empty()) write_file(tuner, tuner_file(tuning));
-  if (!conf.empty()) write_file(conf, conf_file(tuning));
-  if (!plan.empty()) write_file(plan, plan_text({tuning.plan.begin(), tuning.plan.end()}));
-  if (!commands.empty()) write_file(commands, tests_script(tuning));
+  TuningRequest request = options.request;
+  std::ranges::transform(options.collectives, std::back_inserter(request.collectives), parse_collective);
+  const auto& [list, smallest, largest, factor] = options.sizes;
+  if (!(list + smallest + largest + factor).empty()) request.sizes = parse_sizes(options.sizes);
+  if (!options.dtype.empty()) request.type = parse_data_type(options.dtype);
+  if (!options.within.empty()) request.tolerance = at_place({"--within"}, [&] { return parse_share(options.within); });
+  const Tuning tuning = tune_into(options.files, request);
   print_warnings(tuning.warnings);
   print_result(tuning_report(tuning, options.files, format));
   return kSuccess;

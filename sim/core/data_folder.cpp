@@ -1,23 +1,37 @@
 #include "sim/core/data_folder.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <map>
 
 #include "sim/core/error.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
+namespace {
 
-std::filesystem::path data_path(const std::string& relative) {
+std::filesystem::path find_data(const std::string& chosen, const std::string& relative) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  const char* chosen = std::getenv("RINGCAST_DATA");
-  static const fs::path beside = program_path().parent_path().parent_path() / "share/ringcast";
-  for (const fs::path& root : {fs::path(chosen != nullptr ? chosen : ""), preferred_data_root(), beside,
-                               fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
+  for (const fs::path& root :
+       {fs::path(chosen), preferred_data_root(), program_path().parent_path().parent_path() / "share/ringcast",
+        fs::path(RINGCAST_SOURCE_DATA), fs::path(RINGCAST_INSTALLED_DATA)}) {
     if (!root.empty() && fs::exists(root / relative, ignored)) return root / relative;
   }
   fail("cannot find the shipped {0}; set RINGCAST_DATA to the folder that holds {0}", relative);
+}
+
+}  // namespace
+
+// Looking these up anew, and listing their folders, would be a fifth of a small prediction.
+std::filesystem::path data_path(const std::string& relative) {
+  thread_local std::map<std::array<std::string, 3>, std::filesystem::path> known;
+  const char* chosen = std::getenv("RINGCAST_DATA");
+  const std::array<std::string, 3> key{chosen != nullptr ? chosen : "", preferred_data_root(), relative};
+  std::filesystem::path& path = known[key];
+  if (path.empty()) path = find_data(key[0], relative);
+  return path;
 }
 
 std::filesystem::path& preferred_data_root() {
@@ -26,8 +40,11 @@ std::filesystem::path& preferred_data_root() {
 }
 
 std::vector<std::string> shipped_names(const std::string& kind) {
-  std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(data_path(kind))) {
+  thread_local std::map<std::string, std::vector<std::string>> known;
+  const std::filesystem::path folder = data_path(kind);
+  std::vector<std::string>& names = known[folder];
+  if (!names.empty()) return names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.path().extension() != ".md") names.push_back(entry.path().stem().string());
   }
   std::sort(names.begin(), names.end());

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "sim/core/error.h"
+#include "sim/core/interruption.h"
 
 namespace ringcast {
 
@@ -23,6 +24,7 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit) {
   if (const auto size = std::filesystem::file_size(path, ignored); size <= limit.value) content.reserve(size);
   std::array<char, 1 << 16> block;
   for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
+    check_interruption();
     content.append(block.data(), count);
     if (content.size() > limit.value) fail_at(place, "is larger than the limit of {}", to_string(limit));
   }
@@ -50,7 +52,7 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   const bool exists = std::filesystem::exists(path, ignored);
   const bool direct = exists && !std::filesystem::is_regular_file(path, ignored);
   const std::string target = exists && !direct ? std::filesystem::canonical(path) : path;
-  const std::string partial = direct ? target : fmt::format("{}.{}.partial", target, getpid());
+  const std::string partial = direct ? target : fmt::format("{}.{}.partial", target, gettid());
 
   std::FILE* file = std::fopen(partial.c_str(), "wb");
   if (file == nullptr) fail_at({path.string()}, "cannot write: {}", std::strerror(errno));

@@ -20,7 +20,7 @@ struct XmlNormaliser : pugi::xml_tree_walker {
 }  // namespace
 
 XmlFile::XmlFile(const std::filesystem::path& path, const std::string& expected_root)
-    : XmlFile(read_text(path, mib(64)), path.string(), expected_root) {}
+    : XmlFile(read_text(path, kLargestXml), path.string(), expected_root) {}
 
 XmlFile::XmlFile(std::string text, std::string file, const std::string& expected_root)
     : file_(std::move(file)), text_(std::move(text)) {

@@ -8,8 +8,11 @@
 #include <string>
 
 #include "sim/core/error.h"
+#include "sim/core/units.h"
 
 namespace ringcast {
+
+inline constexpr Bytes kLargestXml = mib(64);
 
 inline constexpr int kDeepestXml = 64;
 

@@ -1,16 +1,19 @@
 #include "sim/engine/helper_process.h"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <memory>
 #include <system_error>
 
 #include "sim/core/data_folder.h"
 #include "sim/core/error.h"
+#include "sim/core/interruption.h"
 #include "sim/core/text.h"
 #include "sim/engine/protocol.h"
 
@@ -73,12 +76,21 @@ class HelperProcess {
     request.move(graph);
     Connection answer(socket_.number, Connection::Direction::receive);
     std::vector<Interval> times;
+    if (request.ok()) await_answer();
     if (request.ok()) answer.move(times);
     if (!request.ok() || !answer.ok()) throw std::runtime_error("the replay failed: " + last_words());
     return times;
   }
 
  private:
+  void await_answer() const try {
+    pollfd answer{.fd = socket_.number, .events = POLLIN};
+    while (poll(&answer, 1, kLongestWait.count()) <= 0) check_interruption();
+  } catch (const Interrupted&) {
+    kill(process_, SIGKILL);
+    throw;
+  }
+
   // SimGrid follows its message with a backtrace, which is left out.
   std::string last_words() const {
     std::string text(1 << 12, '\0');

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "sim/core/interruption.h"
 #include "sim/engine/dependencies.h"
 #include "sim/engine/helper_process.h"
 #include "sim/engine/merge.h"
@@ -95,6 +96,7 @@ Duration Replay::end() const {
 }
 
 Replay replay(ActivityGraph graph, Engine least) {
+  check_interruption();
   merge_resources(graph);
   Replay unshared{unshared_times(graph)};
   if (least == Engine::sum && !is_contended(graph, unshared.times)) return unshared;

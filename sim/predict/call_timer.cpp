@@ -2,6 +2,7 @@
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
+#include "sim/core/interruption.h"
 
 namespace ringcast {
 namespace {
@@ -96,6 +97,7 @@ FoldedPhase CallTimer::phase_of_program(const Chunks& chunks, Duration total) {
 }
 
 CollectiveResult CallTimer::timed(const Call& call, CollectivePlan& plan, Detail detail) {
+  check_interruption();
   CollectiveResult result{
       .collective = call.collective, .moved = call.size, .ranks = costs.communicator.size(), .choice = plan.choice};
   const bool is_program = plan.choice.algorithm == Algorithm::msccl;

@@ -163,6 +163,8 @@ std::vector<Gap> gaps_to_the_fit(const System& system, const NodeModel& node, co
   if (!system.options.set.empty() || system.library.variables != Variables{}) gaps.emplace_back(changed, 0.03, 0.04);
   if (system.library.version.minor > newest_version(system.library.version.library).minor)
     gaps.emplace_back("the library is newer than any whose rules are known", 0.1, 0.05);
+  if (system.library.version.minor < oldest_version(system.library.version.library).minor)
+    gaps.emplace_back("the library is older than any whose rules are known", 0.05, 0.15);
   return gaps;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/core/interruption.h"
 #include "sim/core/statistics.h"
 
 namespace ringcast {
@@ -32,8 +33,10 @@ Hashings try_hashings(const System& system, int count,
   if (hashes && !system.only_hashing && count > 1) {
     const HashedTime first = fold(0, true);
     std::vector<double> times{first.time.value};
-    while (std::ssize(times) < count && first.on_uplinks > first.time * kIdleUplinks)
+    while (std::ssize(times) < count && first.on_uplinks > first.time * kIdleUplinks) {
+      check_interruption();
       times.push_back(fold(times.size(), true).time.value);
+    }
     const double mean = std::accumulate(times.begin(), times.end(), 0.0) / times.size();
     const auto typical = std::ranges::min_element(times, {}, [&](double time) { return std::abs(time - mean); });
     found = {static_cast<int>(times.size()), static_cast<int>(typical - times.begin()), seconds(mean - *typical)};

@@ -1,9 +1,9 @@
 #include "sim/predict/kernel.h"
 
-#include <future>
 #include <thread>
 
 #include "sim/core/data_folder.h"
+#include "sim/core/interruption.h"
 #include "sim/core/text.h"
 #include "sim/device/kernel_families.h"
 #include "sim/measure/measurements.h"
@@ -67,6 +67,7 @@ KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& mode
   for (auto& shape : shapes) prediction.results.push_back({std::move(shape)});
   const auto price_all = [&](std::span<KernelResult> results) {
     for (KernelResult& result : results) {
+      check_interruption();
       const auto price = [&] { return kernel_cost(prediction.gpu, model, result.shape.kernel); };
       result.cost = result.shape.place.file.empty() ? price() : at_place(result.shape.place, price);
     }
@@ -75,12 +76,11 @@ KernelPrediction with_costs(KernelPrediction prediction, const KernelModel& mode
   const std::span<KernelResult> all = prediction.results;
   static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
   const std::size_t share = std::max(kShapesForAThread, all.size() / cores + 1);
-  std::vector<std::future<void>> others;
+  SideThreads others;
   for (std::size_t first = share; first < all.size(); first += share)
-    others.push_back(
-        std::async(std::launch::async, price_all, all.subspan(first, std::min(share, all.size() - first))));
+    others.start([&, first] { price_all(all.subspan(first, std::min(share, all.size() - first))); });
   price_all(all.first(std::min(share, all.size())));
-  for (auto& other : others) other.get();
+  others.wait();
 
   const auto too_large = std::ranges::count_if(all, [&](const KernelResult& result) {
     return !std::holds_alternative<NamedKernel>(result.shape.kernel) && result.cost.bytes > prediction.gpu.memory;

@@ -2,6 +2,7 @@
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
+#include "sim/core/interruption.h"
 #include "sim/predict/collective_trust.h"
 #include "sim/predict/tuner_warnings.h"
 
@@ -211,6 +212,7 @@ bool CallPrices::runs_alike(const Communication& a, const Communication& b, cons
 }
 
 const CallPrice& CallPrices::of(const Communication& call, const Grouping& groups) {
+  check_interruption();
   if (!system_.programs.empty())
     warn(warnings_, "MSCCL programs are not replayed within a step; the library's own algorithms run");
   PlannedGroups& kinds = planned(groups);

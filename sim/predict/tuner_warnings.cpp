@@ -65,6 +65,9 @@ void warn_of_idle_tuner_rules(const Communicator& communicator, Launch launch, b
     ++idle;
     warn(warnings, "{}: this rule can never apply{}", rule.place.text(), cause);
   }
+  if (!communicator.rules().tuner_plugin.holds(communicator.situation))
+    warn(warnings, "{}: its rules are obeyed here, but this version of {} ships no plugin that reads them",
+         rules[0].place.file, communicator.rules().title);
   if (is_whole_job && matching == 0) {
     warn(warnings, "{}: no rule can apply to {}; a rule's ranks count the whole group, not one node",
          rules[0].place.file, group);
@@ -78,8 +81,7 @@ void warn_of_uncovered_call(const Communicator& communicator, const Choice& choi
   if (const TunerRule* rule = rule_behind(communicator, choice); rule != nullptr && !rule->leaves_channels) return;
   warn(warnings,
        "{}'s example tuner plugin answers one channel where no rule matches or a rule says -1; the default count is "
-       "assumed "
-       "here, so cover every size, and write 0 for the default count",
+       "assumed here, so cover every size, and write 0 for the default count",
        communicator.rules().title);
 }
 

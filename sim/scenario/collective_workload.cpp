@@ -6,28 +6,6 @@
 namespace ringcast {
 namespace {
 
-// A list, one size, or {"from", "to", "factor"}.
-std::vector<Bytes> read_workload_sizes(const JsonView& collective) {
-  if (!collective.find("sizes")) return parse_sizes({});
-  const JsonView value = collective["sizes"];
-  SizeOptions options;
-  if (value.is_object()) {
-    value.allow_only({"from", "to", "factor"});
-    options = {"", value["from"].text(), value["to"].text(), value.find("factor") ? value["factor"].text() : ""};
-  } else {
-    const std::vector<std::string> texts = texts_in(value);
-    for (const std::string& text : texts) {
-      // A comma after a unit parts two sizes; after a digit it may be a decimal comma or a thousands separator.
-      const auto after_digit = [](unsigned char a, unsigned char b) { return std::isdigit(a) != 0 && b == ','; };
-      if (std::adjacent_find(text.begin(), text.end(), after_digit) == text.end()) continue;
-      fail_at(value.place(), R"(the comma in '{}' is ambiguous; write each size by itself, as ["1024", "1.5M"])", text);
-    }
-    options.list = join(texts, ",");
-    if (options.list.empty()) fail_at(value.place(), "lists no size");
-  }
-  return at_place(value.place(), [&] { return parse_sizes(options); });
-}
-
 // The short form would give 1 MiB and 1 MiB + 4 one label.
 std::string size_label(Bytes size) {
   const std::string text = to_string(size);
@@ -70,6 +48,27 @@ PointOutcome run_collective_point(const SystemOptions& options, const Collective
 }
 
 }  // namespace
+
+std::vector<Bytes> read_workload_sizes(const JsonView& collective) {
+  if (!collective.find("sizes")) return parse_sizes({});
+  const JsonView value = collective["sizes"];
+  SizeOptions options;
+  if (value.is_object()) {
+    value.allow_only({"from", "to", "factor"});
+    options = {"", value["from"].text(), value["to"].text(), value.find("factor") ? value["factor"].text() : ""};
+  } else {
+    const std::vector<std::string> texts = texts_in(value);
+    for (const std::string& text : texts) {
+      // A comma after a unit parts two sizes; after a digit it may be a decimal comma or a thousands separator.
+      const auto after_digit = [](unsigned char a, unsigned char b) { return std::isdigit(a) != 0 && b == ','; };
+      if (std::adjacent_find(text.begin(), text.end(), after_digit) == text.end()) continue;
+      fail_at(value.place(), R"(the comma in '{}' is ambiguous; write each size by itself, as ["1024", "1.5M"])", text);
+    }
+    options.list = join(texts, ",");
+    if (options.list.empty()) fail_at(value.place(), "lists no size");
+  }
+  return at_place(value.place(), [&] { return parse_sizes(options); });
+}
 
 std::vector<std::string> size_labels_in(const JsonView& collective) {
   std::vector<std::string> labels;

@@ -67,13 +67,18 @@ PointOutcome run_kernel_point(const SystemOptions& options, const std::vector<Ke
 
 }  // namespace
 
-PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files) {
+std::vector<KernelShape> read_kernel_list(const JsonView& value, InputFiles& files, Warnings& warnings) {
   std::vector<KernelShape> shapes;
-  Warnings warnings;
   for (const JsonView& item : value.one_or_more()) {
     for (KernelShape& shape : read_listed_shapes(item, files, warnings)) shapes.push_back(std::move(shape));
   }
   if (shapes.empty()) fail_at(value.place(), "lists no kernel");
+  return shapes;
+}
+
+PointWorkload read_kernel_workload(const JsonView& value, InputFiles& files) {
+  Warnings warnings;
+  const std::vector<KernelShape> shapes = read_kernel_list(value, files, warnings);
   return {.request = shapes,
           .run = [=](const SystemOptions& system, bool) { return run_kernel_point(system, shapes, warnings); }};
 }

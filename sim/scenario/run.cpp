@@ -57,7 +57,7 @@ ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
   if (run.parts.empty() && (options.shard.count > 1 || options.merge)) {
     run.parts = std::filesystem::path(scenario.file).stem().string() + ".parts";
   }
-  const bool stores = !run.parts.empty() || run.points.size() > 1;
+  const bool stores = !run.parts.empty() || (options.uses_cache && run.points.size() > 1);
   const std::string fingerprint = stores ? fingerprint_of(scenario) : "";
   const std::filesystem::path folder = stores && run.parts.empty() ? resume_folder(fingerprint).string() : run.parts;
   StoredPoints stored = read_parts(folder, fingerprint, run.points.size());
@@ -114,6 +114,12 @@ ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
 ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options) {
   ScenarioRun run = run_points(scenario, options);
   run.scenario.rank = rank_rule_for(run);
+  return run;
+}
+
+ScenarioRun run_in_memory(const Scenario& scenario, int jobs) {
+  ScenarioRun run = run_scenario(scenario, {.jobs = std::min(jobs, kMostJobs), .uses_cache = false});
+  require_some_result(run);
   return run;
 }
 

@@ -13,7 +13,8 @@ struct RunOptions {
   // Keeps finished points. If empty, shards use NAME.parts in the working folder, and a whole run uses a folder in the
   // user's cache, which it removes at its end.
   std::string parts;
-  bool merge = false;       // run nothing: every point must be in `parts`
+  bool merge = false;  // run nothing: every point must be in `parts`
+  bool uses_cache = true;
   bool keep_cache = false;  // until drop_cache, so that failing to deliver the results loses nothing either
   // Called at the start and after each point. `resumed` of those done were found on disk.
   std::function<void(std::size_t done, std::size_t resumed, std::size_t total)> progress;
@@ -28,6 +29,10 @@ struct ScenarioRun {
 
 // A failing point is an outcome with an error, and the others still run.
 ScenarioRun run_scenario(const Scenario& scenario, const RunOptions& options = {});
+
+// For a library's callers, whose threads may run one scenario at once: it keeps nothing on disk. If every point fails,
+// it throws.
+ScenarioRun run_in_memory(const Scenario& scenario, int jobs);
 
 void drop_cache(const ScenarioRun& run);
 

@@ -181,8 +181,10 @@ std::string point_name(const Scenario& scenario, std::size_t point) {
   return join(parts, ", ");
 }
 
-Scenario read_scenario(const std::string& file) {
-  const auto document = std::make_shared<Json>(parse_json(read_text(file, kLargestScenario), file));
+Scenario read_scenario(const std::string& file) { return parse_scenario(read_text(file, kLargestScenario), file); }
+
+Scenario parse_scenario(std::string_view text, const std::string& file) {
+  const auto document = std::make_shared<Json>(parse_json(text, file));
   Scenario scenario{.file = file, .variants = {"base"}, .document = document};
   const JsonView root = scenario.root();
   if (root.find("version")) root.version(kScenarioVersion);

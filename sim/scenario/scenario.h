@@ -61,6 +61,8 @@ struct Point {
 
 // Reads every variant, and every value of every axis, so that a mistake is found before anything runs.
 Scenario read_scenario(const std::string& file);
+// Errors name `file`, and the paths in the text are relative to its folder.
+Scenario parse_scenario(std::string_view text, const std::string& file);
 
 Point expand_point(const Scenario& scenario, std::size_t point);
 

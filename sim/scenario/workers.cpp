@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "sim/core/interruption.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -17,19 +18,21 @@ void run_in_workers(const WorkerTasks& tasks, int jobs) {
   std::mutex mutex;
   std::condition_variable arrived;
   std::deque<std::pair<std::size_t, PointOutcome>> outcomes;
-  const auto work = [&](const std::stop_token& stop) {
-    for (std::size_t task = next++; task < tasks.numbers.size() && !stop.stop_requested(); task = next++) {
+  const auto work = [&] {
+    for (std::size_t task = next++; task < tasks.numbers.size(); task = next++) {
+      check_interruption();
       PointOutcome outcome = tasks.run(tasks.numbers[task]);
       const std::scoped_lock lock(mutex);
       outcomes.emplace_back(tasks.numbers[task], std::move(outcome));
       arrived.notify_one();
     }
   };
-  std::vector<std::jthread> workers;
-  while (workers.size() < std::min<std::size_t>(jobs, tasks.numbers.size())) workers.emplace_back(work);
+  SideThreads workers;
+  for (std::size_t i = 0; i < std::min<std::size_t>(jobs, tasks.numbers.size()); ++i) workers.start(work);
   for (std::size_t done = 0; done < tasks.numbers.size(); ++done) {
     std::unique_lock lock(mutex);
-    arrived.wait(lock, [&] { return !outcomes.empty(); });
+    do check_interruption();
+    while (!arrived.wait_for(lock, kLongestWait, [&] { return !outcomes.empty(); }));
     auto [number, outcome] = std::move(outcomes.front());
     outcomes.pop_front();
     lock.unlock();

@@ -43,6 +43,11 @@ PointWorkload read_transformer_workload(const JsonView& value, InputFiles& files
 PointWorkload read_trace_workload(const JsonView& value, InputFiles& files);
 PointWorkload read_jobs_workload(const JsonView& value, InputFiles& files);
 
+// The value of a "kernel" workload.
+std::vector<KernelShape> read_kernel_list(const JsonView& value, InputFiles& files, Warnings& warnings);
+// The "sizes" of a "collective" workload: a list, one size, or {"from", "to", "factor"}.
+std::vector<Bytes> read_workload_sizes(const JsonView& collective);
+
 // Those of the results of a "collective" workload, such as "1 GiB".
 std::vector<std::string> size_labels_in(const JsonView& collective);
 

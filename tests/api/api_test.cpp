@@ -1,5 +1,8 @@
+#include <ringcast/calibrate.h>
+#include <ringcast/diagnose.h>
 #include <ringcast/predict.h>
 #include <ringcast/scenario.h>
+#include <ringcast/tune.h>
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
@@ -29,7 +32,47 @@ TEST(DoesTheLibraryAgreeWithTheProgram, OnAKernelAndAScenario) {
   EXPECT_EQ(run_scenario_file(file), run_ringcast({"run", file, "--format", "json"}).out);
 }
 
+TEST(DoesTheLibraryAgreeWithTheProgram, OnAScenariosText) {
+  const ScenarioRecords records = run_scenario_text(R"({"version": 1, "system": {"topology": "mi300x-8.xml"},
+    "workload": {"collective": {"kind": "reduce", "sizes": 4096}}, "sweep": {"system.gpus": [8, 9]}})",
+                                                    source_path("topologies"));
+  EXPECT_NEAR(std::get<double>(records.results.at(0).at("time_us")),
+              estimate_collective({"mi300x-8"}, {"reduce", {4096}})[0].time_us, 1e-9);
+  EXPECT_THAT(records.failures, testing::ElementsAre(HasSubstr("gpus=9")));
+}
+
+TEST(DoesTheLibraryAgreeWithTheProgram, OnADiagnosis) {
+  const std::string logs = source_path("examples/delivery");
+  const Findings findings = diagnose_logs({.topology = "mi300x-8", .hosts = "node[01-16]"}, {{logs}});
+  EXPECT_FALSE(findings.passed);
+  EXPECT_EQ(findings.hosts.at(4).verdict, "slow");
+  EXPECT_EQ(findings.hosts.at(11).verdict, "missing");
+  EXPECT_EQ(
+      findings.json,
+      run_ringcast({"diagnose", logs, "--topology", "mi300x-8", "--hosts", "node[01-16]", "--format", "json"}).out);
+}
+
+TEST(DoesTheLibraryAgreeWithTheProgram, OnACalibration) {
+  const std::string log = source_path("examples/acceptance/all_reduce.log"), model = scratch_path("ours.json");
+  const FittedModel fitted = calibrate_model({"mi300x-8"}, {{log}, model});
+  EXPECT_LT(fitted.fits.at(0).in_sample, fitted.fits[0].before);
+  EXPECT_EQ(fitted.json,
+            run_ringcast({"calibrate", log, "--topology", "mi300x-8", "-o", model, "--format", "json"}).out);
+}
+
+TEST(DoesTheLibraryAgreeWithTheProgram, OnATuning) {
+  SystemSpec system{.topology = "mi300x-8", .nodes = 4};
+  const TuningAdvice advice = tune_settings(system, {{"all_reduce"}, {1 << 18}});
+  system.tuner = scratch_file("advised.csv", advice.tuner_csv);
+  EXPECT_TRUE(advice.results.at(0).changed);
+  EXPECT_NEAR(estimate_collective(system, {"all_reduce", {1 << 18}})[0].time_us, advice.results[0].advised.time_us,
+              1e-6);
+}
+
 TEST(DoesTheLibraryKeepToItself, ByThrowingOnlyItsOwnError) {
+  EXPECT_THROW(diagnose_logs({}, {{"none.log"}}), Error);
+  EXPECT_THROW(calibrate_model({}, {}), Error);
+  EXPECT_THROW(tune_settings({}, {}), Error);
   EXPECT_THROW(estimate_collective({.topology = "none"}, {.kind = "reduce", .bytes = {8}}), Error);
   EXPECT_THROW(estimate_kernel("gfx942", "copy", {{"dtype", "fp32"}, {"m", "8"}, {"rows", "8"}}), Error);
   EXPECT_THROW(run_scenario_file("none.json"), Error);

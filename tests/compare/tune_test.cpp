@@ -278,6 +278,8 @@ TEST(WhichTunerRulesGetAWarning, ThoseThatCanNeverApply) {
                  "csv:2: this rule can never apply to 32 ranks on 4 nodes: earlier");
   expect_warning({.topology = "mi300x-8"}, "allreduce,0,-1,tree,simple,-1,-1,-1\n",
                  "does not run all_reduce with tree and simple");
+  expect_warning({.topology = "h100-8", .library = "nccl-2.21"}, "allreduce,0,-1,ring,simple,4,-1,-1\n",
+                 "ships no plugin");
   EXPECT_EQ(tuner_warnings(four, "allreduce,0,-1,tree,ll,4,2,16\nallreduce,0,-1,ring,simple,-1,4,32\n"), "");
   EXPECT_EQ(tuner_warnings({.topology = "h100-8"}, "allreduce,0,-1,ring,simple,0,-1,-1\n"), "");
 }

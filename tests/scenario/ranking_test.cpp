@@ -46,6 +46,18 @@ TEST(HowArePointsRanked, OnlyOnResultsThatTheBaseHas) {
   EXPECT_NEAR(*group.standings[0].ratio, 0.5, 1e-12);
 }
 
+// LL has the least latency and half the bandwidth, so it wins at 1 KiB and loses at 1 GiB.
+TEST(HowArePointsRanked, WithinEachSize) {
+  const ScenarioRun run = run_scenario(read_scenario(scratch_file("sizes.json", R"({"version": 1,
+    "system": {"topology": "h100-8", "env": {"NCCL_ALGO": "Ring", "NCCL_PROTO": "Simple"}},
+    "workload": {"collective": {"kind": "all_reduce", "sizes": ["1K", "1G"]}},
+    "variants": {"ll": {"system": {"env": {"NCCL_PROTO": "LL"}}}}, "rank": {"within": ["size"]}})")));
+  const std::vector<RankedGroup> groups = rank_points(run);
+  ASSERT_EQ(groups.size(), 2U);
+  EXPECT_EQ(order_of(groups[0]), "2:1 0:2 ");
+  EXPECT_EQ(order_of(groups[1]), "1:1 3:2 ");
+}
+
 TEST(HowArePointsRanked, WithinEachSweptValueUnlessToldOtherwise) {
   const std::string keys = R"("variants": {"x": {}}, "sweep": {"system.nodes": [1, 2]})";
   const std::vector<std::vector<double>> times{{10}, {20}, {15}, {5}};

@@ -5,6 +5,7 @@
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
+#include "sim/core/interruption.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 
@@ -92,6 +93,7 @@ void SampledSystem::fold(const CollectiveCosts& costs) {
 }
 
 std::vector<double> SampledSystem::residuals(const CollectiveCosts& costs) const {
+  check_interruption();
   const HopCosts hops(communicator, system.hardware().with({&costs, 1}));
   std::vector<double> residuals(points.size());
   const auto set = [&](std::size_t point, Duration time) {

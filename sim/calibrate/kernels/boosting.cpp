@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "sim/core/interruption.h"
+
 namespace ringcast {
 namespace {
 
@@ -162,6 +164,7 @@ Correction fit_correction(const std::vector<CorrectionSample>& samples, FeatureW
   Booster booster(samples, widths, plan);
   Correction correction;
   for (int round = 0; round < plan.trees; ++round) {
+    check_interruption();
     if (CorrectionTree tree = booster.next_tree(); !tree.questions.empty()) correction.push_back(std::move(tree));
   }
   return correction;

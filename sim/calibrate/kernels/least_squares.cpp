@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/core/interruption.h"
+
 namespace ringcast {
 namespace {
 
@@ -65,6 +67,7 @@ class RobustProblem {
     }
     slope.resize(x.size());
     for (Eigen::Index i = 0; i < x.size(); ++i) {
+      check_interruption();
       const double step = x[i] + kDerivativeStep > most_[i] ? -kDerivativeStep : kDerivativeStep;
       Eigen::VectorXd moved = x;
       moved[i] += step;

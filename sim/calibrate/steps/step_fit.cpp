@@ -2,6 +2,7 @@
 #include "sim/calibrate/steps/step_fit.h"
 
 #include "sim/calibrate/kernels/least_squares.h"
+#include "sim/core/interruption.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/predict/transformer_trust.h"
@@ -49,6 +50,7 @@ StepSlopes slopes_at(const std::vector<StepSample>& samples, const std::vector<S
 }  // namespace
 
 double StepSample::error_with(const StepTerms& terms) const {
+  check_interruption();
   Transformer changed = model;
   changed.framework.terms = terms;
   return at_place(place, [&] { return std::log(predict_transformer(*system, changed).time / time); });

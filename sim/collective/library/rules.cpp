@@ -234,6 +234,8 @@ LibraryVersion parse_library_version(const std::string& name, Warnings& warnings
   return release;
 }
 
+LibraryVersion oldest_version(const std::string& library) { return known_versions(library).at(0); }
+
 LibraryVersion newest_version(const std::string& library) {
   const std::vector<LibraryVersion>& known = known_versions(library);
   if (known.empty()) refuse_library(library);

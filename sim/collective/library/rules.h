@@ -64,6 +64,7 @@ struct LibraryVersion {
 // gets a warning.
 LibraryVersion parse_library_version(const std::string& name, Warnings& warnings);
 LibraryVersion newest_version(const std::string& library);
+LibraryVersion oldest_version(const std::string& library);
 
 // Those of the newest file that is not newer than `version`. `family` is a model's "tuning", and `former` its
 // "former_rules".

@@ -1,5 +1,7 @@
 #include "sim/collective/timing/chunks.h"
 
+#include "sim/core/interruption.h"
+
 namespace ringcast {
 
 int Chunks::add(Route route, const Worker& worker) {
@@ -19,6 +21,7 @@ void Chunks::after_arrived(int transfer, int on, Duration lag) {
 }
 
 Chunks expand(const HopCosts& costs, const Schedule& schedule) {
+  check_interruption();
   Chunks chunks;
   std::optional<int> barrier;
   for (const Phase& phase : schedule) {

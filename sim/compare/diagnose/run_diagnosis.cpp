@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sim/compare/diagnose/findings.h"
+#include "sim/core/interruption.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/device/products.h"
@@ -23,8 +24,8 @@ struct Baseline {
   CollectivePrediction prediction;
   CauseSearch search;
   std::optional<std::vector<SuspectLadder>> guesses;
-  std::optional<CollectiveResult> without_variables;         // at the largest size
-  std::map<std::vector<std::vector<int>>, double> crowding;  // by the devices of the other groups
+  std::optional<CollectiveResult> without_variables;           // at the largest size
+  std::map<std::vector<std::vector<int>>, double> contention;  // by the devices of the other groups
 };
 
 namespace {
@@ -67,7 +68,7 @@ CollectiveResult with_all_links(const System& system, CollectiveRequest request)
 }
 
 // How many times its own time the busiest link needs for all the groups of a split communicator.
-double crowding_of(const CollectiveRun& run, const System& system, const CollectiveRequest& request) {
+double slowdown_by_other_groups(const CollectiveRun& run, const System& system, const CollectiveRequest& request) {
   std::vector<std::vector<int>> groups = run.other_groups;
   groups.push_back(run.devices);
   std::map<std::string, double> loads;
@@ -102,7 +103,7 @@ void note_costly_variables(const CollectiveRun& run, Baseline& baseline, RunDiag
                                         to_string(without.bus_bandwidth())));
 }
 
-void note_conditions(const CollectiveRun& run, double crowding, std::vector<std::string>& notes) {
+void note_conditions(const CollectiveRun& run, double contention, std::vector<std::string>& notes) {
   if (run.timing == CallTiming::blocking) {
     notes.push_back(fmt::format("The tests waited after every call (-z), so each may take {} more than predicted.",
                                 to_string(kBlockingCall)));
@@ -112,7 +113,7 @@ void note_conditions(const CollectiveRun& run, double crowding, std::vector<std:
   if (run.is_split) {
     notes.push_back(
         "The ranks were split into groups that ran at once, and one group is predicted." +
-        (crowding > 1.05 ? fmt::format(" They share links, so it may take {:.1f} times as long.", crowding) : ""));
+        (contention > 1.05 ? fmt::format(" They share links, so it may take {:.1f} times as long.", contention) : ""));
   }
 }
 
@@ -238,15 +239,15 @@ RunDiagnosis RunJudge::judge_on(const SystemOptions& options, const CollectiveRu
   if (!known) known = std::make_unique<Baseline>(sound.options, request);
   Baseline& baseline = *known;
   for (const std::string& warning : sound.warnings) warn(baseline.prediction.warnings, "{}", warning);
-  if (!run.other_groups.empty() && !baseline.crowding.contains(run.other_groups))
-    baseline.crowding[run.other_groups] = crowding_of(run, *baseline.system, request);
-  const double crowding = run.other_groups.empty() ? 1 : baseline.crowding[run.other_groups];
+  if (!run.other_groups.empty() && !baseline.contention.contains(run.other_groups))
+    baseline.contention[run.other_groups] = slowdown_by_other_groups(run, *baseline.system, request);
+  const double contention = run.other_groups.empty() ? 1 : baseline.contention[run.other_groups];
 
   std::vector<JudgedSize> sizes;
   sizes.reserve(run.points.size());
   for (const CollectiveResult& result : baseline.prediction.results) {
     JudgedSize size = size_to_judge(result, run.points[sizes.size()].time, tolerance_, baseline.communicator);
-    size.limit = size.limit * crowding + (run.timing == CallTiming::blocking ? kBlockingCall / result.time : 0);
+    size.limit = size.limit * contention + (run.timing == CallTiming::blocking ? kBlockingCall / result.time : 0);
     sizes.push_back(std::move(size));
   }
   RunDiagnosis diagnosis{run.place, run.hosts, baseline.system, request, judge_times(std::move(sizes))};
@@ -254,13 +255,14 @@ RunDiagnosis RunJudge::judge_on(const SystemOptions& options, const CollectiveRu
   diagnosis.kind = kinds_.try_emplace(baseline_key(sound.options, request), kinds_.size()).first->second;
   diagnosis.seen =
       seen_faults(run.evidence, baseline.communicator, baseline.prediction.results.back(), sound.taken_out);
-  note_conditions(run, crowding, diagnosis.notes);
+  note_conditions(run, contention, diagnosis.notes);
   note_oddities(baseline.communicator, diagnosis);
   note_costly_variables(run, baseline, diagnosis);
   return diagnosis;
 }
 
 RunDiagnosis RunJudge::judge(const CollectiveRun& logged, Warnings& warnings) {
+  check_interruption();
   if (!logged.unmodelled_test.empty()) fail_at(logged.place, "{} is not modelled", logged.unmodelled_test);
   const CollectiveRun run = with_distinct_sizes(logged);
   SystemOptions options = options_for_run(run, options_, machine_, warnings);

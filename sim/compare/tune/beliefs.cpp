@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "sim/core/interruption.h"
 #include "sim/predict/collective_gaps.h"
 
 namespace ringcast {
@@ -54,6 +55,7 @@ void Beliefs::update(Belief& belief) const {
 }
 
 void Beliefs::observe(Belief belief, std::optional<Duration> time) {
+  check_interruption();
   update(belief);
   const double deviation =
       std::sqrt(std::max(0.0, covariance_left(belief, belief)) + kMeasurementNoise * kMeasurementNoise);

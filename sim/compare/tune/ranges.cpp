@@ -152,6 +152,12 @@ std::vector<TunedRule> rules_over(SettingSearch& search, const std::vector<Bytes
     rule.most_gain = std::max(rule.most_gain, gain);
     if (measured) rule.basis = TunedRule::Basis::measured;
   }
+  // One that wins only just beside a switch of the library's is not worth its line.
+  std::erase_if(rules, [&](const TunedRule& rule) {
+    const auto is_within = [&](Bytes size) { return rule.holds(search.call_of(size).size); };
+    return rule.largest < rule.smallest * std::exp2(1.0 / kFineSteps) && std::ranges::none_of(sizes, is_within);
+  });
+
   return rules;
 }
 

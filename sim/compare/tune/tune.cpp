@@ -1,11 +1,14 @@
 #include "sim/compare/tune/tune.h"
 
+#include <set>
+
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
 #include "sim/compare/tune/measuring.h"
 #include "sim/compare/tune/ranges.h"
 #include "sim/compare/tune/variables.h"
 #include "sim/compare/tune/workload.h"
+#include "sim/core/sizes.h"
 #include "sim/scenario/scenario.h"
 
 namespace ringcast {
@@ -21,8 +24,7 @@ TunedCall result_at(SettingSearch& search, Bytes size, const std::vector<TunedRu
   const Communicator& group = search.communicator();
   TunedCall result{call.collective, size,         group.node_count(), group.size(),
                    usual.choice,    usual.choice, usual.time(),       usual.time()};
-  const auto rule = std::ranges::find_if(
-      rules, [&](const TunedRule& each) { return each.smallest <= call.size && call.size <= each.largest; });
+  const auto rule = std::ranges::find_if(rules, [&](const TunedRule& each) { return each.holds(call.size); });
   const Belief* other = nullptr;
   for (const Candidate& candidate : contest.candidates) {
     const Duration to_beat = other != nullptr ? other->time() : usual.time() * kNotableRival;
@@ -83,11 +85,28 @@ Tuning describe_library(const System& system) {
           rules.ll128.holds(forced) && !rules.ll128.holds(communicator.situation)};
 }
 
+TuningRequest completed(TuningRequest request) {
+  if (!request.workload.empty()) {
+    if (!request.collectives.empty() || !request.sizes.empty() || request.type != DataType::fp32 ||
+        request.system != SystemOptions{})
+      fail("the scenario of --workload gives the system and the calls, so leave out their options");
+    return request;
+  }
+  if (request.system.topology.empty()) fail("give --topology, or --workload with a scenario");
+  std::set<Collective> seen;
+  std::erase_if(request.collectives, [&](Collective collective) { return !seen.insert(collective).second; });
+  if (seen.empty()) request.collectives = {Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter};
+  if (request.sizes.empty()) request.sizes = parse_sizes({});
+  return request;
+}
+
 }  // namespace
 
-Tuning tune(const TuningRequest& request) {
+Tuning tune(const TuningRequest& asked) {
+  const TuningRequest request = completed(asked);
+  std::optional<Scenario> scenario;
   std::optional<Point> point;
-  if (!request.workload.empty()) point = expand_point(read_scenario(request.workload), 0);
+  if (!request.workload.empty()) point = expand_point(scenario.emplace(read_scenario(request.workload)), 0);
   const System system(point ? point->system : request.system);
   Tuning tuning = describe_library(system);
   std::vector<Communicator> groups;
@@ -98,6 +117,9 @@ Tuning tune(const TuningRequest& request) {
               point->workload.kind);
     for (const auto& members : tune_workload(system, *predict, request.tolerance, tuning))
       groups.push_back(system.communicator(members));
+    if (scenario->point_count() > 1)
+      warn(tuning.warnings, "{}: only its first point is tuned: {}", request.workload, point_name(*scenario, 0));
+
   } else {
     tuning.warnings = system.warnings;
     tune_collectives(system, request, tuning);

@@ -10,8 +10,8 @@ inline constexpr double kUsualTuningTolerance = 0.02;
 
 struct TuningRequest {
   SystemOptions system;
-  std::vector<Collective> collectives;
-  std::vector<Bytes> sizes;
+  std::vector<Collective> collectives;  // default all_reduce, all_gather and reduce_scatter
+  std::vector<Bytes> sizes;             // default those of rccl-tests
   DataType type = DataType::fp32;
   std::string workload;                      // a scenario of a step or a trace, in place of all the above
   std::vector<std::string> measured;         // logs and measurement files
@@ -27,7 +27,7 @@ struct TunedCall {
   Duration default_time, time;
   bool changed = false;
   bool measured = false;  // both of them, at this size
-  double doubt = 0;       // in the gain, as a share, at the ends of a band
+  double doubt = 0;       // its band: the ratio of the two times may be off by a factor of 1 + doubt
   // Where the default stays: the fastest other choice, if that looks faster.
   std::optional<Choice> rival;
   Duration rival_time;
@@ -42,6 +42,8 @@ struct TunedRule : TunerRule {
   };
   Basis basis = Basis::predicted;
   double least_gain = 0, most_gain = 0;  // shares of the default's time; of the step's, for a workload
+
+  bool holds(Bytes size) const { return smallest <= size && size <= largest; }
 };
 
 struct Tuning {

@@ -1,5 +1,6 @@
 #include "sim/report/text/tuning_files.h"
 
+#include "sim/core/files.h"
 #include "sim/core/text.h"
 
 namespace ringcast {
@@ -86,6 +87,23 @@ std::string tests_script(const Tuning& tuning) {
         tests_type(point.dtype), point.launch == Launch::graph ? " -G 1" : "", shell_quoted(name + ".log"));
   }
   return text;
+}
+
+Tuning tune_into(const TuningFiles& files, TuningRequest request) {
+  const auto& [tuner, conf, plan, commands] = files;
+  if (!request.workload.empty() && !(request.measured.empty() && (conf + plan + commands).empty()))
+    fail("--conf, --plan, --commands and --measured are for collectives by size; with --workload, time the job itself");
+  std::vector<std::string> kept = request.measured;
+  kept.insert(kept.end(), {request.workload, request.system.topology, request.system.model, request.system.env_file,
+                           request.system.hosts, network_file_in(request.system.network)});
+  for (const std::string& output : {tuner, conf, plan, commands}) refuse_to_replace(output, kept);
+  request.wants_variables = !conf.empty();
+  Tuning tuning = tune(request);
+  if (!tuner.empty()) write_file(tuner, tuner_file(tuning));
+  if (!conf.empty()) write_file(conf, conf_file(tuning));
+  if (!plan.empty()) write_file(plan, plan_text({tuning.plan.begin(), tuning.plan.end()}));
+  if (!commands.empty()) write_file(commands, tests_script(tuning));
+  return tuning;
 }
 
 }  // namespace ringcast

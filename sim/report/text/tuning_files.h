@@ -15,4 +15,12 @@ std::string conf_file(const Tuning& tuning);
 // A shell script that runs the plan with rccl-tests or nccl-tests.
 std::string tests_script(const Tuning& tuning);
 
+// As the user named them; empty where none was written.
+struct TuningFiles {
+  std::string tuner, conf, plan, commands;
+};
+
+// Tunes, and writes those of the files that have a name.
+Tuning tune_into(const TuningFiles& files, TuningRequest request);
+
 }  // namespace ringcast

@@ -18,16 +18,19 @@ double saving(const TunedCall& call, Duration time) {
   return call.default_time == Duration{} ? 0 : 100 * (1 - time / call.default_time);
 }
 
+std::pair<double, double> saving_band(const TunedCall& call, Duration time) {
+  return {saving(call, time * (1 + call.doubt)), saving(call, time / (1 + call.doubt))};
+}
+
 std::string tuning_note(const Tuning& tuning, const TunedCall& call) {
-  if (call.changed) return fmt::format("{} +-{:.0f}%", call.measured ? "measured" : "predicted", 100 * call.doubt);
-  if (call.rival) {
-    return fmt::format("in doubt: {} may save {:.0f}% +-{:.0f}%", short_choice(*call.rival),
-                       saving(call, call.rival_time), 100 * call.doubt);
-  }
+  const auto [least, most] = saving_band(call, call.changed ? call.time : call.rival_time);
+  if (call.changed) return fmt::format("{}: {:.0f}% to {:.0f}%", call.measured ? "measured" : "predicted", least, most);
+  if (call.rival) return fmt::format("in doubt: {} saves {:.0f}% to {:.0f}%", short_choice(*call.rival), least, most);
   return asks_tuner(call.usual) ? "" : "asks no tuner: " + reason_text(call.usual, tuning.library_title);
 }
 
 Json tuned_call_json(const Tuning& tuning, const TunedCall& call) {
+  const auto [least, most] = call.changed ? saving_band(call, call.time) : std::pair(0.0, 0.0);
   return {{"collective", name_of(call.collective)},
           {"bytes", static_cast<std::int64_t>(call.size.value)},
           {"nodes", call.nodes},
@@ -42,7 +45,8 @@ Json tuned_call_json(const Tuning& tuning, const TunedCall& call) {
           {"default_time_us", six_places(call.default_time.us())},
           {"changed", call.changed},
           {"saving_percent", six_places(saving(call, call.time))},
-          {"doubt_percent", six_places(100 * call.doubt)},
+          {"low_saving_percent", six_places(least)},
+          {"high_saving_percent", six_places(most)},
           {"basis", call.measured ? "measured" : "predicted"},
           {"note", tuning_note(tuning, call)}};
 }
@@ -69,8 +73,7 @@ std::vector<std::string> tuner_steps(const Tuning& tuning, const std::string& fi
   if (tuning.needs_every_rule) {
     steps.emplace_back(
         "Groups of other sizes get a plain ring from the file's last rules. To leave them to the library, delete "
-        "those, "
-        "and make the plugin's default count of channels 0 in place of 1.");
+        "those, and make the plugin's default count of channels 0 in place of 1.");
   }
   return steps;
 }

@@ -3,12 +3,13 @@
 #include <array>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/edmonds_karp_max_flow.hpp>
 
 namespace ringcast {
 namespace {
 
-using LinkGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, int>;
+using LinkGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, int>;
 
 PathType type_of_link(const Machine& machine, const Link& link) {
   if (link.is_fabric()) return PathType::fabric;
@@ -31,7 +32,11 @@ struct PathRecorder : boost::default_bfs_visitor {
     const bool wider =
         best.links.size() == so_far.links.size() + 1 && std::min(so_far.planned, link.planned) > best.planned;
     if (best.type == PathType::none || wider) {
-      best = joined(so_far, {type_of_link(*machine, link), {graph[edge]}, link.planned});
+      best.links.reserve(so_far.links.size() + 1);
+      best.links = so_far.links;
+      best.links.push_back(graph[edge]);
+      best.type = std::max(so_far.type, type_of_link(*machine, link));
+      best.planned = std::min(so_far.planned, link.planned);
     }
   }
 };
@@ -39,15 +44,20 @@ struct PathRecorder : boost::default_bfs_visitor {
 }  // namespace
 
 std::vector<Path> paths_from(const Machine& machine, int device) {
-  LinkGraph graph(machine.devices.size());
+  std::vector<std::pair<int, int>> ends;
+  std::vector<int> links;
+
   for (std::size_t i = 0; i < machine.links.size(); ++i) {
     const Link& link = machine.links[i];
     const DeviceKind kind = machine.devices[link.from].kind;
     const bool forwards = kind == DeviceKind::cpu || kind == DeviceKind::pci_switch || kind == DeviceKind::nvswitch;
     if (!link.down && link.kind != LinkKind::nic && (forwards || link.from == device)) {
-      boost::add_edge(link.from, link.to, static_cast<int>(i), graph);
+      ends.emplace_back(link.from, link.to);
+      links.push_back(static_cast<int>(i));
     }
   }
+  const LinkGraph graph(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), links.begin(),
+                        machine.devices.size());
   std::vector<Path> paths(machine.devices.size());
   paths[device] = {PathType::local, {}, gb_per_s(1e6)};
   PathRecorder recorder;

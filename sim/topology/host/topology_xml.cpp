@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/core/data_folder.h"
+#include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/core/xml.h"
 #include "sim/topology/host/faults.h"
@@ -330,7 +331,18 @@ Machine machine_in(const XmlFile& xml, const std::string& topology, Warnings& wa
 }  // namespace
 
 Machine read_machine(const std::string& topology, Warnings& warnings, Wiring wiring) {
-  return machine_in(XmlFile(topology_path(topology), "system"), topology, warnings, wiring);
+  // A sweep builds hundreds of systems from one file.
+  thread_local std::tuple<std::string, std::string, Wiring> last_source;
+  thread_local std::pair<Machine, Warnings> last;
+  const std::filesystem::path path = topology_path(topology);
+  std::tuple source(read_text(path, kLargestXml), topology, wiring);
+  if (source != last_source) {
+    Warnings found;
+    last = {machine_in(XmlFile(std::get<0>(source), path, "system"), topology, found, wiring), found};
+    last_source = std::move(source);
+  }
+  for (const std::string& warning : last.second) warn(warnings, "{}", warning);
+  return last.first;
 }
 
 Machine machine_from_xml(std::string xml, const std::string& name, Warnings& warnings, Wiring wiring) {

@@ -1,0 +1,59 @@
+"""Python's values to the JSON that the library reads, and its report back."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import threading
+import warnings
+from typing import Any, Iterable, Mapping, Union
+
+from . import _core
+from ._results import Error, PredictionWarning, Record
+
+Path = Union[str, "os.PathLike[str]"]
+Paths = Union[Path, Iterable[Path]]
+Sizes = Union[int, str, Iterable[Union[int, str]], Mapping[str, Any]]
+
+_core.use_data_folder(os.fsencode(os.path.join(os.path.dirname(os.path.realpath(__file__)), _core.data_from_module)))
+atexit.register(_core.end_all_calls)
+
+
+def given(**arguments: Any) -> Record:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def kernel_list(fields: Record, shapes: Any) -> Any:
+    if shapes is None or isinstance(shapes, (str, os.PathLike)):
+        return fields | given(shapes=shapes)
+    try:
+        rows = shapes.to_dict("records") if hasattr(shapes, "columns") else shapes
+        # pandas fills an empty cell with NaN, which differs from itself.
+        return [fields | {key: cell for key, cell in given(**row).items() if cell == cell} for row in rows]
+    except (TypeError, ValueError) as cause:
+        raise Error("kernel: shapes must be a list of dicts, a DataFrame or a CSV file") from cause
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, (os.PathLike, bytes)):
+        return os.fsdecode(value)
+    if hasattr(value, "tolist"):  # of numpy or pandas
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else list(value)
+
+
+def report_of(call: str, **arguments: Any) -> Record:
+    try:
+        text = json.dumps(given(**arguments), default=plain, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as cause:
+        raise Error(f"{call}: arguments must be text, finite numbers, paths, lists or dicts: {cause}") from cause
+    printed, error = getattr(_core, call)(call, text, threading.current_thread() is threading.main_thread())
+    if error:
+        raise Error(error.decode(errors="replace"))
+    report: Record = json.loads(printed)
+    failures = report.get("failures", [])
+    failed = [f"{len(failures)} of the points failed, the first with: {failures[0]['error']}"] if failures else []
+    for message in report["warnings"] + failed:
+        warnings.warn(message, PredictionWarning, stacklevel=3)
+    return report
