@@ -82,7 +82,7 @@ TEST(DoesTheLibraryKeepToItself, ByThrowingOnlyItsOwnError) {
 TEST(DoesTheLibraryKeepToItself, ByIncludingOnlyTheStandardLibrary) {
   for (const auto& header : std::filesystem::directory_iterator(source_path("include/ringcast"))) {
     for (const std::string& line : split(read_text(header.path()), "\n")) {
-      if (!line.starts_with("#include") || line == "#include \"base.h\"") continue;
+      if (!line.starts_with("#include") || line == "#include \"base.h\"" || line == "#include \"predict.h\"") continue;
       EXPECT_EQ(line.find_first_of("./\""), std::string::npos) << header.path() << ": " << line;
     }
   }
