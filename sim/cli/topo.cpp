@@ -4,8 +4,8 @@
 #include "sim/core/files.h"
 #include "sim/predict/system.h"
 #include "sim/predict/topology_source.h"
-#include "sim/report/html/collective_page.h"
 #include "sim/report/html/fabric_page.h"
+#include "sim/report/html/topology_page.h"
 #include "sim/report/text/fabric_report.h"
 #include "sim/report/text/topology_report.h"
 #include "sim/topology/host/machine_edit.h"
@@ -27,11 +27,8 @@ int show_machine(const TopoOptions& options) {
   const std::vector<int> gpus = select_gpus(machine, system.gpus);
   const TopologyFacts facts = plan_dump(machine, gpus, system.model, system.env, warnings);
   edit_dump(system.set, machine);
-  const auto report = [&](const std::string& format) {
-    return topology_report(machine, gpus, facts, warnings, format);
-  };
-  const std::string result = report(options.format);
-  if (!options.html.empty()) write_file(options.html, topology_page(machine, system, report("text"), warnings));
+  const std::string result = topology_report(machine, gpus, facts, warnings, options.format);
+  if (!options.html.empty()) write_file(options.html, topology_page(machine, facts, system, warnings));
   print_result(result);
   print_warnings(warnings);
   return kSuccess;

@@ -7,6 +7,7 @@
 #include "sim/compare/validate/validation_run.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/report/html/validation_page.h"
 #include "sim/report/text/validation_report.h"
 
 namespace ringcast {

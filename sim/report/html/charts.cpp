@@ -5,201 +5,172 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <numbers>
 
-#include "sim/core/units.h"
-#include "sim/report/html/svg.h"
+#include "sim/report/html/legend.h"
 
 namespace ringcast {
 namespace {
 
-constexpr double kChartWidth = 540, kPlotLeft = 66, kPlotRight = kChartWidth - 24, kPlotTop = 10, kPlotBottom = 280;
-constexpr double kLegendRow = 18;
+constexpr double kPlotLeft = 60, kPlotRight = kFigureWidth - 20, kPlotTop = 10, kPlotBottom = 230;
+constexpr std::size_t kMarkersOnALine = 12;
 constexpr const char* kGridLook = R"(stroke="#e3e6ea")";
+constexpr const char* kToleranceLook = R"(fill="#8a929c" fill-opacity="0.25")";
 
-// Okabe and Ito's colours, which stay apart for colour-blind readers, and two more.
-std::string_view series_colour(std::size_t index) {
-  constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#555555"};
-  return colours[index % colours.size()];
-}
+// How one series is drawn. A line that others hide is wider than they are, and shows on both sides of them.
+struct Pen {
+  std::size_t number = 0;
+  int hidden_by = 0;
 
-std::string short_number(double value) {
-  return std::abs(value) < 999.5 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value);
-}
+  // After Okabe and Ito, whose colours stay apart for colour-blind readers.
+  std::string_view colour() const {
+    constexpr std::array colours{"#0072b2", "#222222", "#009e73", "#cc79a7", "#d98c00", "#5d3a9b", "#56b4e9"};
+    return colours[number % colours.size()];
+  }
 
-std::string value_text(double value, Scale scale) {
-  if (scale == Scale::size) return to_string(bytes(value));
-  if (scale != Scale::time) return short_number(value);
-  return value < 1e3   ? short_number(value) + " us"
-         : value < 1e6 ? short_number(value / 1e3) + " ms"
-                       : short_number(value / 1e6) + " s";
-}
+  std::string line_look() const {
+    constexpr std::array dashes{"none", "8 3", "2 2.5", "8 3 2 3", "4 4", "13 3"};
+    return fmt::format(R"(class="series" stroke="{}" stroke-width="{:g}" stroke-dasharray="{}"{})", colour(),
+                       1.6 + 1.8 * hidden_by, dashes[number % dashes.size()],
+                       hidden_by > 0 ? R"( stroke-opacity="0.5")" : "");
+  }
 
-// Where values fall along one side of the plot.
-class Ruler {
+  void mark(Pixel at, Svg& svg, std::string_view tip = "") const {
+    // The count of corners, and the first one's angle in eighths of a turn.
+    constexpr std::array<std::pair<int, int>, 6> shapes{{{0, 0}, {4, 1}, {3, 0}, {4, 0}, {3, 4}, {3, 2}}};
+    const auto [count, eighths] = shapes[number % shapes.size()];
+    const std::string look = fmt::format(R"(fill="#fff" fill-opacity="0.7" stroke="{}" stroke-width="1.3")", colour());
+    const double radius = std::min(2.8 + 1.8 * hidden_by, 7.0);
+    if (count == 0) return svg.dot(at, radius, look, tip);
+    std::vector<Pixel> corners(count);
+    for (int i = 0; i < count; ++i) {
+      const double angle = 2 * std::numbers::pi * (eighths / 8.0 + static_cast<double>(i) / count);
+      corners[i] = {at.x + (radius + 1) * std::sin(angle), at.y - (radius + 1) * std::cos(angle)};
+    }
+    svg.area(corners, look, tip);
+  }
+};
+
+class Plot {
  public:
-  Ruler(Scale scale, std::vector<double> values, double first_pixel, double last_pixel)
-      : scale_(scale), first_pixel_(first_pixel), last_pixel_(last_pixel) {
-    std::erase_if(values, [&](double value) { return !shows(value); });
-    if (values.empty()) values = {1};
-    const auto [least, most] = std::minmax_element(values.begin(), values.end());
-    if (scale == Scale::linear) {
-      const double first = std::min(0.0, *least), span = *most > first ? *most - first : 1;
-      const double decade = std::pow(10, std::floor(std::log10(span / 6))), wanted = span / 6 / decade;
-      step_ = decade * (wanted <= 1 ? 1 : wanted <= 2 ? 2 : wanted <= 5 ? 5 : 10);
-      low_ = std::floor(first / step_) * step_;
-      high_ = std::ceil((first + span) / step_) * step_;
-      return;
+  Plot(const ChartAxis& x, const ChartAxis& y, const std::vector<double>& xs, const std::vector<double>& ys)
+      : x_scale_(x.scale),
+        y_scale_(y.scale),
+        x_(x.scale, xs, kPlotLeft, kPlotRight),
+        y_(y.scale, ys, kPlotBottom, kPlotTop) {
+    for (const double tick : y_.ticks()) {
+      svg_.line({{kPlotLeft, y_.pixel(tick)}, {kPlotRight, y_.pixel(tick)}}, kGridLook);
+      label_tick({kPlotLeft - 5, y_.pixel(tick)}, value_text(tick, y.scale), Anchor::end);
     }
-    const double margin = std::max(0.03 * (along(*most) - along(*least)), *most < 3 * *least ? 0.6 : 0.0);
-    low_ = along(*least) - margin;
-    high_ = along(*most) + margin;
+    for (const double tick : x_.ticks()) {
+      svg_.line({{x_.pixel(tick), kPlotTop}, {x_.pixel(tick), kPlotBottom}}, kGridLook);
+      label_tick({x_.pixel(tick), kPlotBottom + 13}, value_text(tick, x.scale), Anchor::middle);
+    }
+    svg_.line({{kPlotLeft, kPlotTop}, {kPlotLeft, kPlotBottom}, {kPlotRight, kPlotBottom}}, R"(stroke="#8a929c")");
+    svg_.text({(kPlotLeft + kPlotRight) / 2, kPlotBottom + 29}, x.label, Anchor::middle);
+    svg_.upright_text({7, (kPlotTop + kPlotBottom) / 2}, y.label, Anchor::middle);
   }
 
-  bool shows(double value) const { return std::isfinite(value) && (scale_ == Scale::linear || value > 0); }
-
-  double pixel(double value) const {
-    return first_pixel_ + std::clamp((along(value) - low_) / (high_ - low_), 0.0, 1.0) * (last_pixel_ - first_pixel_);
+  void add_diagonal(std::optional<double> tolerance) {
+    const double least = x_.least(), most = x_.most();
+    if (tolerance) {
+      const double above = 1 + *tolerance, below = std::max(1e-3, 1 - *tolerance);
+      svg_.area({at(least, least), at(least, least * above), at(most / above, most), at(most, most),
+                 at(most, most * below), at(least / below, least)},
+                fmt::format(R"(class="band" {})", kToleranceLook));
+      add_shade_key(fmt::format("within {:g}%", *tolerance * 100));
+    }
+    svg_.line({at(least, least), at(most, most)}, R"(stroke="#8a929c")");
   }
 
-  std::vector<double> ticks() const {
-    std::vector<double> ticks;
-    if (scale_ == Scale::linear) {
-      for (auto i = std::lround(low_ / step_); i <= std::lround(high_ / step_); ++i) ticks.push_back(i * step_);
-      return ticks;
+  std::string finish(std::vector<Series> all, const std::string& title, const std::string& cross) {
+    bool has_band = false, has_cross = false;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      std::erase_if(all[i].points, [&](const ChartPoint& point) { return !x_.shows(point.x) || !y_.shows(point.y); });
+      std::ranges::stable_sort(all[i].points, {}, &ChartPoint::x);
+      has_band |= draw_band(all[i], Pen{i}, all.size() > 4 ? 0.08 : 0.14);
+      has_cross |= std::ranges::any_of(all[i].points, &ChartPoint::fails);
     }
-    const double span = high_ - low_;
-    const double base = scale_ == Scale::size ? (span > 40   ? 1024
-                                                 : span > 14 ? 32
-                                                 : span > 7  ? 4
-                                                             : 2)
-                                              : std::pow(10, std::ceil(span / 30));
-    const bool fine = scale_ != Scale::size && span < 9;
-    for (auto i = std::lround(low_ / std::log2(base)) - 1; i * std::log2(base) <= high_; ++i) {
-      for (const double multiple : fine ? std::vector<double>{1, 2, 5} : std::vector<double>{1}) {
-        const double tick = multiple * std::pow(base, i);
-        if (along(tick) >= low_ && along(tick) <= high_) ticks.push_back(tick);
+    // Measured points lie over the lines.
+    for (const Series::Style style : {Series::Style::line, Series::Style::points}) {
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        if (all[i].style != style) continue;
+        const auto hides = [&](const Series& later) { return coincide(all[i], later); };
+        draw_series(all[i], {i, static_cast<int>(std::count_if(all.begin() + i + 1, all.end(), hides))});
       }
     }
-    return ticks;
+    if (has_cross) svg_.cross(legend_.add(cross), 3.5);
+    if (has_band) add_shade_key("error band");
+    return svg_.element(legend_.bottom(), title);
   }
-
-  double least() const { return scale_ == Scale::linear ? low_ : std::exp2(low_); }
-  double most() const { return scale_ == Scale::linear ? high_ : std::exp2(high_); }
 
  private:
-  double along(double value) const { return scale_ == Scale::linear ? value : std::log2(std::max(value, 1e-300)); }
+  Pixel at(double x, double y) const { return {x_.pixel(x), y_.pixel(y)}; }
 
-  Scale scale_;
-  double first_pixel_, last_pixel_;
-  double low_ = 0, high_ = 1, step_ = 1;
-};
-
-struct Plot {
-  ChartAxis x_axis, y_axis;
-  Ruler x, y;
-  Svg svg{kChartWidth};
-
-  Pixel at(double x_value, double y_value) const { return {x.pixel(x_value), y.pixel(y_value)}; }
-};
-
-Plot empty_plot(const ChartAxis& x, const ChartAxis& y, const std::vector<double>& xs, const std::vector<double>& ys) {
-  Plot plot{x, y, {x.scale, xs, kPlotLeft, kPlotRight}, {y.scale, ys, kPlotBottom, kPlotTop}};
-  for (const double tick : plot.x.ticks()) {
-    plot.svg.line({{plot.x.pixel(tick), kPlotTop}, {plot.x.pixel(tick), kPlotBottom}}, kGridLook);
-    plot.svg.text({plot.x.pixel(tick), kPlotBottom + 12}, value_text(tick, x.scale), Anchor::middle);
-  }
-  for (const double tick : plot.y.ticks()) {
-    plot.svg.line({{kPlotLeft, plot.y.pixel(tick)}, {kPlotRight, plot.y.pixel(tick)}}, kGridLook);
-    plot.svg.text({kPlotLeft - 6, plot.y.pixel(tick)}, value_text(tick, y.scale), Anchor::end);
-  }
-  plot.svg.line({{kPlotLeft, kPlotTop}, {kPlotLeft, kPlotBottom}, {kPlotRight, kPlotBottom}}, R"(stroke="#8a929c")");
-  plot.svg.text({(kPlotLeft + kPlotRight) / 2, kPlotBottom + 31}, x.label, Anchor::middle);
-  plot.svg.text({-(kPlotTop + kPlotBottom) / 2, 7}, y.label, Anchor::middle, "transform=\"rotate(-90)\"");
-  return plot;
-}
-
-std::string line_look(const Series& series, std::string_view colour) {
-  return fmt::format(R"(stroke="{}" stroke-width="2" stroke-linejoin="round"{})", colour,
-                     series.style == Series::Style::dashed ? R"( stroke-dasharray="5 4")" : "");
-}
-
-std::string point_look(std::string_view colour) {
-  return fmt::format(R"(fill="#fff" fill-opacity="0.6" stroke="{}" stroke-width="1.8")", colour);
-}
-
-void draw_series(const Series& series, std::string_view colour, Plot& plot) {
-  std::vector<ChartPoint> points = series.points;
-  std::erase_if(points, [&](const ChartPoint& point) { return !plot.x.shows(point.x) || !plot.y.shows(point.y); });
-  std::stable_sort(points.begin(), points.end(), [](const auto& a, const auto& b) { return a.x < b.x; });
-  std::vector<Pixel> middle, band, lower;
-  bool has_band = false;
-  for (const ChartPoint& point : points) {
-    middle.push_back(plot.at(point.x, point.y));
-    band.push_back(plot.at(point.x, point.high.value_or(point.y)));
-    lower.push_back(plot.at(point.x, point.low.value_or(point.y)));
-    has_band = has_band || point.low || point.high;
-  }
-  const bool is_line = series.style != Series::Style::points;
-  band.insert(band.end(), lower.rbegin(), lower.rend());
-  if (has_band && is_line) plot.svg.area(band, fmt::format(R"(class="band" fill="{}" fill-opacity="0.16")", colour));
-  if (is_line) plot.svg.line(middle, line_look(series, colour));
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (has_band && !is_line) plot.svg.line({band[i], lower[i]}, line_look(series, colour));
-    const std::string tip = fmt::format("{}: {}, {}\n{}", series.name, value_text(points[i].x, plot.x_axis.scale),
-                                        value_text(points[i].y, plot.y_axis.scale), points[i].note);
-    const double on_line = points.size() == 1 ? 3.5 : 2;
-    plot.svg.dot(middle[i], is_line ? on_line : 3.5, is_line ? fmt::format(R"(fill="{}")", colour) : point_look(colour),
-                 tip);
-  }
-}
-
-// Lays entries out in rows that wrap.
-class Legend {
- public:
-  Legend(Svg& svg, double top) : svg_(svg), next_{kPlotLeft, top} {}
-
-  // Writes the name, and gives the left end of its 20-pixel key.
-  Pixel add(const std::string& name) {
-    const std::string words = fitted(name, kChartWidth - kPlotLeft - 30);
-    const double width = 26 + drawn_width(words);
-    if (next_.x > kPlotLeft && next_.x + width > kChartWidth) next_ = {kPlotLeft, next_.y + kLegendRow};
-    const Pixel key = next_;
-    svg_.text({key.x + 26, key.y}, words);
-    next_.x += width + 16;
-    return key;
+  void label_tick(Pixel place, const std::string& words, Anchor anchor) {
+    if (svg_.has_room(place, words, anchor)) svg_.text(place, words, anchor);
   }
 
-  double bottom() const { return next_.y + (next_.x > kPlotLeft ? kLegendRow / 2 : -kLegendRow / 2); }
+  void add_shade_key(const std::string& name) {
+    const Pixel key = legend_.add(name);
+    svg_.box({key.x - 9, key.y - 5}, 20, 10, kToleranceLook);
+  }
 
- private:
-  Svg& svg_;
-  Pixel next_;
-};
+  bool coincide(const Series& a, const Series& b) const {
+    if (a.style != Series::Style::line || b.style != Series::Style::line) return false;
+    const auto is_covered = [&](const ChartPoint& point) {
+      const auto other = std::ranges::lower_bound(b.points, point.x, {}, &ChartPoint::x);
+      return other != b.points.end() && other->x == point.x && std::abs(y_.pixel(other->y) - y_.pixel(point.y)) < 2;
+    };
+    return 4 * std::ranges::count_if(a.points, is_covered) >= 3 * std::ssize(a.points);
+  }
 
-std::string finish_plot(Plot& plot, const std::vector<Series>& all, const std::string& title) {
-  Legend legend(plot.svg, kPlotBottom + 52);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const std::string_view colour = series_colour(all[i].colour.value_or(i));
-    draw_series(all[i], colour, plot);
-    if (all[i].name.empty()) continue;
-    const Pixel key = legend.add(all[i].name);
-    if (all[i].style == Series::Style::points) {
-      plot.svg.dot({key.x + 14, key.y}, 3.5, point_look(colour));
-    } else {
-      plot.svg.line({key, {key.x + 20, key.y}}, line_look(all[i], colour));
+  bool draw_band(const Series& series, const Pen& pen, double opacity) {
+    std::vector<Pixel> outline;
+    for (const ChartPoint& point : series.points) {
+      if (!point.low || !point.high) continue;
+      outline.insert(outline.begin() + outline.size() / 2, {at(point.x, *point.high), at(point.x, *point.low)});
     }
+    if (outline.empty()) return false;
+    // The outline keeps the bands of several series apart, and makes that of a single point a bar.
+    svg_.area(outline, fmt::format(R"(class="band" fill="{0}" fill-opacity="{1:g}" stroke="{0}" stroke-opacity="0.3" )"
+                                   R"(stroke-width="{2:g}")",
+                                   pen.colour(), opacity, outline.size() == 2 ? 8 : 0.5));
+    return true;
   }
-  return plot.svg.element(legend.bottom(), title);
-}
 
-double bar_length(double value) { return std::isfinite(value) ? std::max(0.0, value) : 0; }
+  void draw_series(const Series& series, const Pen& pen) {
+    const bool is_line = series.style == Series::Style::line;
+    std::vector<Pixel> path;
+    path.reserve(series.points.size());
+    for (const ChartPoint& point : series.points) path.push_back(at(point.x, point.y));
+    if (is_line) svg_.line(path, pen.line_look());
+    // On long lines the series take turns at their markers.
+    const std::size_t every = is_line ? (path.size() + kMarkersOnALine - 1) / kMarkersOnALine : 1;
+    for (std::size_t i = 0; i < path.size(); ++i) {
+      const ChartPoint& point = series.points[i];
+      const std::string tip = fmt::format("{}: {}, {}{}{}", series.name, value_text(point.x, x_scale_),
+                                          value_text(point.y, y_scale_), point.note.empty() ? "" : "; ", point.note);
+      if (point.fails) {
+        svg_.cross(path[i], 3.5, tip);
+      } else if ((i + pen.number) % every == 0) {
+        pen.mark(path[i], svg_, tip);
+      } else {
+        svg_.dot(path[i], 3, R"(fill-opacity="0")", tip);
+      }
+    }
+    if (series.name.empty()) return;
+    const Pixel key = legend_.add(series.name);
+    if (is_line)
+      svg_.line({{key.x - Legend::kKeyWidth / 2, key.y}, {key.x + Legend::kKeyWidth / 2, key.y}}, pen.line_look());
+    Pen{pen.number}.mark(key, svg_);
+  }
 
-double row_length(const Bars& bars, const Bars::Row& row) {
-  return std::accumulate(row.values.begin(), row.values.end(), 0.0, [&](double length, double value) {
-    return bars.stacked ? length + bar_length(value) : std::max(length, bar_length(value));
-  });
-}
+  Scale x_scale_, y_scale_;
+  Ruler x_, y_;
+  Svg svg_{kFigureWidth};
+  Legend legend_{svg_, kPlotBottom + 40};
+};
 
 }  // namespace
 
@@ -211,8 +182,7 @@ std::string draw(const Curves& curves) {
       ys.insert(ys.end(), {point.y, point.low.value_or(point.y), point.high.value_or(point.y)});
     }
   }
-  Plot plot = empty_plot(curves.x, curves.y, xs, ys);
-  return finish_plot(plot, curves.series, curves.title);
+  return Plot(curves.x, curves.y, xs, ys).finish(curves.series, curves.title, curves.cross);
 }
 
 std::string draw(const Scatter& scatter) {
@@ -222,53 +192,9 @@ std::string draw(const Scatter& scatter) {
     series.style = Series::Style::points;
     for (const ChartPoint& point : series.points) values.insert(values.end(), {point.x, point.y});
   }
-  Plot plot = empty_plot({"measured", Scale::time}, {"predicted", Scale::time}, values, values);
-  const double least = plot.x.least(), most = plot.x.most();
-  if (scatter.tolerance) {
-    const double above = 1 + *scatter.tolerance, below = std::max(1e-3, 1 - *scatter.tolerance);
-    plot.svg.area({plot.at(least, least), plot.at(least, least * above), plot.at(most / above, most),
-                   plot.at(most, most), plot.at(most, most * below), plot.at(least / below, least)},
-                  R"(class="band" fill="#8a929c" fill-opacity="0.2")");
-  }
-  plot.svg.line({plot.at(least, least), plot.at(most, most)}, R"(stroke="#8a929c")");
-  return finish_plot(plot, all, scatter.title);
-}
-
-std::string draw(const Bars& bars) {
-  constexpr double kBar = 16, kGap = 7, kMostNameWidth = 230;
-  double longest = 0, left = 0;
-  for (const Bars::Row& row : bars.rows) {
-    longest = std::max(longest, row_length(bars, row));
-    left = std::max(left, std::min(kMostNameWidth, drawn_width(row.name)) + 8);
-  }
-  const auto with_unit = [&](double value) { return short_number(value) + " " + bars.unit; };
-  const double scale = (kChartWidth - left - 24 - drawn_width(with_unit(longest))) / (longest > 0 ? longest : 1);
-  Svg svg(kChartWidth);
-  double y = 4;
-  for (const Bars::Row& row : bars.rows) {
-    const double height = kBar * (bars.stacked ? 1 : std::max<std::size_t>(1, row.values.size()));
-    svg.text({left - 6, y + height / 2}, fitted(row.name, kMostNameWidth), Anchor::end);
-    double x = left;
-    for (std::size_t i = 0; i < row.values.size(); ++i) {
-      const double length = bar_length(row.values[i]) * scale, top = y + (bars.stacked ? 0 : kBar * i);
-      svg.box({x, top}, length, kBar - 1, fmt::format(R"(fill="{}")", series_colour(i)),
-              fmt::format("{}{}: {}", row.name, i < bars.parts.size() ? ", " + bars.parts[i] : "",
-                          with_unit(row.values[i])));
-      if (bars.stacked) {
-        x += length;
-      } else {
-        svg.text({x + length + 5, top + kBar / 2}, with_unit(row.values[i]));
-      }
-    }
-    if (bars.stacked && bars.unit != "%") svg.text({x + 5, y + kBar / 2}, with_unit(row_length(bars, row)));
-    y += height + kGap;
-  }
-  Legend legend(svg, y + kLegendRow / 2);
-  for (std::size_t i = 0; i < bars.parts.size(); ++i) {
-    const Pixel key = legend.add(bars.parts[i]);
-    svg.box({key.x + 8, key.y - 6}, 12, 12, fmt::format(R"(fill="{}")", series_colour(i)));
-  }
-  return svg.element(legend.bottom(), bars.title);
+  Plot plot({"measured", Scale::time}, {"predicted", Scale::time}, values, values);
+  plot.add_diagonal(scatter.tolerance);
+  return plot.finish(all, scatter.title, "outside the tolerance");
 }
 
 }  // namespace ringcast

@@ -1,23 +1,29 @@
 #include "sim/report/html/pair_matrix.h"
 
-#include <cmath>
+#include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "sim/compare/diagnose/peers.h"
 #include "sim/core/host_list.h"
+#include "sim/report/html/legend.h"
 #include "sim/report/text/diagnosis_words.h"
 
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kFewestPairs = 3, kMostMatrices = 4;
-constexpr double kMatrixWidth = 900, kLargestCell = 34, kSmallestLabelledCell = 12, kSmallestFiguredCell = 26;
+constexpr std::size_t kFewestPairs = 3;
+constexpr double kLargestCell = 24, kLongestHostLabel = 150;
+
+// From best to worst. They differ in lightness, and a failed run has a cross.
+enum class PairState { healthy, undecided, lagging, failed };
+constexpr std::array kPairNames{"healthy", "undecided, or slow like the others", "slower than the others", "failed"};
 
 struct PairCell {
   std::string first, second;
+  PairState state = PairState::failed;
   std::string figure, tip;
-  const char* look = "";
 };
 
 // Islands stay together, so that they show as blocks.
@@ -34,46 +40,75 @@ std::vector<std::string> matrix_order(const Diagnosis& diagnosis, const std::vec
   return order;
 }
 
-void draw_matrix(const std::string& title, const std::vector<std::string>& hosts, const std::vector<PairCell>& cells,
-                 Page& page) {
-  const double side = std::min(kLargestCell, kMatrixWidth / hosts.size());
-  const std::size_t every = std::ceil(kSmallestLabelledCell / side);
-  std::map<std::string, double> positions;
+void draw_pair(Pixel corner, double side, const PairCell& cell, Svg& svg) {
+  const std::array<std::string, 4> looks{R"(fill="#bfe5d4")", fill_look(Fill::hatched), R"(fill="#8c2410")",
+                                         R"(fill="#fff" stroke="#9c1c12")"};
+  const Pixel middle{corner.x + side / 2, corner.y + side / 2};
+  svg.box(corner, side, side, looks.at(static_cast<int>(cell.state)), cell.tip);
+  if (cell.state == PairState::failed) svg.cross(middle, side / 3, cell.tip);
+  if (side + 1 < kLargestCell) return;
+  svg.text(middle, cell.figure, Anchor::middle,
+           cell.state == PairState::lagging     ? R"(fill="#fff")"
+           : cell.state == PairState::undecided ? R"(stroke="#ffdf9e" stroke-width="4" paint-order="stroke")"
+                                                : "");
+}
+
+// Names differ most at their ends.
+std::string host_label(const std::string& host) {
+  return drawn_width(host) > kLongestHostLabel ? "…" + wrapped(host, kLongestHostLabel).back() : host;
+}
+
+// Where there is no room for every host's name, the bad ones come first.
+void draw_matrix(const std::string& title, const Diagnosis& diagnosis, std::vector<PairCell> cells, Page& page) {
+  std::vector<std::string> hosts = matrix_order(diagnosis, cells);
   double margin = 0;
+  for (const std::string& host : hosts) margin = std::max(margin, drawn_width(host_label(host)) + 8);
+  const double side = std::min(kLargestCell, (kWideFigureWidth - margin - 8) / hosts.size());
+  const double extent = margin + hosts.size() * side + 8;
+  std::map<std::string, double> positions;
+  for (const std::string& host : hosts) positions.emplace(host, margin + positions.size() * side);
+  Svg svg(std::max(extent, kFigureWidth));
+  svg.box({margin, margin}, hosts.size() * side, hosts.size() * side, R"(fill="#f6f7f9")");
+  std::set<std::string> bad;
+  for (const HostDiagnosis& host : diagnosis.hosts) {
+    if (host.verdict >= HostVerdict::slow) bad.insert(host.name);
+  }
+  std::ranges::stable_partition(hosts, [&](const std::string& host) { return bad.contains(host); });
   for (const std::string& host : hosts) {
-    positions.emplace(host, positions.size() * side);
-    margin = std::max(margin, drawn_width(fitted(host, 160)) + 10);
+    const double middle = positions[host] + side / 2;
+    const char* look = bad.contains(host) ? R"(fill="#9c1c12" text-decoration="underline")" : "";
+    if (!svg.has_room({margin - 5, middle}, host_label(host), Anchor::end)) continue;
+    svg.text({margin - 5, middle}, host_label(host), Anchor::end, look);
+    svg.upright_text({middle, margin - 5}, host_label(host), Anchor::start, look);
   }
-  const double extent = margin + hosts.size() * side;
-  Svg svg(extent + 2);
-  svg.box({margin, margin}, extent - margin, extent - margin, R"(fill="#f3f4f6")");
-  for (std::size_t i = 0; i < hosts.size(); i += every) {
-    const double middle = margin + (i + 0.5) * side;
-    svg.text({margin - 5, middle}, fitted(hosts[i], 160), Anchor::end);
-    svg.text({middle, margin - 5}, fitted(hosts[i], 160), Anchor::start,
-             fmt::format(R"-(transform="rotate(-90 {:.1f} {:.1f})")-", middle, margin - 5));
-  }
-  const double gap = side >= kSmallestLabelledCell ? 1 : 0;
+  // Of a pair that ran several times, the worst run shows.
+  std::ranges::stable_sort(cells, std::greater{}, &PairCell::state);
+  std::set<std::pair<double, double>> drawn;
+  std::set<PairState> states;
   for (const PairCell& cell : cells) {
-    const double first = margin + positions[cell.first], second = margin + positions[cell.second];
-    for (const Pixel corner : {Pixel{first, second}, Pixel{second, first}}) {
-      svg.box(corner, std::max(side - gap, 2.0), std::max(side - gap, 2.0), cell.look, cell.tip);
-      if (side >= kSmallestFiguredCell)
-        svg.text({corner.x + side / 2, corner.y + side / 2}, cell.figure, Anchor::middle, R"(pointer-events="none")");
-    }
+    const double first = positions[cell.first], second = positions[cell.second];
+    if (!drawn.insert(std::minmax(first, second)).second) continue;
+    states.insert(cell.state);
+    for (const Pixel corner : {Pixel{first, second}, Pixel{second, first}})
+      draw_pair(corner, std::max(side - (side >= 12 ? 1 : 0), 2.0), cell, svg);
   }
-  page.drawing(title, svg, extent + 2);
+  Legend legend(svg, extent);
+  for (const PairState state : states) {
+    const Pixel key = legend.add(kPairNames.at(static_cast<int>(state)));
+    draw_pair({key.x, key.y - 6.5}, 13, {.state = state}, svg);
+  }
+  page.drawing(side < kLineHeight ? title + "; not every host has room for its name" : title, svg, legend.bottom());
 }
 
 PairCell pair_cell(const RunDiagnosis& run) {
-  const double rate = top_size(run).measured_bus_bandwidth().gb_per_s();
+  const Bandwidth rate = top_size(run).measured_bus_bandwidth();
   // Where every pair is slow, the slower ones must still stand out.
-  const bool stands_out = run.failed() && lags(run);
-  return {run.hosts[0], run.hosts[1], fmt::format("{:.{}f}", rate, rate < 10 ? 1 : 0),
-          fmt::format("{} and {}: {}", run.hosts[0], run.hosts[1], run_verdict(run)),
-          stands_out                   ? R"(fill="#f0935a")"
-          : tone_of(run) == Tone::good ? R"(fill="#bfe5d4")"
-                                       : R"(fill="#fbe7b5")"};
+  return {run.hosts[0], run.hosts[1],
+          run.failed() && lags(run)    ? PairState::lagging
+          : tone_of(run) == Tone::good ? PairState::healthy
+                                       : PairState::undecided,
+          fmt::format("{:.{}f}", rate.gb_per_s(), rate.gb_per_s() < 10 ? 1 : 0),
+          fmt::format("{}: {}", run_label(run.hosts, run.place), to_string(rate))};
 }
 
 }  // namespace
@@ -83,23 +118,21 @@ void add_pair_matrices(const Diagnosis& diagnosis, Page& page) {
   for (const RunDiagnosis& run : diagnosis.runs) {
     if (run.hosts.size() == 2) kinds[{run.request.collective, run.system->ranks.size()}].push_back(pair_cell(run));
   }
-  std::size_t drawn = 0;
+  bool has_heading = false;
   for (auto& [kind, cells] : kinds) {
     for (const BrokenRun& run : diagnosis.broken) {
       if (run.hosts.size() != 2 || run.collective.value_or(kind.first) != kind.first) continue;
-      cells.push_back({run.hosts[0], run.hosts[1], "\u00d7",
-                       fmt::format("{} and {}: {}", run.hosts[0], run.hosts[1], run_verdict(run)),
-                       R"(fill="#b9bec6" stroke="#1c2128")"});
+      cells.push_back({run.hosts[0], run.hosts[1], PairState::failed, "",
+                       fmt::format("{}: {}", run_label(run.hosts, run.place), run_verdict(run))});
     }
-    if (cells.size() < kFewestPairs || drawn == kMostMatrices) continue;
-    if (drawn++ == 0) {
+    if (cells.size() < kFewestPairs) continue;
+    if (!std::exchange(has_heading, true)) {
       page.heading("Pairs of hosts");
       page.paragraph(
-          "Bus bandwidth in GB/s at the largest size. Green is healthy, orange slower than the other pairs, and yellow "
-          "undecided or slow like the others. A crossed cell is a run that failed; an empty one was not run.");
+          "Measured bus bandwidth in GB/s at the largest size. An empty cell was not run, and a bad host is "
+          "underlined.");
     }
-    draw_matrix(fmt::format("{} on {} ranks", name_of(kind.first), kind.second), matrix_order(diagnosis, cells), cells,
-                page);
+    draw_matrix(fmt::format("{} on {} ranks", name_of(kind.first), kind.second), diagnosis, cells, page);
   }
 }
 

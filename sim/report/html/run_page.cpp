@@ -1,80 +1,129 @@
 #include "sim/report/html/run_page.h"
 
-#include "sim/report/html/collective_page.h"
-#include "sim/report/html/variants_page.h"
+#include "sim/report/html/page_parts.h"
+#include "sim/report/html/run_answer.h"
+#include "sim/report/html/step_section.h"
+#include "sim/report/html/variants_section.h"
 #include "sim/report/text/result_text.h"
 #include "sim/report/text/scenario_report.h"
 
 namespace ringcast {
 namespace {
 
-constexpr std::size_t kMostStepsOnPage = 4;
-constexpr std::size_t kMostStepBars = 24;
-constexpr std::size_t kLongestBarName = 40;
+// Every point is in the tables. These bound the page's size, and the time that it takes to predict points again.
+constexpr std::size_t kMostPointsCharted = 240, kMostPointsPredictedAgain = 24;
 
-Bars time_use_bars(std::string title) {
-  return {std::move(title), "ms", {"compute", "overlap slowdown", "exposed communication", "idle"}, {}, true};
+// Of those that have a time: each group's base and best, then each one's second, and so on.
+std::set<std::size_t> leading_points(const ScenarioRun& run, const std::vector<RankedGroup>& groups, std::size_t most) {
+  std::vector<std::pair<std::size_t, std::size_t>> order;
+  for (const RankedGroup& group : groups) {
+    for (std::size_t place = 0; place < group.standings.size(); ++place) {
+      const std::size_t point = group.standings[place].point;
+      const std::vector<Result>& results = run.points[point].results;
+      if (!results.empty() && results[0].time) order.emplace_back(point == group.base ? 0 : place, point);
+    }
+  }
+  std::ranges::stable_sort(order, {}, [](const auto& each) { return each.first; });
+  std::set<std::size_t> points;
+  for (std::size_t i = 0; i < std::min(most, order.size()); ++i) points.insert(order[i].second);
+  return points;
 }
 
-Bars bars_of_points(const ScenarioRun& run, const std::vector<std::size_t>& points) {
-  Bars bars = time_use_bars("Where the time goes, on the busiest rank");
-  for (const std::size_t point : points) {
-    Bars::Row row{point_name(run.scenario, point)};
-    for (const char* name : {"compute_us", "slowdown_us", "exposed_us", "idle_us"}) {
-      if (const FieldValue* field = find_field(run.points[point].results[0].fields, name))
-        row.values.push_back(*number_of(*field) / 1e3);
-    }
-    if (!row.values.empty() && bars.rows.size() < kMostStepBars) bars.rows.push_back(std::move(row));
+// Of kernels, or of jobs with what each loses to the others.
+Bars result_bars(const PointOutcome& point) {
+  const bool are_jobs = find_field(point.results[0].fields, "job") != nullptr;
+  Bars bars{are_jobs ? "Time of each job" : "Time of each kernel",
+            Bars::kTime,
+            {{are_jobs ? "alone" : ""}, {"lost to other traffic", Fill::hatched}}};
+  for (const Result& result : point.results) {
+    const double time = result.time->us(), alone = result_number(result, "alone_us").value_or(time);
+    bars.rows.push_back({result.label, {alone, time - alone}, band_of(time, result.trust)});
   }
   return bars;
 }
 
-void add_step_charts(const StepResult& step, Page& page) {
-  Bars rank_groups = time_use_bars("Time by rank");
-  for (std::size_t rank_group = 0; rank_group < std::min(step.rank_groups.size(), kMostStepBars); ++rank_group) {
-    const TimeUse& use = step.rank_groups[rank_group];
-    rank_groups.rows.push_back(
-        {ranks_text(step.step->rank_groups[rank_group]),
-         {use.compute.value * 1e3, use.slowdown.value * 1e3, use.exposed.value * 1e3, use.idle.value * 1e3}});
+void add_point(const ScenarioRun& run, std::size_t number, bool predicts_again, Page& page) {
+  const PointOutcome& outcome = run.points[number];
+  const Result& first = outcome.results[0];
+  const auto* step = std::get_if<StepExplanation>(&first.explanation);
+  if (predicts_again) {
+    const Point point = expand_point(run.scenario, number);
+    if (const auto* predict = std::get_if<StepPredictor>(&point.workload.request))
+      add_step_timeline(System(point.system), *predict, page);
+    if (const auto* request = std::get_if<CollectiveRequest>(&point.workload.request)) {
+      const System system(point.system);
+      add_link_loads(system, loaded_result(system, *request), page);
+    }
   }
-  page.chart(rank_groups);
-  Bars path{"Critical path", "ms", {"kernels", "collectives", "host and gaps"}, {}, true};
-  for (const WorkTotal& work : step.critical_path) {
-    if (path.rows.size() == kMostStepBars / 2) break;
-    path.rows.push_back({work.name.substr(0, kLongestBarName), {0, 0, 0}});
-    path.rows.back().values[static_cast<int>(work.kind)] = work.time.value * 1e3;
+  if (outcome.results.size() == 1) page.facts(explanation_facts(first));
+  if (step != nullptr) add_step_totals(*step, page);
+  if (step == nullptr && choice_of(first) == nullptr) page.chart(result_bars(outcome));
+}
+
+void add_rankings(const ScenarioRun& run, const std::vector<RankedGroup>& groups, const std::set<std::size_t>& charted,
+                  Page& page) {
+  for (const RankedGroup& group : groups) {
+    page.heading(groups.size() > 1 ? "With " + group_name(run.scenario, group.standings[0].point) : "Ranking");
+    if (group.base) {
+      const std::string base = name_in_group(run.scenario, *group.base);
+      page.paragraph(fmt::format("The base{}: {}. The points are {}.", base == "base" ? "" : " is " + base,
+                                 run.points[*group.base].description, ranked_by_text(run, *group.base)));
+    }
+    add_points_side_by_side(run, group, charted, page);
+    page.table(ranking_table(run, {group}));
+    Table limits = limits_table(run, {group});
+    limits[0][0] = "point";
+    if (limits.size() > 1) page.section("What limits each", group.standings.size() <= 8, [&] { page.table(limits); });
   }
-  page.chart(path);
+}
+
+void add_each_point(const ScenarioRun& run, const std::vector<RankedGroup>& groups,
+                    const std::set<std::size_t>& charted, Page& page) {
+  const std::set<std::size_t> again = leading_points(run, groups, kMostPointsPredictedAgain);
+  if (charted.empty()) return;
+  page.heading("Each point by itself");
+  if (charted.size() > again.size())
+    page.paragraph(fmt::format("Links and timelines are drawn for the {} leading points.", again.size()));
+  for (const RankedGroup& group : groups) {
+    for (const Standing& standing : group.standings) {
+      const std::size_t point = standing.point;
+      if (!charted.contains(point)) continue;
+      const bool leads = &group == groups.data() && (&standing == group.standings.data() || point == group.base);
+      page.section(point_name(run.scenario, point), leads || run.points.size() <= 3, [&] {
+        const RunAnswer answer = point_answer(run.points[point]);
+        page.verdict(answer.text, answer.tone);
+        add_point(run, point, again.contains(point), page);
+      });
+    }
+  }
 }
 
 }  // namespace
 
 std::string run_page(const ScenarioRun& run) {
-  Page page(run.scenario.title.empty() ? run.scenario.file : run.scenario.title);
-  std::vector<std::size_t> points = timed_points(run);
-  const Bars overview = bars_of_points(run, points);
-  add_points_side_by_side(run, page);
-  if (run.points.size() > 1 || overview.rows.empty()) page.preformatted(scenario_text(run, {}));
-  if (overview.rows.size() > 1) page.chart(overview);
-  points.resize(std::min(points.size(), kMostStepsOnPage));
-  for (const std::size_t point : points) {
-    const Point expanded = expand_point(run.scenario, point);
-    const auto* predict = std::get_if<StepPredictor>(&expanded.workload.request);
-    if (predict == nullptr) continue;
-    const StepResult step = (*predict)(System(expanded.system));
-    const Result& result = run.points[point].results[0];
-    if (run.points.size() > 1) page.heading(point_name(run.scenario, point));
-    const Tone tone = !result.infeasible.empty()                ? Tone::bad
-                      : result.trust.basis == Basis::calibrated ? Tone::good
-                                                                : Tone::doubtful;
-    page.verdict(fmt::format("{} for {} ({}){}", to_string(step.time), run.points[point].description,
-                             name_of(result.trust.basis), result.infeasible.empty() ? "" : "; it " + result.infeasible),
-                 tone);
-    add_step_charts(step, page);
-    page.preformatted(explanation_text(result));
+  const std::vector<RankedGroup> groups = rank_points(run);
+  const std::set<std::size_t> charted = leading_points(run, groups, kMostPointsCharted);
+  const RunAnswer answer = run_answer(run, groups);
+  Page page(run.scenario.title.empty() ? run.scenario.file : run.scenario.title, answer.text, answer.tone);
+  page.list(answer.by_group);
+  if (run.points.size() == 1) {
+    page.paragraph(fmt::format("What is predicted: {}.", run.points[0].description));
+    add_points_side_by_side(run, groups[0], charted, page);
+    if (!charted.empty()) add_point(run, 0, true, page);
+  } else {
+    if (const std::size_t timed = timed_points(run).size(); timed > charted.size())
+      page.paragraph(
+          fmt::format("The charts show the {} leading points of {}, and the tables all.", charted.size(), timed));
+    add_rankings(run, groups, charted, page);
+    add_each_point(run, groups, charted, page);
   }
-  add_links_of_points(run, page);
-  add_warnings(run_warnings(run), page);
+  if (std::ranges::any_of(run.points, [](const PointOutcome& point) { return point.results.size() > 1; }))
+    page.section("Every result", run.points.size() == 1, [&] { page.table(results_table(run)); });
+  Warnings warnings = run_warnings(run);
+  for (const auto& lines : {flip_lines(run), doubt_lines(run)})
+    warnings.insert(warnings.end(), lines.begin(), lines.end());
+  add_warnings(warnings, page);
+  add_glossary(page);
   return page.html();
 }
 

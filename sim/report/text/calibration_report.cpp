@@ -35,6 +35,8 @@ std::string calibration_json(const Calibration& calibration) {
                     {"warnings", calibration.warnings}});
 }
 
+}  // namespace
+
 Table fit_table(const Calibration& calibration, Format format) {
   const bool csv = format == Format::csv;
   const auto percent = [csv](double error) { return fmt::format("{:.1f}{}", 100 * error, csv ? "" : "%"); };
@@ -59,16 +61,18 @@ Table fit_table(const Calibration& calibration, Format format) {
   return table;
 }
 
-}  // namespace
-
-std::string calibration_report(const Calibration& calibration, Format format) {
-  if (format == Format::json) return calibration_json(calibration);
-  if (format == Format::csv) return table_csv(fit_table(calibration, format));
+Table sources_table(const Calibration& calibration) {
   Table sources{{"file", "format", "rows"}};
   for (const auto& source : calibration.sources) {
     sources.push_back({source.file, source.format, std::to_string(source.rows)});
   }
-  std::string text = table_text(sources) + "\n";
+  return sources;
+}
+
+std::string calibration_report(const Calibration& calibration, Format format) {
+  if (format == Format::json) return calibration_json(calibration);
+  if (format == Format::csv) return table_csv(fit_table(calibration, format));
+  std::string text = table_text(sources_table(calibration)) + "\n";
   if (!calibration.fits.empty())
     text += "Mean absolute error of each fit:\n" + table_text(fit_table(calibration, format)) + "\n";
   for (const auto& note : calibration.notes) text += printable(note) + "\n";

@@ -10,4 +10,7 @@ namespace ringcast {
 
 std::string calibration_report(const Calibration& calibration, Format format);
 
+Table sources_table(const Calibration& calibration);
+Table fit_table(const Calibration& calibration, Format format);
+
 }  // namespace ringcast

@@ -14,7 +14,7 @@ std::string bus_bandwidth_at(const CollectiveResult& result, Duration time) {
   return to_string(result.moved / time * bus_factor(result.collective, result.ranks));
 }
 
-std::string alternatives_text(const CollectiveResult& result) {
+ExplanationPart alternatives_part(const CollectiveResult& result) {
   Table table{{"algorithm", "protocol", "channels", "time", "busbw", "change", "library's estimate"}};
   for (const auto& [choice, time, is_clearly_faster] : result.alternatives) {
     const bool chosen = choice.runs_as(result.choice);
@@ -32,28 +32,26 @@ std::string alternatives_text(const CollectiveResult& result) {
                           name_of(best->choice.protocol), result.time / best->time,
                           is_what_if ? " (a what-if: no library runs it)" : "");
   }
-  return fmt::format("  others    {}\n{}", verdict, table_text(table, kExplanationIndent));
+  return {"others", {verdict}, table};
 }
 
-std::string hashing_text(const CollectiveResult& result) {
+ExplanationPart hashing_part(const CollectiveResult& result) {
   const Hashings& hashings = result.hashings;
-  if (hashings.count == 0) return "";
-  std::string text = hashings.count == 1
-                         ? "  ecmp      one hashing\n"
-                         : fmt::format("  ecmp      the mean of {} hashings, of which four in five take {} to {}\n",
-                                       hashings.count, to_string(result.time * std::exp(-hashings.below)),
-                                       to_string(result.time * std::exp(hashings.above)));
+  ExplanationPart part{
+      "ecmp",
+      {hashings.count == 1 ? "one hashing"
+                           : fmt::format("the mean of {} hashings, of which four in five take {} to {}", hashings.count,
+                                         to_string(result.time * std::exp(-hashings.below)),
+                                         to_string(result.time * std::exp(hashings.above)))}};
   std::size_t shown = 0;
   for (const LinkUse& link : result.links) {
     if (!(link.over_even > kColliding) || link.load < result.links[0].load / 2 || ++shown > kCollisionsShown) continue;
-    text += fmt::format("{}flows collide on {}: {:.1f} times an even share\n", kExplanationIndent, printable(link.name),
-                        *link.over_even);
+    part.lines.push_back(fmt::format("flows collide on {}: {:.1f} times an even share", link.name, *link.over_even));
   }
-  return text;
+  return part;
 }
 
-std::string advice_text(const CollectiveResult& result) {
-  if (result.advice.empty()) return "";
+ExplanationPart advice_part(const CollectiveResult& result) {
   Table table{{"with", "time", "busbw", "change"}};
   for (const NetworkAdvice& advice : result.advice) {
     table.push_back({advice_words(advice), to_string(advice.time), bus_bandwidth_at(result, advice.time),
@@ -64,11 +62,11 @@ std::string advice_text(const CollectiveResult& result) {
       std::ranges::min(result.advice, {}, [](const NetworkAdvice& each) { return each.time.value; }).time;
   const NetworkAdvice& best = *std::ranges::find_if(
       result.advice, [&](const NetworkAdvice& each) { return each.time <= least * kWorthAdvising; });
-  return fmt::format("  network   {}\n{}",
-                     best.time * kWorthAdvising < result.time
-                         ? fmt::format("{:.2f} times as fast with {}", result.time / best.time, advice_words(best))
-                         : "none of these gains much",
-                     table_text(table, kExplanationIndent));
+  return {"network",
+          {best.time * kWorthAdvising < result.time
+               ? fmt::format("{:.2f} times as fast with {}", result.time / best.time, advice_words(best))
+               : "none of these gains much"},
+          table};
 }
 
 }  // namespace
@@ -110,31 +108,47 @@ std::vector<std::string> flip_lines(const CollectivePrediction& prediction) {
   return lines;
 }
 
-std::string explanation_text(const System& system, const CollectiveResult& result) {
-  std::string text =
-      fmt::format("{} of {} on {}: {}, bus bandwidth {}\n", name_of(result.collective), to_string(result.moved),
-                  counted(result.ranks, "rank"), to_string(result.time), to_string(result.bus_bandwidth()));
-  text += fmt::format("  choice    {} with {} on {}: {}\n", name_of(result.choice.algorithm),
-                      name_of(result.choice.protocol), counted(result.choice.channels, "channel"),
-                      printable(reason_text(result.choice, system.library.rules.title)));
-  text += fmt::format("  time      launch {} + latency {} + transfer {}\n", to_string(result.launch),
-                      to_string(result.latency), to_string(result.transfer));
+std::string explanation_heading(const CollectiveResult& result) {
+  return fmt::format("{} of {} on {}: {}, bus bandwidth {}", name_of(result.collective), to_string(result.moved),
+                     counted(result.ranks, "rank"), to_string(result.time), to_string(result.bus_bandwidth()));
+}
+
+std::vector<ExplanationPart> explanation_parts(const System& system, const CollectiveResult& result) {
+  std::vector<ExplanationPart> parts;
+  const auto add = [&](const char* label, const std::string& line) { parts.push_back({label, {line}}); };
+  add("choice",
+      fmt::format("{} with {} on {}: {}", name_of(result.choice.algorithm), name_of(result.choice.protocol),
+                  counted(result.choice.channels, "channel"), reason_text(result.choice, system.library.rules.title)));
+  add("time", fmt::format("launch {} + latency {} + transfer {}", to_string(result.launch), to_string(result.latency),
+                          to_string(result.transfer)));
   for (const PhaseTime& phase : result.phases) {
     if (result.phases.size() == 1) break;
-    text += fmt::format("{}{}: latency {} + transfer {}\n", kExplanationIndent, phase.name, to_string(phase.latency),
-                        to_string(phase.transfer));
+    parts.back().lines.push_back(
+        fmt::format("{}: latency {} + transfer {}", phase.name, to_string(phase.latency), to_string(phase.transfer)));
   }
-  text += fmt::format("  limit     {}\n", printable(to_string(result.limit)));
-  if (!result.links.empty()) text += table_text(busiest_links_table(result), kExplanationIndent);
-  text += hashing_text(result) + advice_text(result);
+  add("limit", to_string(result.limit));
+  if (!result.links.empty()) parts.back().table = busiest_links_table(result);
+  if (result.hashings.count > 0) parts.push_back(hashing_part(result));
+  if (!result.advice.empty()) parts.push_back(advice_part(result));
   if (result.bound && result.bound->time > Duration{}) {
-    text += fmt::format("  bound     no algorithm beats {} ({}): at most {}\n", to_string(result.bound->time),
-                        bus_bandwidth_at(result, result.bound->time), bound_text(system, *result.bound));
+    add("bound", fmt::format("no algorithm beats {} ({}): at most {}", to_string(result.bound->time),
+                             bus_bandwidth_at(result, result.bound->time), bound_text(system, *result.bound)));
   }
-  if (!result.alternatives.empty()) text += alternatives_text(result);
-  text += fmt::format("  band      {} to {} holds four measurements of five\n",
-                      to_string(result.time * result.trust.low()), to_string(result.time * result.trust.high()));
-  return text + fmt::format("  trust     {}: {}\n", name_of(result.trust.basis), result.trust.reason);
+  if (!result.alternatives.empty()) parts.push_back(alternatives_part(result));
+  add("band", fmt::format("{} to {} holds four measurements of five", to_string(result.time * result.trust.low()),
+                          to_string(result.time * result.trust.high())));
+  add("trust", fmt::format("{}: {}", name_of(result.trust.basis), result.trust.reason));
+  return parts;
+}
+
+std::string explanation_text(const System& system, const CollectiveResult& result) {
+  std::string text = explanation_heading(result) + "\n";
+  for (const ExplanationPart& part : explanation_parts(system, result)) {
+    for (const std::string& line : part.lines)
+      text += fmt::format("  {:<10}{}\n", &line == part.lines.data() ? part.label : "", printable(line));
+    text += table_text(part.table, kExplanationIndent);
+  }
+  return text;
 }
 
 }  // namespace ringcast

@@ -12,7 +12,15 @@ std::string collective_report(const System& system, const CollectiveRequest& req
 
 Table busiest_links_table(const CollectiveResult& result);
 
+struct ExplanationPart {
+  std::string label;
+  std::vector<std::string> lines;
+  Table table;  // may be empty
+};
+
 // Why the result is what it is; its request must have had `explain`.
+std::vector<ExplanationPart> explanation_parts(const System& system, const CollectiveResult& result);
+std::string explanation_heading(const CollectiveResult& result);
 std::string explanation_text(const System& system, const CollectiveResult& result);
 // "adaptive routing"
 std::string advice_words(const NetworkAdvice& advice);

@@ -7,8 +7,9 @@
 namespace ringcast {
 namespace {
 
-// Up to this many runs, or sets of hosts, are shown in full on a terminal; and so many on a page.
-constexpr std::size_t kRunsInFull = 3, kRunsOnAPage = 8;
+// Up to this many runs, or sets of hosts, are shown in full on a terminal. A page shows so many runs, and beyond that
+// each one that a host's verdict rests on.
+constexpr std::size_t kRunsInFull = 3, kRunsOnAPage = 32;
 
 DiagnosisSection dump_section(const Diagnosis& diagnosis) {
   if (diagnosis.reference.empty()) {
@@ -34,12 +35,17 @@ std::size_t count_host_sets(const Diagnosis& diagnosis) {
   return labels.size();
 }
 
-// Those that a host's verdict rests on come first.
-std::vector<const RunDiagnosis*> runs_to_show(const Diagnosis& diagnosis) {
+std::set<const RunDiagnosis*> telling_runs(const Diagnosis& diagnosis) {
   std::set<const RunDiagnosis*> telling;
   for (const HostDiagnosis& host : diagnosis.hosts) {
     if (host.run) telling.insert(&diagnosis.runs[*host.run]);
   }
+  return telling;
+}
+
+// Those that a host's verdict rests on come first.
+std::vector<const RunDiagnosis*> runs_to_show(const Diagnosis& diagnosis) {
+  const std::set<const RunDiagnosis*> telling = telling_runs(diagnosis);
   std::vector<const RunDiagnosis*> shown;
   for (const RunDiagnosis& run : diagnosis.runs) {
     if (diagnosis.runs.size() <= kRunsInFull || tone_of(run) != Tone::good) shown.push_back(&run);
@@ -129,7 +135,8 @@ std::string overall_verdict(const Diagnosis& diagnosis) {
 }
 
 std::vector<DiagnosisSection> diagnosis_sections(const Diagnosis& diagnosis, Extent extent) {
-  const std::size_t host_sets = count_host_sets(diagnosis), most = extent == Extent::page ? kRunsOnAPage : kRunsInFull;
+  const std::size_t host_sets = count_host_sets(diagnosis);
+  const bool is_page = extent == Extent::page;
   std::vector<DiagnosisSection> sections;
   if (!diagnosis.reference.empty() || !diagnosis.dump_doubts.empty()) sections.push_back(dump_section(diagnosis));
   if (extent == Extent::one_screen && host_sets > kRunsInFull) {
@@ -140,23 +147,28 @@ std::vector<DiagnosisSection> diagnosis_sections(const Diagnosis& diagnosis, Ext
     return sections;
   }
   const bool has_hosts = diagnosis.is_fleet || host_sets > 1 || !diagnosis.dumps.empty();
-  if (has_hosts && extent == Extent::page) sections.insert(sections.begin(), hosts_section(diagnosis, extent));
+  if (has_hosts && is_page) sections.insert(sections.begin(), hosts_section(diagnosis, extent));
   std::size_t left_out = 0;
-  const auto add_some = [&](const auto& parts, const auto& section_of) {
+  const auto add_some = [&](const auto& parts, const auto& section_of, std::size_t most_on_a_page) {
+    const std::size_t most = is_page ? most_on_a_page : kRunsInFull;
     for (std::size_t i = 0; i < std::min(parts.size(), most); ++i) sections.push_back(section_of(parts[i]));
     left_out += parts.size() - std::min(parts.size(), most);
   };
   std::vector<LinkDiagnosis> links = diagnosis.links;
-  if (links.size() > kRunsInFull)
+  if (!is_page && links.size() > kRunsInFull)
     std::erase_if(links, [](const LinkDiagnosis& each) { return !each.failed() && each.untimed.empty(); });
-  add_some(links, links_section);
-  add_some(diagnosis.broken, broken_section);
-  add_some(runs_to_show(diagnosis), [](const RunDiagnosis* run) { return run_section(*run); });
-  if (diagnosis.runs.size() > 1) sections.push_back(runs_section(diagnosis));
+  add_some(links, links_section, SIZE_MAX);
+  add_some(diagnosis.broken, broken_section, SIZE_MAX);
+  add_some(
+      runs_to_show(diagnosis), [](const RunDiagnosis* run) { return run_section(*run); },
+      std::max<std::size_t>(kRunsOnAPage, std::ranges::count_if(telling_runs(diagnosis), &RunDiagnosis::failed)));
+  if (diagnosis.runs.size() > 1) sections.push_back(runs_section(diagnosis, extent));
   if (has_hosts && extent == Extent::one_screen) sections.push_back(hosts_section(diagnosis, extent));
-  if (left_out > 0)
-    sections.back().details.emplace_back(
-        fmt::format("{} more that are not healthy are not shown in full; --format json has them all.", left_out));
+  if (left_out == 0) return sections;
+  auto& details = sections.back().details;
+  details.emplace(is_page ? details.begin() : details.end(),
+                  fmt::format("{} more that are not healthy are not shown in full; {} has them all.", left_out,
+                              is_page ? "this table" : "--format json"));
   return sections;
 }
 

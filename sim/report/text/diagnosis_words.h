@@ -4,7 +4,8 @@
 #include <variant>
 
 #include "sim/compare/diagnose/diagnose.h"
-#include "sim/report/html/page.h"
+#include "sim/report/text/table.h"
+#include "sim/report/text/tone.h"
 
 namespace ringcast {
 
@@ -14,6 +15,7 @@ struct DiagnosisSection {
   std::string verdict;
   Tone tone = Tone::good;
   std::vector<std::variant<std::string, Table>> details;
+  bool is_summary = false;  // of the hosts
 };
 
 // How much of a fleet is shown.
@@ -26,7 +28,7 @@ Tone overall_tone(const Diagnosis& diagnosis);
 
 DiagnosisSection run_section(const RunDiagnosis& run);
 DiagnosisSection broken_section(const BrokenRun& run);
-DiagnosisSection runs_section(const Diagnosis& diagnosis);
+DiagnosisSection runs_section(const Diagnosis& diagnosis, Extent extent);
 DiagnosisSection links_section(const LinkDiagnosis& links);
 DiagnosisSection hosts_section(const Diagnosis& diagnosis, Extent extent);
 

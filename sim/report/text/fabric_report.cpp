@@ -33,19 +33,6 @@ std::string fabric_text(const FabricSurvey& survey) {
          (hidden > 0 ? fmt::format("and {} more; --format csv lists every switch\n", hidden) : "");
 }
 
-std::string switches_csv(const FabricSurvey& survey) {
-  Table table{
-      {"switch", "tier", "hosts", "downlinks", "uplinks", "down_Gbps", "up_Gbps", "oversubscription", "host_list"}};
-  for (const SwitchRow& row : switch_rows(survey)) {
-    table.push_back({row.name, std::to_string(row.tier), std::to_string(row.hosts.size()),
-                     std::to_string(row.downlinks), std::to_string(row.uplinks),
-                     fmt::format("{:.0f}", row.down.gb_per_s() * 8), fmt::format("{:.0f}", row.up.gb_per_s() * 8),
-                     row.oversubscription() ? fmt::format("{:.3f}", *row.oversubscription()) : "",
-                     host_list_text(row.hosts)});
-  }
-  return table_csv(table);
-}
-
 Json fabric_json(const FabricSurvey& survey) {
   Json json{{"version", 1},
             {"network", network_json(survey.cabling, survey.blueprint)},
@@ -84,6 +71,19 @@ std::string fabric_dot(const FabricSurvey& survey) {
 }
 
 }  // namespace
+
+Table switches_table(const FabricSurvey& survey) {
+  Table table{
+      {"switch", "tier", "hosts", "downlinks", "uplinks", "down_Gbps", "up_Gbps", "oversubscription", "host_list"}};
+  for (const SwitchRow& row : switch_rows(survey)) {
+    table.push_back({row.name, std::to_string(row.tier), std::to_string(row.hosts.size()),
+                     std::to_string(row.downlinks), std::to_string(row.uplinks),
+                     fmt::format("{:.0f}", row.down.gb_per_s() * 8), fmt::format("{:.0f}", row.up.gb_per_s() * 8),
+                     row.oversubscription() ? fmt::format("{:.3f}", *row.oversubscription()) : "",
+                     host_list_text(row.hosts)});
+  }
+  return table;
+}
 
 std::string_view tier_name(int tier) { return tier == 0 ? "leaf" : tier == 1 ? "spine" : "core"; }
 
@@ -194,7 +194,7 @@ std::string fabric_report(const FabricSurvey& survey, const std::string& format)
   const std::string_view chosen = formats.at(choose(format, "format of a network", formats));
   if (chosen == "text") return fabric_text(survey);
   if (chosen == "json") return json_text(fabric_json(survey));
-  return chosen == "csv" ? switches_csv(survey) : fabric_dot(survey);
+  return chosen == "csv" ? table_csv(switches_table(survey)) : fabric_dot(survey);
 }
 
 }  // namespace ringcast

@@ -29,6 +29,7 @@ struct SwitchRow {
 };
 // By switch.
 std::vector<SwitchRow> switch_rows(const FabricSurvey& survey);
+Table switches_table(const FabricSurvey& survey);
 // For people, with a row for each set of switches that are alike.
 Table alike_switches_table(const FabricSurvey& survey);
 std::string_view tier_name(int tier);

@@ -177,6 +177,7 @@ DiagnosisSection hosts_section(const Diagnosis& diagnosis, Extent extent) {
       worst >= HostVerdict::slow        ? Tone::bad
       : worst == HostVerdict::undecided ? Tone::doubtful
                                         : Tone::good};
+  section.is_summary = true;
   const std::vector<AlikeHosts> groups = alike_hosts(diagnosis);
   const bool is_brief = extent == Extent::one_screen;
   section.details.emplace_back(is_brief ? grouped_table(groups) : table_of_each(diagnosis));

@@ -206,7 +206,7 @@ DiagnosisSection broken_section(const BrokenRun& run) {
   return section;
 }
 
-DiagnosisSection runs_section(const Diagnosis& diagnosis) {
+DiagnosisSection runs_section(const Diagnosis& diagnosis, Extent extent) {
   Table table{{"run", "collective", "ranks", "largest size", "busbw", "time over prediction", "time over other runs",
                "verdict"}};
   for (const RunDiagnosis& run : diagnosis.runs) {
@@ -215,7 +215,11 @@ DiagnosisSection runs_section(const Diagnosis& diagnosis) {
                      std::to_string(top.predicted.ranks), to_string(top.predicted.size),
                      to_string(top.measured_bus_bandwidth()), over_text(run.judgement.ranges.back().ratio),
                      run.over_peers ? over_text(*run.over_peers) : "-", std::string(name_of(run.health()))});
+    if (extent != Extent::page) continue;
+    const Cause* cause = run.failed() ? run.named_cause() : nullptr;
+    table.back().push_back(cause != nullptr ? cause->suspect.description : "");
   }
+  if (extent == Extent::page) table[0].emplace_back("likeliest cause");
   const auto slow = std::ranges::count_if(diagnosis.runs, &RunDiagnosis::failed);
   return {"All runs that finished",
           nullptr,

@@ -104,31 +104,12 @@ std::string standing_note(const PointOutcome& point, const Standing& standing) {
 }
 
 std::string ranking_text(const ScenarioRun& run, const std::vector<RankedGroup>& groups, std::size_t top) {
-  std::vector<Cells> rows;
-  std::vector<std::string> notes;
+  std::size_t hidden = 0;
   for (const RankedGroup& group : groups) {
-    if (!rows.empty() && group.standings.size() > 2) {
-      rows.emplace_back();
-      notes.emplace_back();
-    }
-    for (std::size_t i = 0; i < group.standings.size(); ++i) {
-      const Standing& standing = group.standings[i];
-      if (i >= top && standing.point != group.base) continue;
-      rows.push_back(standing_cells(run, group, standing));
-      notes.push_back(standing_note(run.points[standing.point], standing));
-    }
+    for (std::size_t i = top; i < group.standings.size(); ++i) hidden += group.standings[i].point != group.base ? 1 : 0;
   }
-  const std::size_t shown = std::count_if(rows.begin(), rows.end(), [](const Cells& row) { return !row.empty(); });
-  Table table = table_of_cells(rows);
-  if (std::any_of(notes.begin(), notes.end(), [](const std::string& note) { return !note.empty(); })) {
-    const std::size_t width = table[0].size();
-    for (std::size_t i = 0; i < table.size(); ++i) {
-      table[i].resize(width);
-      table[i].push_back(i == 0 ? "note" : notes[i - 1]);
-    }
-  }
-  const std::size_t hidden = run.points.size() - shown;
-  return table_text(table) + (hidden == 0 ? "" : fmt::format("and {} more; --top all lists them\n", hidden));
+  return table_text(ranking_table(run, groups, top)) +
+         (hidden == 0 ? "" : fmt::format("and {} more; --top all lists them\n", hidden));
 }
 
 // The times that a ranking of long curves has no room for.
@@ -151,63 +132,15 @@ std::string side_by_side_text(const ScenarioRun& run, const RankedGroup& group) 
   return "\n" + table_text(table_of_cells(rows));
 }
 
-// What limits the last result of each point, which is its largest size.
 std::string limits_text(const ScenarioRun& run, const std::vector<RankedGroup>& groups) {
-  Table table{{"", "limit"}};
-  std::set<std::string> labels;
-  for (const RankedGroup& group : groups) {
-    for (const Standing& standing : group.standings) {
-      const std::vector<Result>& results = run.points[standing.point].results;
-      if (results.empty()) continue;
-      for (const Field& field : results.back().fields) {
-        if (field.name != "limit" || (field.headline && results.size() == 1)) continue;
-        table.push_back({point_name(run.scenario, standing.point), text_of(field.value)});
-        labels.insert(results.back().label);
-      }
-    }
-  }
-  if (labels.size() == 1 && !labels.begin()->empty()) table[0][1] += " at " + *labels.begin();
+  const Table table = limits_table(run, groups);
   return table.size() == 1 || run.points.size() > kMostLimitLines ? "" : "\n" + table_text(table);
 }
 
-std::string lone_point_text(const ScenarioRun& run) {
-  std::vector<Cells> rows;
-  for (const Result& result : run.points[0].results) {
-    Cells& cells = rows.emplace_back();
-    if (!result.label.empty()) cells.emplace_back("", result.label);
-    add_headlines(run.scenario, result, cells);
-    cells.emplace_back("trust", trust_label(result.trust));
-    if (!result.infeasible.empty()) cells.emplace_back("note", "infeasible: " + result.infeasible);
-  }
-  return table_text(table_of_cells(rows));
-}
-
-std::string doubts_text(const ScenarioRun& run) {
-  std::set<std::string> doubts;
-  for (const PointOutcome& point : run.points) {
-    for (const Result& result : point.results) {
-      if (result.trust.basis == Basis::calibrated || result.trust.reason.empty()) continue;
-      doubts.insert(printable(fmt::format("{}: {}", name_of(result.trust.basis), result.trust.reason)));
-    }
-  }
-  std::vector<std::string> lines(doubts.begin(), doubts.end());
-  if (lines.size() > kMostDoubts + 1) {
-    lines.resize(kMostDoubts);
-    lines.push_back(fmt::format("and {} more reasons; see trust_reason in --format csv", doubts.size() - kMostDoubts));
-  }
-  return lines.empty() ? "" : "\n" + join(lines, "\n") + "\n";
-}
-
-std::string flips_text(const ScenarioRun& run) {
-  std::vector<std::string> lines;
-  for (const ResultRow& row : result_rows(run)) {
-    const std::string name = run.points.size() == 1 ? row.result->label : row_name(run.scenario, row);
-    if (row.result->flip)
-      lines.push_back(printable(fmt::format("flip: {}{}{}", name, name.empty() ? "" : ": ", flip_text(*row.result))));
-  }
+std::string first_lines(std::vector<std::string> lines, std::string_view noun, std::string_view column) {
   if (const std::size_t count = lines.size(); count > kMostDoubts + 1) {
     lines.resize(kMostDoubts);
-    lines.push_back(fmt::format("and {} more flips; see held_time_us in --format csv", count - kMostDoubts));
+    lines.push_back(fmt::format("and {} more {}; see {} in --format csv", count - kMostDoubts, noun, column));
   }
   return lines.empty() ? "" : "\n" + join(lines, "\n") + "\n";
 }
@@ -226,34 +159,118 @@ std::string details_text(const ScenarioRun& run, bool alone) {
 }
 
 std::string ranking_heading(const ScenarioRun& run, const std::vector<RankedGroup>& groups) {
-  const RankRule& rule = run.scenario.rank;
   const auto first = std::find_if(groups.begin(), groups.end(), [](const RankedGroup& group) { return group.base; });
   if (first == groups.end()) return "No point is feasible.\n";
   const PointOutcome& base = run.points[*first->base];
   const std::string name = point_name(run.scenario, *first->base);
   return printable(fmt::format("{}: {}", name.starts_with("base") ? name : "base (" + name + ")", base.description)) +
-         "\n" +
-         printable(fmt::format(
-             "ranked by {} {}{}", rule.highest_first ? "highest" : "lowest", rule.by == "time_us" ? "time" : rule.by,
-             base.results.size() > 1 ? fmt::format(", as the geometric mean over {} results", base.results.size())
-                                     : "")) +
-         "\n";
+         "\n" + printable(ranked_by_text(run, *first->base)) + "\n";
 }
 
 }  // namespace
+
+std::string ranked_by_text(const ScenarioRun& run, std::size_t base) {
+  const RankRule& rule = run.scenario.rank;
+  const std::size_t results = run.points[base].results.size();
+  return fmt::format("ranked by {} {}{}", rule.highest_first ? "highest" : "lowest",
+                     rule.by == "time_us" ? "time" : rule.by,
+                     results > 1 ? fmt::format(", as the geometric mean over {} results", results) : "");
+}
+
+Table ranking_table(const ScenarioRun& run, const std::vector<RankedGroup>& groups, std::size_t top) {
+  std::vector<Cells> rows;
+  std::vector<std::string> notes;
+  for (const RankedGroup& group : groups) {
+    if (!rows.empty() && group.standings.size() > 2) {
+      rows.emplace_back();
+      notes.emplace_back();
+    }
+    for (std::size_t i = 0; i < group.standings.size(); ++i) {
+      const Standing& standing = group.standings[i];
+      if (i >= top && standing.point != group.base) continue;
+      rows.push_back(standing_cells(run, group, standing));
+      notes.push_back(standing_note(run.points[standing.point], standing));
+    }
+  }
+  Table table = table_of_cells(rows);
+  if (std::any_of(notes.begin(), notes.end(), [](const std::string& note) { return !note.empty(); })) {
+    const std::size_t width = table[0].size();
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      table[i].resize(width);
+      table[i].push_back(i == 0 ? "note" : notes[i - 1]);
+    }
+  }
+  return table;
+}
+
+Table limits_table(const ScenarioRun& run, const std::vector<RankedGroup>& groups) {
+  Table table{{"", "limit"}};
+  std::set<std::string> labels;
+  for (const RankedGroup& group : groups) {
+    for (const Standing& standing : group.standings) {
+      const std::vector<Result>& results = run.points[standing.point].results;
+      if (results.empty()) continue;
+      for (const Field& field : results.back().fields) {
+        if (field.name != "limit" || (field.headline && results.size() == 1)) continue;
+        table.push_back({point_name(run.scenario, standing.point), text_of(field.value)});
+        labels.insert(results.back().label);
+      }
+    }
+  }
+  if (labels.size() == 1 && !labels.begin()->empty()) table[0][1] += " at " + *labels.begin();
+  return table;
+}
+
+Table results_table(const ScenarioRun& run) {
+  std::vector<Cells> rows;
+  for (std::size_t point = 0; point < run.points.size(); ++point) {
+    for (const Result& result : run.points[point].results) {
+      Cells& cells = rows.emplace_back();
+      if (run.points.size() > 1) cells.emplace_back("variant", point_name(run.scenario, point));
+      if (!result.label.empty()) cells.emplace_back("", result.label);
+      add_headlines(run.scenario, result, cells);
+      cells.emplace_back("trust", trust_label(result.trust));
+      if (!result.infeasible.empty()) cells.emplace_back("note", "infeasible: " + result.infeasible);
+    }
+  }
+  return table_of_cells(rows);
+}
+
+std::vector<std::string> doubt_lines(const ScenarioRun& run) {
+  std::set<std::string> doubts;
+  for (const PointOutcome& point : run.points) {
+    for (const Result& result : point.results) {
+      if (result.trust.basis == Basis::calibrated || result.trust.reason.empty()) continue;
+      doubts.insert(printable(fmt::format("{}: {}", name_of(result.trust.basis), result.trust.reason)));
+    }
+  }
+  return {doubts.begin(), doubts.end()};
+}
+
+std::vector<std::string> flip_lines(const ScenarioRun& run) {
+  std::vector<std::string> lines;
+  for (const ResultRow& row : result_rows(run)) {
+    const std::string name = run.points.size() == 1 ? row.result->label : row_name(run.scenario, row);
+    if (row.result->flip)
+      lines.push_back(printable(fmt::format("flip: {}{}{}", name, name.empty() ? "" : ": ", flip_text(*row.result))));
+  }
+  return lines;
+}
 
 std::string scenario_text(const ScenarioRun& run, const ScenarioReportOptions& options) {
   std::string text = run.scenario.title.empty() ? "" : printable(run.scenario.title) + "\n";
   const bool alone = run.points.size() == 1 && run.points[0].results.size() == 1;
   if (run.points.size() == 1) {
-    text += printable(run.points[0].description) + "\n\n" + lone_point_text(run);
+    text += printable(run.points[0].description) + "\n\n" + table_text(results_table(run));
   } else {
     const std::vector<RankedGroup> groups = rank_points(run);
     text += ranking_heading(run, groups) + "\n" + ranking_text(run, groups, options.top);
     if (groups.size() == 1) text += side_by_side_text(run, groups[0]);
     text += limits_text(run, groups);
   }
-  return text + (alone || options.explain ? details_text(run, alone) : "") + flips_text(run) + doubts_text(run);
+  return text + (alone || options.explain ? details_text(run, alone) : "") +
+         first_lines(flip_lines(run), "flips", "held_time_us") +
+         first_lines(doubt_lines(run), "reasons", "trust_reason");
 }
 
 }  // namespace ringcast

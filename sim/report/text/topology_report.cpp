@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
-#include "sim/report/text/table.h"
 #include "sim/topology/host/topology_writer.h"
 
 namespace ringcast {
@@ -50,7 +49,7 @@ void add_subtree(const Machine& machine, int parent, const std::string& indent, 
   }
 }
 
-std::string path_matrix(const TopologyView& view) {
+Table path_matrix(const TopologyView& view) {
   Table table{{""}};
   for (std::size_t rank = 0; rank < view.gpus.size(); ++rank) table[0].push_back(view.gpu_name(rank));
   if (!view.machine.ports.empty()) table[0].emplace_back("nearest NIC");
@@ -65,7 +64,7 @@ std::string path_matrix(const TopologyView& view) {
     const Leg& leg = view.transports.receive[from][view.transports.nearest[from][0]];
     row.push_back(fmt::format("{} {}{}", join(ports, ","), view.type(leg), leg.staged ? "*" : ""));
   }
-  return table_text(table, "  ");
+  return table;
 }
 
 std::string topology_text(const TopologyView& view) {
@@ -93,7 +92,7 @@ std::string topology_text(const TopologyView& view) {
     text += fmt::format("  {} is also joined to {}  [{}]\n", device_label(machine, cable.from),
                         device_label(machine, cable.to), link_label(cable));
   }
-  return text + "\nPaths (* is staged through host memory)\n" + path_matrix(view);
+  return text + "\nPaths (* is staged through host memory)\n" + table_text(path_matrix(view), "  ");
 }
 
 Json leg_json(const TopologyView& view, const Leg& leg) {
@@ -197,6 +196,10 @@ std::string link_label(const Link& link) {
   if (link.kind == LinkKind::nic) return fmt::format("{:g} Gb/s", link.raw.gb_per_s() * 8);
   if (link.kind == LinkKind::pcie) return "slot unknown";
   return link.kind == LinkKind::cpu ? to_string(link.raw) : fmt::format("{} x{}", name_of(link.kind), link.width);
+}
+
+Table paths_table(const Machine& machine, const std::vector<int>& gpus, const TopologyFacts& facts) {
+  return path_matrix({machine, gpus, find_transports(machine, gpus, facts.rules), facts});
 }
 
 std::string topology_report(const Machine& machine, const std::vector<int>& gpus, const TopologyFacts& facts,

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/core/text.h"
-#include "sim/report/html/page.h"
 #include "sim/report/text/calibration_report.h"
 
 namespace ringcast {
@@ -82,6 +81,8 @@ std::string validation_csv(const Validation& validation) {
   return table_csv(table);
 }
 
+}  // namespace
+
 Table validated_points_table(const Validation& validation) {
   const auto time = [](const std::optional<Duration>& value) { return value ? to_string(*value) : "-"; };
   Table table{{"point", "predicted", "measured", "error", "spread", "verdict", "trust", "limit or cause"}};
@@ -123,46 +124,6 @@ std::string validation_verdict(const Validation& validation) {
     text += fmt::format(", {} {}", validation.count(verdict), name_of(verdict));
   }
   return text + ".";
-}
-
-constexpr const char* kValidationSign = "A positive error means that the machine is faster than predicted.";
-
-Scatter validation_scatter(const Validation& validation, bool collectives) {
-  Scatter scatter{.title = collectives ? "Collectives" : "Kernels and copies", .tolerance = validation.tolerance};
-  for (const auto& kind : validation.kinds) {
-    const bool is_collective = std::count(kCollectiveNames.begin(), kCollectiveNames.end(), kind.kind) != 0;
-    if (kind.compared == 0 || is_collective != collectives) continue;
-    Series& series = scatter.series.emplace_back(Series{.name = kind.kind, .style = Series::Style::points});
-    for (const auto& point : validation.points) {
-      if (point.kind != kind.kind || !point.error()) continue;
-      series.points.push_back({.x = point.measured->us(), .y = point.predicted->us(), .note = point.label});
-    }
-  }
-  return scatter;
-}
-
-}  // namespace
-
-std::string validation_page(const Validation& validation) {
-  Page page("Validation of " + validation.model + " on " + validation.machine["gpu"]);
-  page.verdict(validation_verdict(validation), validation.passed() ? Tone::good : Tone::bad);
-  if (!validation.warnings.empty()) page.list(validation.warnings);
-  for (const bool collectives : {false, true}) {
-    if (const Scatter scatter = validation_scatter(validation, collectives); !scatter.series.empty())
-      page.chart(scatter);
-  }
-  page.heading("Errors by kind");
-  page.paragraph(kValidationSign);
-  page.table(kind_summary_table(validation));
-  page.heading("Points");
-  page.table(validated_points_table(validation));
-  if (validation.calibration) {
-    page.heading("The model corrected for this machine");
-    page.preformatted(calibration_report(*validation.calibration, Format::text));
-  }
-  page.heading("Machine");
-  page.preformatted(table_text(validation_setting_table(validation)));
-  return page.html();
 }
 
 std::string validation_report(const Validation& validation, Format format) {
