@@ -40,9 +40,9 @@ std::string system_answer(const Diagnosis& diagnosis, const std::vector<Diagnosi
   const Tone tone = overall_tone(diagnosis);
   // A log that could not be judged fails too.
   const bool is_unjudged = std::ranges::any_of(diagnosis.broken, [](const BrokenRun& run) { return !run.failure; });
-  const std::string answer = tone == Tone::good                  ? "PASS: this system is normal."
-                             : tone == Tone::bad && !is_unjudged ? "FAIL: this system is not normal."
-                                                                 : overall_verdict(diagnosis) + ".";
+  std::string answer = tone == Tone::good                  ? "PASS: this system is normal."
+                       : tone == Tone::bad && !is_unjudged ? "FAIL: this system is not normal."
+                                                           : overall_verdict(diagnosis) + ".";
   const auto weight = [](const DiagnosisSection& section) {
     return std::tuple(section.tone, section.run != nullptr, !section.is_summary);
   };

@@ -29,12 +29,17 @@ void add_point_curves(const ScenarioRun& run, std::size_t base, const std::vecto
   }
   if (rivals.empty() && !first.empty()) add_collective_curves(first, page);
   const std::size_t charts = (rivals.size() + kRivalsInAChart - 1) / kRivalsInAChart;
-  for (std::size_t i = 0; i < charts; ++i) {
+  const auto add_chart = [&](std::size_t i) {
     std::vector<TimedSeries> series = first;
     series.insert(series.end(), rivals.begin() + rivals.size() * i / charts,
                   rivals.begin() + rivals.size() * (i + 1) / charts);
     add_collective_curves(series, page);
-  }
+  };
+  if (charts > 0) add_chart(0);
+  if (charts < 2) return;
+  page.section(fmt::format("Curves of the other {} points", rivals.size() - rivals.size() / charts), charts == 2, [&] {
+    for (std::size_t i = 1; i < charts; ++i) add_chart(i);
+  });
 }
 
 void add_point_bars(const ScenarioRun& run, const std::vector<const Standing*>& standings, Page& page) {
