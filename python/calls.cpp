@@ -83,6 +83,10 @@ std::string tune_for_python(const JsonView& arguments) {
                         .measured = texts_under(arguments, "measured")};
   std::ranges::transform(texts_under(arguments, "collectives"), std::back_inserter(request.collectives),
                          parse_collective);
+  if (arguments.find("scenario")) {
+    request.workload = "scenario";
+    request.workload_text = arguments["scenario"].json().dump();
+  }
   if (arguments.find("sizes")) request.sizes = read_workload_sizes(arguments);
   if (const auto type = arguments.find("dtype")) request.type = parse_word(*type, parse_data_type);
   if (const auto within = arguments.find("within")) request.tolerance = parse_word(*within, parse_share);

@@ -43,7 +43,7 @@ def predict(
     each doubling from 8 bytes to 8 GiB. A record has `time_us`, its band from `low_us` to `high_us`, `busbw_GBps`,
     the library's `algorithm`, `protocol` and `channels`, and the `limit`. `explain` adds the reasons.
     """
-    call = given(kind=collective, sizes=sizes, dtype=dtype, root=root, in_place=in_place, detail=detail)
+    call = given(kind=collective or "", sizes=sizes, dtype=dtype, root=root, in_place=in_place, detail=detail)
     report = report_of("predict", collective=call, explain=explain, system=given(**system))
     return Results(report["results"], report)
 
@@ -127,7 +127,7 @@ def tune(
     *,
     sizes: Sizes | None = None,
     dtype: str | None = None,
-    workload: Path | None = None,
+    workload: Path | Mapping[str, Any] | None = None,
     measured: Paths | None = None,
     within: str | None = None,
     output: Path | None = None,
@@ -139,12 +139,13 @@ def tune(
     """Finds settings that beat the library's own choice, with a record for each collective and size.
 
     A record has the advised `algorithm`, `protocol`, `channels` and `time_us`, the library's `default_time_us`, and
-    `changed`. `workload` is a scenario file of a step or a trace, in place of the collectives and the system.
+    `changed`. `workload` is a scenario of a step or a trace, in place of the collectives and the system.
     `measured` are logs to decide by. Among settings `within` "2%" of the best, the fewest channels win. `output` is the
     tuner CSV to write and `conf` the conf file; `plan` and `commands` get what is still worth measuring.
     """
+    scenario = given(scenario={"version": 1, **workload}) if isinstance(workload, Mapping) else given(workload=workload)
     report = report_of(
-        "tune", collectives=collectives, sizes=sizes, dtype=dtype, workload=workload, measured=measured, within=within,
-        output=output, conf=conf, plan=plan, commands=commands, system=given(**system),
+        "tune", collectives=collectives, sizes=sizes, dtype=dtype, measured=measured, within=within, output=output,
+        conf=conf, plan=plan, commands=commands, system=given(**system), **scenario,
     )
     return Results(report["results"], report)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import re
 import threading
 import warnings
 from typing import Any, Iterable, Mapping, Union
@@ -28,9 +29,9 @@ def kernel_list(fields: Record, shapes: Any) -> Any:
     if shapes is None or isinstance(shapes, (str, os.PathLike)):
         return fields | given(shapes=shapes)
     try:
-        rows = shapes.to_dict("records") if hasattr(shapes, "columns") else shapes
-        # pandas fills an empty cell with NaN, which differs from itself.
-        return [fields | {key: cell for key, cell in given(**row).items() if cell == cell} for row in rows]
+        if hasattr(shapes, "notna"):
+            shapes = shapes.astype(object).where(shapes.notna(), None).to_dict("records")
+        return [fields | given(**row) for row in shapes]
     except (TypeError, ValueError) as cause:
         raise Error("kernel: shapes must be a list of dicts, a DataFrame or a CSV file") from cause
 
@@ -38,9 +39,16 @@ def kernel_list(fields: Record, shapes: Any) -> Any:
 def plain(value: Any) -> Any:
     if isinstance(value, (os.PathLike, bytes)):
         return os.fsdecode(value)
+    if isinstance(value, type):  # such as numpy.float16
+        return value.__name__
     if hasattr(value, "tolist"):  # of numpy or pandas
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else list(value)
+
+
+def with_argument_names(message: str) -> str:
+    """The library names the program's options: --env-file is env_file= here."""
+    return re.sub(r"(?<![^ (])--([a-z][a-z-]*)", lambda option: option[1].replace("-", "_") + "=", message)
 
 
 def report_of(call: str, **arguments: Any) -> Record:
@@ -50,10 +58,10 @@ def report_of(call: str, **arguments: Any) -> Record:
         raise Error(f"{call}: arguments must be text, finite numbers, paths, lists or dicts: {cause}") from cause
     printed, error = getattr(_core, call)(call, text, threading.current_thread() is threading.main_thread())
     if error:
-        raise Error(error.decode(errors="replace"))
+        raise Error(with_argument_names(error.decode(errors="replace")))
     report: Record = json.loads(printed)
     failures = report.get("failures", [])
     failed = [f"{len(failures)} of the points failed, the first with: {failures[0]['error']}"] if failures else []
     for message in report["warnings"] + failed:
-        warnings.warn(message, PredictionWarning, stacklevel=3)
+        warnings.warn(with_argument_names(message), PredictionWarning, stacklevel=3)
     return report

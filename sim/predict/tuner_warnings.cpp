@@ -48,10 +48,11 @@ void warn_of_idle_tuner_rules(const Communicator& communicator, Launch launch, b
   if (rules.empty() || communicator.size() == 1) return;
   const std::string group =
       fmt::format("{} on {}", counted(communicator.size(), "rank"), counted(communicator.node_count(), "node"));
-  std::size_t matching = 0, idle = 0;
+  std::size_t matching = 0, own = 0, idle = 0;
   for (const TunerRule& rule : rules) {
     const bool is_for_group = rule.is_for(communicator.node_count(), communicator.size());
     matching += is_for_group ? 1 : 0;
+    own += is_for_group && rule.ranks ? 1 : 0;
     if (!rule.algorithm || std::ranges::count(kTunedCollectives, rule.collective) == 0 || idle == kMostTunerWarnings)
       continue;
     std::string cause;
@@ -71,6 +72,9 @@ void warn_of_idle_tuner_rules(const Communicator& communicator, Launch launch, b
   if (is_whole_job && matching == 0) {
     warn(warnings, "{}: no rule can apply to {}; a rule's ranks count the whole group, not one node",
          rules[0].place.file, group);
+  } else if (is_whole_job && own == 0 &&
+             std::ranges::any_of(rules, [](const TunerRule& rule) { return rule.ranks.has_value(); })) {
+    warn(warnings, "{}: it names other groups, so {} get only its general rules", rules[0].place.file, group);
   }
 }
 

@@ -153,6 +153,18 @@ TEST(AreVariablesObeyed, AsMeantWhereTheLibraryWouldMisreadThem) {
               HasSubstr("CollNet is not modelled"));
 }
 
+// A ring with LL gives each of 512 threads 8 bytes for each of 8 ranks, so 128 KiB fill 4 channels; at half that, 8.
+TEST(AreVariablesObeyed, ThreadThresholds) {
+  const auto choice = [](const std::string& thresholds) {
+    return choice_on(
+        {.topology = "h100-8", .env = {"NCCL_ALGO=Ring", "NCCL_PROTO=LL", "NCCL_THREAD_THRESHOLDS=" + thresholds}},
+        Collective::all_reduce, kib(128));
+  };
+  EXPECT_EQ(choice("1 1 1 -2"), "ring ll 4");
+  EXPECT_EQ(choice("-2 -2 -2 32"), "ring ll 8");
+  EXPECT_EQ(choice("0+0+0+32"), "ring ll 8");
+}
+
 TEST(AreVariablesObeyed, TunerRulesForRegisteredBuffersOnlyInAGraph) {
   SystemOptions options{
       .topology = "h100-8",

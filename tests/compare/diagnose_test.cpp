@@ -213,6 +213,11 @@ TEST(DoesTheDumpMatch, OtherBusIdsAndBetterPartsAreNoFlaw) {
   }
 }
 
+TEST(IsARunOfSmallSizesEnough, NotToPassWithoutDoubts) {
+  const CollectiveRun run = simulated_run({"mi300x-8"}, Collective::all_reduce, {"", "1K", "128K"});
+  EXPECT_THAT(diagnosis_as_text(diagnose_runs({run})), HasSubstr("PASS, with doubts"));
+}
+
 TEST(DoesTheDumpMatch, AMissingLinkHidesItsOwnCostWithoutAReference) {
   const std::string dump = source_path("examples/acceptance/faulty-node.xml");
   const CollectiveRun run = simulated_run({dump});

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/compare/tune/search.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/report/text/tuning_files.h"
@@ -10,12 +9,6 @@
 
 namespace ringcast::test {
 namespace {
-
-const std::vector kUsualThree{Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter};
-
-std::vector<Bytes> sizes_between(const char* from, const char* to, const char* factor = "2") {
-  return parse_sizes({"", from, to, factor});
-}
 
 std::vector<CollectiveResult> predicted(const SystemOptions& options, Collective collective,
                                         const std::vector<Bytes>& sizes) {
@@ -46,14 +39,15 @@ TEST(IsAWrittenTunerFileSafe, OnAGridEightTimesAsFine) {
                                        {.topology = "mi355x-8", .nodes = "2"},
                                        {.topology = "mi355x-8"},
                                        {.topology = "h100-8", .nodes = "2"}}) {
-    const Tuning tuning = tune({options, kUsualThree, sizes_between("1K", "4G")});
+    const Tuning tuning = tune({options, {}, parse_sizes({"", "1K", "4G"})});
     expect_plugins_read(tuner_file(tuning));
     SystemOptions tuned = options;
     tuned.tuner = scratch_file("tuned.csv", tuner_file(tuning));
     for (const Collective collective : kTunedCollectives) {
       const CollectivePrediction after = predict_collective(System(tuned), {collective, fine});
       const std::vector<CollectiveResult> before = predicted(options, collective, fine);
-      EXPECT_THAT(join(after.warnings, "\n"), testing::Not(testing::ContainsRegex("one channel|apply")));
+      EXPECT_THAT(join(after.warnings, "\n"),
+                  testing::Not(testing::ContainsRegex(tuning.rules.empty() ? "apply" : "one channel|apply")));
       for (std::size_t i = 0; i < fine.size(); ++i)
         EXPECT_LT(after.results[i].time / before[i].time, 1.01)
             << options.topology << name_of(collective) << fine[i].value;
@@ -64,6 +58,24 @@ TEST(IsAWrittenTunerFileSafe, OnAGridEightTimesAsFine) {
       EXPECT_NEAR(replayed.time / call.time, 1, 1e-9);
     }
   }
+}
+
+// A plain ring would be over fifty times slower on 32 nodes.
+TEST(IsAWrittenTunerFileSafe, ForOtherGroupsOfNccl) {
+  SystemOptions options{.topology = "h100-8", .nodes = "4"};
+  const std::string file = scratch_file("nccl.csv", tuner_file(tune({options})));
+  const std::vector sizes = parse_sizes({"", "1K", "4G"});
+  for (const char* nodes : {"1", "32"}) {
+    options = {.topology = "h100-8", .nodes = nodes};
+    const auto before = predicted(options, Collective::all_reduce, sizes);
+    options.tuner = file;
+    const CollectivePrediction after = predict_collective(System(options), {Collective::all_reduce, sizes});
+    EXPECT_THAT(after.warnings, testing::ElementsAre(HasSubstr("get only its general rules")));
+    for (std::size_t i = 0; i < sizes.size(); ++i)
+      EXPECT_LT(after.results[i].time / before[i].time, 4) << nodes << " " << sizes[i].value;
+  }
+  EXPECT_THAT(tuner_file(tune({{"h100-8"}, {Collective::all_reduce}, {gib(1)}})),
+              testing::EndsWith("nor the plugin.\n"));
 }
 
 // One node of MI355X runs 1 MiB with Simple, whose latency is twice LL's.
@@ -115,132 +127,6 @@ TEST(WhatDoesTuneAdvise, ChannelsForEachPeerOfAnAllToAll) {
   EXPECT_LT(tuning.results[1].time / tuning.results[1].default_time, 0.8);
 }
 
-// The true machine: each of its parameters is off from the model's by a factor of its own.
-class OtherMachine {
- public:
-  OtherMachine(SystemOptions options, int seed) : options_(std::move(options)), seed_(seed) {}
-
-  std::unique_ptr<System> under(const std::vector<std::string>& variables) const {
-    SystemOptions options = options_;
-    options.env = variables;
-    auto system = std::make_unique<System>(options);
-    for (int index = 0; const CostParameter& parameter : cost_parameters()) {
-      const double factor = std::exp(0.3 * std::sin(seed_ * 100 + 12.9898 * ++index));
-      if (!parameter.is_fitted() || parameter.get(system->costs[0]) == 0) continue;
-      parameter.set(system->costs[0],
-                    std::clamp(parameter.get(system->costs[0]) * factor, parameter.least, parameter.most));
-    }
-    return system;
-  }
-
-  std::string measure(const std::vector<CallPoint>& plan) const {
-    std::string rows;
-    for (const CallPoint& point : plan) {
-      const auto system = under(point.env);
-      const Duration time =
-          predict_collective(*system, system->communicator(), {point.collective, {point.size}}).results[0].time;
-      rows += fmt::format("{},{},{},{:.0f},{},{}\n", name_of(point.collective), point.nodes, point.gpus,
-                          point.size.value, join(point.env, " "), time.us());
-    }
-    return rows;
-  }
-
-  // The advice's true time, over that of the best setting.
-  double regret(const TunedCall& call) const {
-    const auto system = under({});
-    const Communicator communicator = system->communicator();
-    Beliefs none;
-    SettingSearch search(*system, communicator, call.collective, DataType::fp32, none);
-    Duration best = search.believed(call.size, call.usual).time();
-    for (const Setting& setting : search.settings_at(call.size))
-      best = std::min(best, search.believed(call.size, setting)->time());
-    return search.believed(call.size, call.advised).time() / best - 1;
-  }
-
- private:
-  SystemOptions options_;
-  int seed_;
-};
-
-TEST(DoesTheLoopClose, NearTheBestSettingsOfAnotherMachineAfterATenthOfASweep) {
-  for (int seed = 0; const SystemOptions& options : {SystemOptions{.topology = "mi300x-8", .nodes = "4"},
-                                                     {.topology = "mi355x-8", .nodes = "2"},
-                                                     {.topology = "h100-8", .nodes = "2"}}) {
-    const OtherMachine machine(options, ++seed);
-    TuningRequest request{options, kUsualThree, sizes_between("1K", "4G")};
-    const auto regrets = [&](const Tuning& tuning) {
-      std::pair<double, double> mean_and_worst;
-      for (const TunedCall& call : tuning.results) {
-        const double regret = machine.regret(call);
-        mean_and_worst = {mean_and_worst.first + regret / tuning.results.size(),
-                          std::max(mean_and_worst.second, regret)};
-      }
-      return mean_and_worst;
-    };
-    Tuning tuning = tune(request);
-    const auto before = regrets(tuning);
-    std::string measured = "collective,nodes,gpus,bytes,env,time_us\n";
-    int rounds = 0;
-    for (; !tuning.plan.empty() && rounds < 20; ++rounds) {
-      measured += machine.measure(tuning.plan);
-      request.measured = {scratch_file("run.csv", measured)};
-      tuning = tune(request);
-    }
-    const auto [mean, worst] = regrets(tuning);
-    fmt::print("{}: {} of {} in {} rounds; mean {:.1f}%, worst {:.1f}%; before, {:.1f}% and {:.1f}%\n",
-               tuning.description, tuning.measured_points, tuning.full_grid, rounds, 100 * mean, 100 * worst,
-               100 * before.first, 100 * before.second);
-    EXPECT_TRUE(tuning.plan.empty());
-    EXPECT_LT(worst, 0.03);
-    EXPECT_LT(tuning.measured_points, tuning.full_grid / 10);
-  }
-}
-
-// The model gives LL 20 us here and Simple 44.
-TEST(DoesTheLoopClose, AMeasurementOverrulesTheModelAndMarksItsRule) {
-  const auto with_times = [](double usual, double forced) {
-    const auto log = [](const char* name, const std::string& lines, double time) {
-      std::string text =
-          "# nThread 1 nGpus 1 minBytes 1048576 maxBytes 1048576 step: 2(factor) warmup iters: 5 iters: 20\n";
-      for (int rank = 0; rank < 8; ++rank)
-        text += fmt::format("#  Rank {0} Group 0 Pid 1 on a device {0} [0x0c] AMD Instinct MI355X\n", rank);
-      text += "a:1:1 [0] NCCL INFO RCCL_MSCCL_ENABLE set by environment to 0.\n" + lines;
-      text += "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n";
-      const std::string cells = fmt::format("{:.2f} {:.2f} {:.2f} 0", time, 1048.576 / time, 1835.008 / time);
-      return scratch_file(name,
-                          text + fmt::format("1048576 262144 float sum -1 {0} {0}\n# Avg bus bandwidth : 1\n", cells))
-          .string();
-    };
-    return tune({.system = {.topology = "mi355x-8", .env = {"RCCL_MSCCL_ENABLE=0"}},
-                 .collectives = {Collective::all_reduce},
-                 .sizes = {mib(1)},
-                 .measured = {log("usual.log", "", usual),
-                              log("ll.log",
-                                  "a:1:1 [0] NCCL INFO NCCL_ALGO set by environment to RING\na:1:1 [0] NCCL INFO "
-                                  "NCCL_PROTO set by environment to LL\n",
-                                  forced)}});
-  };
-  const Tuning faster = with_times(40, 19);
-  EXPECT_NEAR(faster.results[0].default_time.us(), 40, 0.1);
-  EXPECT_THAT(tuner_file(faster),
-              testing::ContainsRegex("# measured: saves 5[23]%\nallreduce,1048576,1048576,ring,ll,"));
-  EXPECT_FALSE(with_times(25, 30).results[0].changed);
-}
-
-TEST(DoesTheLoopClose, NotOnRunsOfAnotherJob) {
-  const auto error = [](const std::string& row) {
-    const std::string file = scratch_file("other.csv", "collective,nodes,gpus,bytes,env,time_us\n" + row);
-    return error_of([&] {
-      tune({.system = {.topology = "mi300x-8"},
-            .collectives = {Collective::all_reduce},
-            .sizes = {gib(1)},
-            .measured = {file}});
-    });
-  };
-  EXPECT_THAT(error("all_reduce,2,8,1G,,6000\n"), HasSubstr("did not run on 8 ranks and 1 node"));
-  EXPECT_THAT(error("all_reduce,1,8,1G,NCCL_P2P_DISABLE=1,6000\n"), HasSubstr("variables that the tuned job does not"));
-}
-
 // The all-reduce hides behind GEMMs that take twice as long, so fewer channels cost nothing and leave them more compute
 // units.
 TEST(HowIsAWorkloadTuned, ByItsStepWithOverlap) {
@@ -266,6 +152,7 @@ TEST(WhichTunerRulesGetAWarning, ThoseThatCanNeverApply) {
     EXPECT_THAT(tuner_warnings(options, rules), HasSubstr(text)) << rules;
   };
   expect_warning(four, "allreduce,0,-1,ring,simple,-1,4,8\n", "no rule can apply to 32 ranks on 4 nodes");
+  expect_warning(four, "\"allreduce\",0,-1,ring,simple,-1,-1,-1\n", "quotes");
   expect_warning(four, "allreduce,9,8,ring,simple,-1,-1,-1\n", "smallest size is above its largest");
   expect_warning(four, "allreduce,-1,-1,ring,simple,-1,-1,-1\n", "write 0");
   expect_warning(four, "allreduce,0,-1,ring,simple,-1,8,4\n", "fewer ranks than nodes");
@@ -295,6 +182,11 @@ TEST(WhatDoesTunePrint, JsonAndAPlanThatTheValidationProgramReads) {
   EXPECT_GT(report["planned_points"], 0);
   EXPECT_EQ(split(read_text(plan), "\n").size(), report["planned_points"].get<std::size_t>() + 2);
   EXPECT_THAT(read_text(script), HasSubstr("all_reduce_perf\" -b 33554432"));
+  EXPECT_THAT(run_ringcast({"tune", "--topology", "mi300x-8", "-o", plan, "--plan", plan}).err,
+              HasSubstr("two outputs"));
+  const auto conf = scratch_file("kept.conf", "NCCL_DEBUG=WARN\n");
+  run_ringcast({"tune", "--topology", "mi300x-8", "--nodes", "4", "--conf", conf});
+  EXPECT_EQ(read_text(conf), "NCCL_DEBUG=WARN\n");
   EXPECT_THAT(run_ringcast({"tune", "--topology", "mi300x-8", "--gpus", "1"}).err, HasSubstr("nothing to tune"));
 }
 

@@ -50,6 +50,7 @@ def test_kernels_from_fields_a_frame_or_a_file(tmp_path):
     shapes = pandas.DataFrame([{"m": 64, "n": 128}, {"m": 32, "n": 128, "k": 512}])
     many = ringcast.kernel("gemm", **GEMM, k=256, shapes=shapes)
     assert many[0] == one[0] and many[1]["k"] == 512
+    assert many == ringcast.kernel("gemm", **GEMM, k=256, shapes=shapes.convert_dtypes())
     shapes[["m", "n"]].to_csv(tmp_path / "shapes.csv", index=False)
     assert ringcast.kernel("gemm", **GEMM, k=256, shapes=tmp_path / "shapes.csv")[0] == one[0]
 
@@ -94,6 +95,12 @@ def test_tune_writes_rules_that_predict_obeys(tmp_path):
     assert advice["changed"] and tuned["time_us"] == pytest.approx(advice["time_us"])
 
 
+def test_tune_takes_a_workload_as_a_dict():
+    ops = [{"collective": {"kind": "all_reduce", "size": "256K"}}]
+    step = ringcast.tune(workload={"system": {**NODE, "nodes": 4}, "workload": {"ops": ops}}).report["step"]
+    assert step["time_us"] < step["default_time_us"]
+
+
 @pytest.mark.parametrize("call, message", [
     (lambda: ringcast.predict("all_reduce", **NODE, node=2), "did you mean 'nodes'"),
     (lambda: ringcast.predict("all_reduce", **NODE, nodes=float("nan")), "finite numbers"),
@@ -104,6 +111,7 @@ def test_tune_writes_rules_that_predict_obeys(tmp_path):
     (lambda: ringcast.diagnose("none.log", **NODE), "none.log"),
     (lambda: ringcast.calibrate([], output="none.json"), "give the measurements"),
     (lambda: ringcast.tune(**NODE, gpus=1), "nothing to tune"),
+    (lambda: ringcast.tune(), "give topology=, or workload="),
 ])
 def test_bad_input_raises_the_one_error(call, message):
     with pytest.raises(ringcast.Error, match=message):

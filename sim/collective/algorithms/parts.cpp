@@ -8,8 +8,10 @@ namespace ringcast {
 int busy_channels(Algorithm algorithm, const Communicator& communicator, const Call& call, Protocol protocol) {
   const LibraryRules& rules = communicator.rules();
   const Situation situation = situation_of(communicator, call, protocol);
-  const double with_enough_work =
-      call.size.value / (rules.threads(situation) * rules.of(algorithm).thread_bytes(situation));
+  const auto& asked = communicator.variables().thread_bytes;
+  const double thread_bytes = asked.contains({algorithm, protocol}) ? asked.at({algorithm, protocol})
+                                                                    : rules.of(algorithm).thread_bytes(situation);
+  const double with_enough_work = call.size.value / std::max(1.0, rules.threads(situation) * thread_bytes);
   const int least = rules.keeps_min_channels.holds(situation) ? communicator.variables().min_channels.value_or(1) : 1;
   double busy = std::max<double>(with_enough_work, least);
   if (const auto tuned = rules.tuned_channels.find(situation);

@@ -75,7 +75,10 @@ std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warning
   for (const auto line : split_lines(whole)) text.append(line.substr(0, line.find('#'))).push_back('\n');
   if (contains(text, ";"))
     warn(warnings, "{}: its rules cannot apply as meant: the plugins split a line only at commas", path);
+  if (contains(text, "\""))
+    warn(warnings, "{}: its rules cannot apply as meant: the plugins take quotes for part of a cell", path);
   std::vector<TunerRule> rules;
+
   std::size_t flaws = 0;
   for (const CsvRow& row : parse_csv_rows(text, path)) {
     const bool has_number = std::any_of(row.cells.begin() + 1, row.cells.end(), to_number);
@@ -88,7 +91,9 @@ std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warning
   if (flaws > kMostTunerWarnings)
     warn(warnings, "{}: {} cannot apply as meant", path, counted(flaws - kMostTunerWarnings, "more rule"));
   // A file of comments leaves the library as it is.
-  if (rules.empty() && !(trim(text).empty() && contains(whole, "#"))) fail_at({path}, "holds no tuner rule");
+  if (rules.empty() && !(trim(text).empty() && contains(whole, "#")))
+    fail_at({path}, "holds no tuner rule{}",
+            text.find_first_of("0123456789") == std::string::npos ? "" : " for one call at a time");
   return rules;
 }
 

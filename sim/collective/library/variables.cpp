@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <sstream>
 
 #include "sim/core/text.h"
 
@@ -62,6 +63,18 @@ PortFilter parse_port_filter(std::string_view list) {
   return filter;
 }
 
+// Up to six numbers, for tree and then ring, each with LL, LL128 and Simple. A negative one keeps the default.
+auto parse_thread_thresholds(const std::string& value) {
+  decltype(Variables::thread_bytes) thresholds;
+  std::istringstream numbers(value);
+  for (const Algorithm algorithm : {Algorithm::tree, Algorithm::ring}) {
+    for (const Protocol protocol : {Protocol::ll, Protocol::ll128, Protocol::simple}) {
+      if (std::int64_t number = 0; numbers >> number && number >= 0) thresholds[{algorithm, protocol}] = number;
+    }
+  }
+  return thresholds;
+}
+
 Bytes parse_buffer(const std::string& value) {
   const Bytes size = parse_size(value);
   if (size < kib(1) || size > gib(1)) fail("the size must be from 1K to 1G");
@@ -120,6 +133,7 @@ bool set_variable(Variables& variables, const std::string& name, const std::stri
       {"NCCL_MIN_CTAS", [&] { variables.min_blocks = count_if_any(); }},
       {"NCCL_MAX_CTAS", [&] { variables.max_blocks = count_if_any(); }},
       {"NCCL_NVLS_NCHANNELS", [&] { variables.nvls_channels = count_if_any(); }},
+      {"NCCL_THREAD_THRESHOLDS", [&] { variables.thread_bytes = parse_thread_thresholds(value); }},
       {"NCCL_IB_HCA", [&] { variables.ports = parse_port_filter(value); }},
       {"NCCL_IB_QPS_PER_CONNECTION",
        [&] { variables.queue_pairs = std::min(count_if_any().value_or(1), kMostQueuePairs); }},

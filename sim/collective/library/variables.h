@@ -1,6 +1,8 @@
 // What the user's NCCL_ and RCCL_ variables ask of the library.
 #pragma once
 
+#include <map>
+
 #include "sim/collective/library/rules.h"
 #include "sim/collective/library/tuner_csv.h"
 #include "sim/topology/host/transport.h"
@@ -33,6 +35,8 @@ struct Variables {
   std::optional<Protocol> override_protocol;
   std::optional<int> min_channels, max_channels;
   std::optional<int> min_blocks, max_blocks, nvls_channels;  // the first two are the CTA limits, which bind NVLS too
+  std::map<std::pair<Algorithm, Protocol>, double>
+      thread_bytes;  // the least work for a thread, below which channels are dropped
   std::optional<int> peer_channels, net_peer_channels;
   PortFilter ports;
   int queue_pairs = 1;   // of a connection, which take its messages in turn or share each

@@ -50,22 +50,22 @@ void Beliefs::update(Belief& belief) const {
     if (seen.collective != belief.collective || seen.size != belief.size || !seen.choice.runs_as(belief.choice))
       continue;
     belief.observed = true;
-    if (seen.measured) belief.measured = seen.measured;
+    if (seen.measured) std::tie(belief.measured, belief.noise) = std::tie(seen.measured, seen.noise);
   }
 }
 
-void Beliefs::observe(Belief belief, std::optional<Duration> time) {
+void Beliefs::observe(Belief belief, std::optional<Duration> time, double scatter) {
   check_interruption();
   update(belief);
-  const double deviation =
-      std::sqrt(std::max(0.0, covariance_left(belief, belief)) + kMeasurementNoise * kMeasurementNoise);
+  belief.noise = std::max(kMeasurementNoise, scatter);
+  const double deviation = std::sqrt(std::max(0.0, covariance_left(belief, belief)) + belief.noise * belief.noise);
   const double surprise = time ? (std::log(*time / belief.predicted) - belief.shift) / deviation : 0;
   belief.measured = time;
   observations_.push_back({std::move(belief), deviation, surprise});
 }
 
 double Beliefs::doubt_between(const Belief& a, const Belief& b) {
-  if (a.measured && b.measured) return std::sqrt(2.0) * kMeasurementNoise;
+  if (a.measured && b.measured) return std::hypot(a.noise, b.noise);
   return std::sqrt(std::max(0.0, covariance_left(a, a) + covariance_left(b, b) - 2 * covariance_left(a, b)));
 }
 

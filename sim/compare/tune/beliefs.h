@@ -19,6 +19,7 @@ struct Belief {
   std::vector<double> weights;  // on each observation so far
   double shift = 0;
   std::optional<Duration> measured;
+  double noise = 0;       // the standard deviation of that
   bool observed = false;  // measured, or planned to be
 
   Duration time() const { return measured.value_or(predicted * std::exp(shift)); }
@@ -28,7 +29,8 @@ class Beliefs {
  public:
   void update(Belief& belief) const;
   // Without a time it is only planned: it narrows the doubts as a measurement would, and moves no time.
-  void observe(Belief belief, std::optional<Duration> time);
+  // `scatter` is the standard error that its repeats show.
+  void observe(Belief belief, std::optional<Duration> time, double scatter = 0);
 
   // The standard deviation of the logarithm of the ratio of their times. Both must be up to date.
   static double doubt_between(const Belief& a, const Belief& b);

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int kFineSteps = 8;
 constexpr double kStickiness = 0.005;  // by which a setting must lose to be replaced
-constexpr Bytes kRoughLlLimit = kib(256);
 
 struct Decision {
   Bytes size;
@@ -131,8 +130,9 @@ TunedRule rule_for(const SettingSearch& search, const Setting& setting, Bytes sm
 }
 
 std::vector<TunedRule> rules_over(SettingSearch& search, const std::vector<Bytes>& sizes, double tolerance) {
+  const std::vector<Decision> searched = decide(search, searched_sizes(search, sizes), tolerance);
   std::vector<Decision> decisions;
-  for (const Decision& next : decide(search, searched_sizes(search, sizes), tolerance)) {
+  for (const Decision& next : searched) {
     if (!decisions.empty()) decide_between(search, Decision(decisions.back()), next, decisions);
     decisions.push_back(next);
   }
@@ -157,6 +157,10 @@ std::vector<TunedRule> rules_over(SettingSearch& search, const std::vector<Bytes
     const auto is_within = [&](Bytes size) { return rule.holds(search.call_of(size).size); };
     return rule.largest < rule.smallest * std::exp2(1.0 / kFineSteps) && std::ranges::none_of(sizes, is_within);
   });
+  for (TunedRule& rule : rules) {
+    const auto unsureness = [&](const Decision& each) { return std::pair(!rule.holds(each.size), each.worst_ratio); };
+    rule.surest = std::ranges::min(searched, {}, unsureness).size;
+  }
 
   return rules;
 }
@@ -191,13 +195,28 @@ void cover_group(const System& system, const Communicator& communicator, DataTyp
   }
 }
 
-void cover_other_groups(std::vector<TunedRule>& rules) {
-  for (const Collective collective : kTunedCollectives) {
-    rules.push_back(
-        {{{}, collective, {}, kRoughLlLimit, Algorithm::ring, Protocol::ll}, TunedRule::Basis::other_groups});
-    rules.push_back({{{}, collective, kRoughLlLimit + bytes(1), kLargestSize, Algorithm::ring, Protocol::simple},
-                     TunedRule::Basis::other_groups});
+// Groups within a node choose as one node does, and all others as the whole system. Not every group can run NVLS or
+// PAT.
+void cover_other_groups(const System& system, DataType type, std::vector<TunedRule>& rules) {
+  const auto copy_defaults = [&](const Communicator& group, std::optional<int> nodes) {
+    std::vector<TunedRule> defaults;
+    cover_group(system, group, type, defaults);
+    for (TunedRule rule : defaults) {
+      rule.algorithm = rule.algorithm == Algorithm::tree || rule.algorithm == Algorithm::nvls_tree ? Algorithm::tree
+                                                                                                   : Algorithm::ring;
+      rule.nodes = nodes;
+      rule.ranks.reset();
+      rule.basis = TunedRule::Basis::other_groups;
+      rules.push_back(rule);
+    }
+  };
+  std::vector<int> first_node;
+  for (int rank = 0; rank < std::ssize(system.ranks); ++rank) {
+    if (system.ranks[rank].node == system.ranks[0].node) first_node.push_back(rank);
   }
+  if (first_node.size() > 1 && first_node.size() < system.ranks.size())
+    copy_defaults(system.communicator(first_node), 1);
+  copy_defaults(system.communicator(), std::nullopt);
 }
 
 }  // namespace ringcast

@@ -14,6 +14,6 @@ std::vector<TunedRule> rules_over(SettingSearch& search, const std::vector<Bytes
 // For a plugin that gives one channel to any call without a rule: adds the library's own choice for every size of the
 // group's that `rules` leave out, and a rough one for all other groups.
 void cover_group(const System& system, const Communicator& communicator, DataType type, std::vector<TunedRule>& rules);
-void cover_other_groups(std::vector<TunedRule>& rules);
+void cover_other_groups(const System& system, DataType type, std::vector<TunedRule>& rules);
 
 }  // namespace ringcast

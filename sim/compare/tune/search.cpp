@@ -56,13 +56,17 @@ SettingSearch::SettingSearch(const System& system, const Communicator& communica
                              DataType type, Beliefs& beliefs)
     : request_{.collective = collective, .type = type}, timer_(system, communicator, request_), beliefs_(beliefs) {}
 
+bool SettingSearch::can_pick(const Call& call, Algorithm algorithm, Protocol protocol) const {
+  return !barred_.contains({algorithm, protocol}) && tuner_can_pick(communicator(), call, algorithm, protocol);
+}
+
 std::vector<Setting> SettingSearch::settings_at(Bytes size) const {
   const Call call = call_of(size);
   std::vector<Setting> settings;
   if (call.size == Bytes{} || !asks_tuner(timer_.choose(call))) return settings;
   for (const Algorithm algorithm : kTunedAlgorithms) {
     for (const Protocol protocol : kProtocols) {
-      if (!tuner_can_pick(communicator(), call, algorithm, protocol)) continue;
+      if (!can_pick(call, algorithm, protocol)) continue;
       settings.push_back({algorithm, protocol});
       const int own = spec_of(algorithm).channels(communicator(), call, protocol);
       for (const int count : channel_counts(communicator(), call, algorithm, own))
@@ -85,7 +89,7 @@ Belief SettingSearch::believed(Bytes size, const Choice& choice) {
 
 std::optional<Belief> SettingSearch::believed(Bytes size, const Setting& setting) try {
   const Call call = call_of(size);
-  if (!tuner_can_pick(communicator(), call, setting.algorithm, setting.protocol)) return std::nullopt;
+  if (!can_pick(call, setting.algorithm, setting.protocol)) return std::nullopt;
   const int own = spec_of(setting.algorithm).channels(communicator(), call, setting.protocol);
   return believed(size, Choice{setting.algorithm, setting.protocol, setting.channels.value_or(own), Reason::tuner});
 } catch (const NoPath&) {

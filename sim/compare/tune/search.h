@@ -1,6 +1,9 @@
 // The settings that a tuner can give one collective on one group, and which of them are worth having at a size.
 #pragma once
 
+#include <list>
+#include <set>
+
 #include "sim/compare/tune/beliefs.h"
 #include "sim/predict/call_timer.h"
 
@@ -43,6 +46,9 @@ class SettingSearch {
   Call call_of(Bytes size) const { return timer_.call_of(size); }
   Choice usual_choice(Bytes size) const { return timer_.choose(call_of(size)); }
 
+  // It failed on the machine, so no setting may pick it. Only before the first contest.
+  void bar(Algorithm algorithm, Protocol protocol) { barred_.emplace(algorithm, protocol); }
+
   // Every one, as a full sweep on the machine would try them.
   std::vector<Setting> settings_at(Bytes size) const;
   Belief believed(Bytes size, const Choice& choice);
@@ -54,13 +60,17 @@ class SettingSearch {
   Contest& contest_at(Bytes size);
 
  private:
+  bool can_pick(const Call& call, Algorithm algorithm, Protocol protocol) const;
   void add_channel_counts(Bytes size, const Candidate& own, Contest& contest);
 
   CollectiveRequest request_;
   CallTimer timer_;
   Beliefs& beliefs_;
   std::map<Bytes, Contest> contests_;
+  std::set<std::pair<Algorithm, Protocol>> barred_;
 };
+
+using Searches = std::list<SettingSearch>;
 
 // Between two sizes at which the library picks another algorithm or protocol: the last of the one, and the first after
 // it.

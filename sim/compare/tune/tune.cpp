@@ -4,7 +4,8 @@
 
 #include "sim/collective/algorithms/algorithms.h"
 #include "sim/collective/algorithms/choice.h"
-#include "sim/compare/tune/measuring.h"
+#include "sim/compare/tune/measured.h"
+#include "sim/compare/tune/planning.h"
 #include "sim/compare/tune/ranges.h"
 #include "sim/compare/tune/variables.h"
 #include "sim/compare/tune/workload.h"
@@ -28,8 +29,7 @@ TunedCall result_at(SettingSearch& search, Bytes size, const std::vector<TunedRu
   const Belief* other = nullptr;
   for (const Candidate& candidate : contest.candidates) {
     const Duration to_beat = other != nullptr ? other->time() : usual.time() * kNotableRival;
-    if (rule != rules.end() ? candidate.setting == Setting{*rule->algorithm, rule->protocol, rule->channels}
-                            : candidate.belief.time() < to_beat)
+    if (rule != rules.end() ? candidate.setting == rule->setting() : candidate.belief.time() < to_beat)
       other = &candidate.belief;
   }
   result.measured = usual.measured && (other == nullptr || other->measured);
@@ -65,8 +65,10 @@ void tune_collectives(const System& system, const TuningRequest& request, Tuning
   }
   tune_sends(request, tuning);
   if (request.wants_variables && !find_variables(request, tuning))
-    warn(tuning.warnings, "no one setting of the variables serves every size, so the rules need the tuner file");
-  tuning.plan = plan_measurements(system, request, searches, beliefs);
+    warn(tuning.warnings,
+         "no one setting of the variables serves every size, so the rules need the tuner file; an existing conf file "
+         "is left as it is");
+  tuning.plan = plan_measurements(system, request, tuning.rules, searches, beliefs);
 }
 
 Tuning describe_library(const System& system) {
@@ -106,7 +108,11 @@ Tuning tune(const TuningRequest& asked) {
   const TuningRequest request = completed(asked);
   std::optional<Scenario> scenario;
   std::optional<Point> point;
-  if (!request.workload.empty()) point = expand_point(scenario.emplace(read_scenario(request.workload)), 0);
+  if (!request.workload.empty())
+    point = expand_point(
+        scenario.emplace(request.workload_text.empty() ? read_scenario(request.workload)
+                                                       : parse_scenario(request.workload_text, request.workload)),
+        0);
   const System system(point ? point->system : request.system);
   Tuning tuning = describe_library(system);
   std::vector<Communicator> groups;
@@ -125,9 +131,9 @@ Tuning tune(const TuningRequest& asked) {
     tune_collectives(system, request, tuning);
     groups.push_back(system.communicator());
   }
-  if (!tuning.needs_every_rule) return tuning;
+  if (!tuning.needs_every_rule || tuning.rules.empty()) return tuning;
   for (const Communicator& group : groups) cover_group(system, group, request.type, tuning.rules);
-  cover_other_groups(tuning.rules);
+  cover_other_groups(system, request.type, tuning.rules);
   return tuning;
 }
 

@@ -1,6 +1,7 @@
 // From predictions, and from measurements where there are any, to settings that a user can deploy.
 #pragma once
 
+#include "sim/compare/tune/search.h"
 #include "sim/measure/validation_file.h"
 #include "sim/predict/collectives.h"
 
@@ -13,7 +14,9 @@ struct TuningRequest {
   std::vector<Collective> collectives;  // default all_reduce, all_gather and reduce_scatter
   std::vector<Bytes> sizes;             // default those of rccl-tests
   DataType type = DataType::fp32;
-  std::string workload;                      // a scenario of a step or a trace, in place of all the above
+  std::string workload;       // a scenario of a step or a trace, in place of all the above
+  std::string workload_text;  // if given, `workload` is only its name
+
   std::vector<std::string> measured;         // logs and measurement files
   double tolerance = kUsualTuningTolerance;  // within which of the best the fewest channels win
   bool wants_variables = false;
@@ -42,7 +45,9 @@ struct TunedRule : TunerRule {
   };
   Basis basis = Basis::predicted;
   double least_gain = 0, most_gain = 0;  // shares of the default's time; of the step's, for a workload
+  Bytes surest;                          // the size searched at which it gains most surely
 
+  Setting setting() const { return {*algorithm, protocol, channels}; }
   bool holds(Bytes size) const { return smallest <= size && size <= largest; }
 };
 

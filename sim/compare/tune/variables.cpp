@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sim/compare/tune/measuring.h"
+#include "sim/compare/tune/forcing.h"
 
 namespace ringcast {
 namespace {

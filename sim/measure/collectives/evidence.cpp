@@ -90,7 +90,8 @@ std::string setting_in(std::string_view text) {
   if (value.empty()) return "";
   const auto before = words_of(text.substr(0, text.find(" set ")));
   if (value.ends_with('.')) value.remove_suffix(1);
-  return before.empty() ? "" : fmt::format("{}={}", before.back(), value.substr(0, value.find(' ')));
+  if (!contains(text, "NCCL_THREAD_THRESHOLDS")) value = value.substr(0, value.find(' '));
+  return before.empty() ? "" : fmt::format("{}={}", before.back(), value);
 }
 
 // "AllReduce: 1024 Bytes -> Algo RING proto LL channel{Lo..Hi}={0..3}"

@@ -53,9 +53,9 @@ double doubt_towards(bool worse, const RankRule& rule, const PointOutcome& point
   return std::abs(std::log(worse == rule.highest_first ? band->first : band->second));
 }
 
-class Contest {
+class Leaderboard {
  public:
-  Contest(const ScenarioRun& run, const RankedGroup& group) : run_(run), group_(group) {
+  Leaderboard(const ScenarioRun& run, const RankedGroup& group) : run_(run), group_(group) {
     const RankRule& rule = run.scenario.rank;
     for (const Standing& standing : group.standings) {
       if (!standing.rank) break;
@@ -232,17 +232,17 @@ RunAnswer run_answer(const ScenarioRun& run, const std::vector<RankedGroup>& gro
   std::size_t won = 0, empty = 0;
   std::pair<double, std::string> widest;
   for (const RankedGroup& group : groups) {
-    const Contest contest(run, group);
+    const Leaderboard board(run, group);
     const std::size_t first = group.standings[0].point;
-    answer.text = groups.size() == run.points.size() ? point_answer(run.points[first]).text : contest.sentence();
+    answer.text = groups.size() == run.points.size() ? point_answer(run.points[first]).text : board.sentence();
     if (groups.size() > 1)
       answer.by_group.push_back(fmt::format("With {}: {}", group_name(run.scenario, first), answer.text));
-    if (contest.has_winner()) winners.insert(contest.leader());
-    if (contest.gap() > widest.first)
-      widest = {contest.gap(), fmt::format(" The widest gap is with {}, where{}", group_name(run.scenario, first),
-                                           contest.last_place())};
-    won += contest.has_winner() ? 1 : 0;
-    empty += contest.is_empty() ? 1 : 0;
+    if (board.has_winner()) winners.insert(board.leader());
+    if (board.gap() > widest.first)
+      widest = {board.gap(), fmt::format(" The widest gap is with {}, where{}", group_name(run.scenario, first),
+                                         board.last_place())};
+    won += board.has_winner() ? 1 : 0;
+    empty += board.is_empty() ? 1 : 0;
   }
   answer.tone = empty == groups.size() ? Tone::bad : won == groups.size() ? Tone::plain : Tone::doubtful;
   if (groups.size() == 1) return answer;

@@ -103,6 +103,10 @@ Tone overall_tone(const Diagnosis& diagnosis) {
       !diagnosis.dump_doubts.empty() ||
       std::ranges::count(diagnosis.hosts, HostVerdict::undecided, &HostDiagnosis::verdict) > 0 ||
       std::ranges::count(diagnosis.runs, Tone::doubtful, tone_of) > 0 ||
+      (!diagnosis.runs.empty() && std::ranges::none_of(diagnosis.runs,
+                                                       [](const RunDiagnosis& run) {
+                                                         return run.judgement.ranges.back().range == SizeRange::large;
+                                                       })) ||
       std::ranges::any_of(diagnosis.links, [](const auto& links) { return !links.untimed.empty(); });
   return has_doubts ? Tone::doubtful : Tone::good;
 }

@@ -1,5 +1,7 @@
 #include "sim/report/text/tuning_files.h"
 
+#include <fmt/format.h>
+
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 
@@ -40,6 +42,7 @@ std::string gain_text(const TunedRule& rule) {
 std::string tuner_file(const Tuning& tuning) {
   std::string text = heading_of(tuning) +
                      "# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks,pipelined,registered\n";
+  if (tuning.rules.empty()) return text + "# No setting beats the defaults: deploy neither this file nor the plugin.\n";
   std::optional<TunedRule::Basis> last;
   for (const TunedRule& rule : tuning.rules) {
     if (rule.basis <= TunedRule::Basis::measured) {
@@ -61,7 +64,7 @@ std::string conf_file(const Tuning& tuning) {
   return text;
 }
 
-// With NCCL_DEBUG a log names the variables that it ran under, which is how it is known again.
+// Each log opens with the variables that it ran under, which is how it is known again.
 std::string tests_script(const Tuning& tuning) {
   std::string text = "#!/bin/sh\n" + heading_of(tuning);
   if (tuning.plan.empty()) return text + "# No comparison is still in doubt.\n";
@@ -70,8 +73,16 @@ std::string tests_script(const Tuning& tuning) {
   text += fmt::format(
       "# TESTS is the folder of the *_perf programs. LAUNCH starts one process on each {}.\n"
       ": \"${{TESTS:=.}}\" \"${{LAUNCH:=mpirun -np {} --map-by ppr:{}:node}}\" \"${{LOGS:=tune-logs}}\"\n"
-      "mkdir -p \"$LOGS\"\n",
+      "mkdir -p \"$LOGS\"\n"
+      "measure() {{\n"
+      "  log=$LOGS/$1; shift\n"
+      "  {{ echo \"export $*\"; $LAUNCH env NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=ENV \"$@\"; }} >>\"$log\" 2>&1\n"
+      "}}\n",
       is_single ? "node" : "GPU", first.nodes * (is_single ? 1 : first.gpus), is_single ? 1 : first.gpus);
+  const std::string visible =
+      first.devices.empty() ? ""
+                            : fmt::format("{}_VISIBLE_DEVICES={} ", tuning.library.starts_with("rccl") ? "HIP" : "CUDA",
+                                          fmt::join(first.devices, ","));
   for (const CallPoint& point : tuning.plan) {
     std::string variables, name = fmt::format("{}-{:.0f}", name_of(point.collective), point.size.value);
     for (const std::string& variable : point.env) {
@@ -80,11 +91,10 @@ std::string tests_script(const Tuning& tuning) {
           variable.starts_with("NCCL_MAX_NCHANNELS="))
         name += "-" + lower(variable.substr(variable.find('=') + 1));
     }
-    text += fmt::format(
-        "$LAUNCH env NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=ENV {}\"$TESTS/{}_perf\" -b {:.0f} -e {:.0f} -g {} -d {}{} "
-        ">\"$LOGS\"/{}\n",
-        variables, name_of(point.collective), point.size.value, point.size.value, is_single ? point.gpus : 1,
-        tests_type(point.dtype), point.launch == Launch::graph ? " -G 1" : "", shell_quoted(name + ".log"));
+    text += fmt::format("measure {} {}{}\"$TESTS/{}_perf\" -b {:.0f} -e {:.0f} -g {} -d {}{}\n",
+                        shell_quoted(name + ".log"), visible, variables, name_of(point.collective), point.size.value,
+                        point.size.value, is_single ? point.gpus : 1, tests_type(point.dtype),
+                        point.launch == Launch::graph ? " -G 1" : "");
   }
   return text;
 }
@@ -96,11 +106,19 @@ Tuning tune_into(const TuningFiles& files, TuningRequest request) {
   std::vector<std::string> kept = request.measured;
   kept.insert(kept.end(), {request.workload, request.system.topology, request.system.model, request.system.env_file,
                            request.system.hosts, network_file_in(request.system.network)});
-  for (const std::string& output : {tuner, conf, plan, commands}) refuse_to_replace(output, kept);
+  if (!request.system.ranks.empty() && !(plan + commands).empty())
+    fail("a measurement cannot leave out ranks; choose them with --nodes and --gpus");
+  std::set<std::filesystem::path> outputs;
+  for (const std::string& output : {tuner, conf, plan, commands}) {
+    refuse_to_replace(output, kept);
+    if (!output.empty() && !outputs.insert(std::filesystem::absolute(output).lexically_normal()).second)
+      fail_at({output}, "is given for two outputs");
+  }
   request.wants_variables = !conf.empty();
   Tuning tuning = tune(request);
   if (!tuner.empty()) write_file(tuner, tuner_file(tuning));
-  if (!conf.empty()) write_file(conf, conf_file(tuning));
+  if (!conf.empty() && !(tuning.variables.empty() && std::filesystem::exists(conf)))
+    write_file(conf, conf_file(tuning));
   if (!plan.empty()) write_file(plan, plan_text({tuning.plan.begin(), tuning.plan.end()}));
   if (!commands.empty()) write_file(commands, tests_script(tuning));
   return tuning;

@@ -72,8 +72,9 @@ std::vector<std::string> tuner_steps(const Tuning& tuning, const std::string& fi
         fmt::format("The plugin ships from version 2.27, and {} may not load it; --conf needs none.", tuning.library));
   if (tuning.needs_every_rule) {
     steps.emplace_back(
-        "Groups of other sizes get a plain ring from the file's last rules. To leave them to the library, delete "
-        "those, and make the plugin's default count of channels 0 in place of 1.");
+        "Use the file for this job only: its last rules give groups of other sizes this job's choices, which can be "
+        "several times slower than their own. To leave them to the library, delete those rules, and make the "
+        "plugin's default count of channels 0 in place of 1.");
   }
   return steps;
 }
@@ -97,7 +98,7 @@ std::vector<std::string> next_steps(const Tuning& tuning, const TuningFiles& fil
       how = fmt::format("run ringcast-measure {} -o run.csv, and add --measured run.csv", shell_quoted(files.plan));
     if (!files.commands.empty())
       how = fmt::format("run sh {}, and add --measured tune-logs", shell_quoted(files.commands));
-    steps.push_back(fmt::format("{} of the {} in a full sweep would settle what is in doubt: {}.",
+    steps.push_back(fmt::format("{} of the {} in a full sweep would confirm the rules and settle what is in doubt: {}.",
                                 counted(std::ssize(tuning.plan), "measurement"), tuning.full_grid, how));
   } else if (tuning.measured_points > 0) {
     steps.push_back(
