@@ -18,6 +18,10 @@ function(ringcast_sources target root)
   # GCC 12 reports std::string concatenation under -Wrestrict (GCC bug 105329).
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # Later ones guess wrongly at references into our caches, and at the insides of std::optional and std::vector.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference -Wno-maybe-uninitialized -Wno-array-bounds)
+  endif()
 endfunction()
 
 # What most files include, precompiled once for each target. None is ours, so an edit never rebuilds them.
