@@ -27,3 +27,6 @@ endfunction()
 # What most files include, precompiled once for each target. None is ours, so an edit never rebuilds them.
 set(RINGCAST_COMMON_HEADERS <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional> <set> <string>
                             <variant> <vector> <fmt/core.h> <nlohmann/json.hpp>)
+if(CMAKE_BUILD_TYPE STREQUAL Debug) # there fmt's optimisation pragma leaks out of a precompiled header, and breaks Eigen
+  list(REMOVE_ITEM RINGCAST_COMMON_HEADERS <fmt/core.h>)
+endif()

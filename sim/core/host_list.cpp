@@ -44,7 +44,8 @@ std::vector<std::string> expand_hosts(std::string_view pattern) {
       fail("a host's name is longer than {} letters", kLongestHostName);
     std::vector<std::string> longer;
     for (const std::string& host : hosts) {
-      for (const std::string& number : numbers) longer.push_back(host + std::string(pattern.substr(0, open)) + number);
+      for (const std::string& number : numbers)
+        longer.push_back(fmt::format("{}{}{}", host, pattern.substr(0, open), number));
     }
     hosts = std::move(longer);
     pattern.remove_prefix(std::min(close, pattern.size() - 1) + 1);

@@ -8,6 +8,7 @@
 namespace ringcast {
 
 template <class Derived>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): with a private constructor it would be no aggregate.
 struct Quantity {
   double value = 0;
 

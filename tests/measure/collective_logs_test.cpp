@@ -59,7 +59,7 @@ TEST(IsThisLogRead, AsJsonOrCsv) {
   const std::string record =
       R"({"name":"AllReduce","nodes":2,"ranks":16,"gpusPerRank":1,"size":64,"type":"half","busBw":1,"wrong":"0",)";
   for (const std::string& text :
-       {record + "\"inPlace\":0,\"time\":27.5}\n" + record + "\"inPlace\":1,\"time\":20}\n",
+       {fmt::format("{0}\"inPlace\":0,\"time\":27.5}}\n{0}\"inPlace\":1,\"time\":20}}\n", record),
         std::string("numCycle,collective,ranks,rankspernode,gpusperrank,size,type,redop,inplace,time,algbw,busbw,#"
                     "wrong\n0,\"AllReduce\",2,16,8,1,64,\"half\",\"sum\",0,27.5,1,1,0\n"),
         std::string("Rack 4\n\nGPUs;Nodes;Collective;Bytes;time_us\n8;2;ALL_REDUCE;64;27,5\n")}) {

@@ -44,7 +44,7 @@ std::vector<double> times_of(const CollectiveRun& run) {
 
 std::string with_each_line(const std::string& text, const std::string& before, const std::string& after = "") {
   std::string changed;
-  for (const std::string_view line : split_lines(text)) changed += before + std::string(line) + after + "\n";
+  for (const std::string_view line : split_lines(text)) changed += fmt::format("{}{}{}\n", before, line, after);
   return changed;
 }
 

@@ -130,8 +130,8 @@ TEST(AreProfilesRead, EveryLayoutGivesTheSameKernel) {
   };
   for (const std::string& text :
        {"KernelName,grd,wgr,BeginNs,EndNs,SQ_INSTS_VALU,TCC_EA_RDREQ_sum\n" + row + ",70,14\n",
-        launch + "GPU_ID,SQ_INSTS_VALU,TCC_EA0_RDREQ_sum,TCC_BUBBLE_sum\n" + row + ",1,70,10,4\n", long_form("GPU_ID"),
-        long_form("Agent_Id")}) {
+        fmt::format("{}GPU_ID,SQ_INSTS_VALU,TCC_EA0_RDREQ_sum,TCC_BUBBLE_sum\n{},1,70,10,4\n", launch, row),
+        long_form("GPU_ID"), long_form("Agent_Id")}) {
     const ProfiledKernel kernel = kernel_file("p.csv", text).profiles.at(0);
     EXPECT_EQ(kernel.name, "f(a, b)");
     EXPECT_EQ(kernel.dispatches, 1);

@@ -11,7 +11,7 @@ namespace ringcast {
 namespace {
 
 constexpr int kStepFitRounds = 4;
-constexpr double kSlopeStep = 0.1;           // in the logarithm of a term
+constexpr double kTermStep = 0.1;            // in the logarithm of a term
 constexpr double kSettledTerms = 0.01;       // likewise
 constexpr double kFarthestTerm = 8;          // as a factor from its start
 constexpr double kNarrowestStepBand = 0.04;  // one job differs by about this from day to day
@@ -40,8 +40,8 @@ StepSlopes slopes_at(const std::vector<StepSample>& samples, const std::vector<S
     std::vector<double>& slopes = result.slopes.emplace_back();
     for (const StepTerm& term : free) {
       StepTerms moved = terms;
-      moved.*term.member *= std::exp(kSlopeStep);
-      slopes.push_back((sample.error_with(moved) - error) / kSlopeStep);
+      moved.*term.member *= std::exp(kTermStep);
+      slopes.push_back((sample.error_with(moved) - error) / kTermStep);
     }
   }
   return result;

@@ -195,7 +195,7 @@ Variables read_variables(const std::vector<std::string>& assignments, const Libr
     const std::string name = upper(trim(assignment.substr(0, equals)));
     std::string value = in_decimal(std::string(trim(assignment.substr(equals + 1))));
     if (patterns.lists("on_at_any_value", name)) value = "1";
-    if (patterns.lists("harmless", name + "=" + value)) continue;
+    if (patterns.lists("harmless", fmt::format("{}={}", name, value))) continue;
     if (patterns.lists("foreign", name)) {
       warn(warnings, "{} has no effect on {}", name, rules.title);
     } else if (!at_place({assignment}, [&] { return set_variable(variables, name, value, warnings); })) {

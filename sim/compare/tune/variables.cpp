@@ -1,5 +1,6 @@
 #include "sim/compare/tune/variables.h"
 
+#include <ranges>
 #include <set>
 
 #include "sim/compare/tune/forcing.h"
@@ -22,11 +23,10 @@ std::optional<std::vector<TunedCall>> retimed(const TuningRequest& request, cons
   const Communicator communicator = system.communicator();
   Beliefs none;
   std::map<Collective, SettingSearch> searches;
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+  for (TunedCall& call : std::views::reverse(calls)) {
     SettingSearch& search =
-        searches.try_emplace(call->collective, system, communicator, call->collective, request.type, none)
-            .first->second;
-    if (!holds(*call, search)) return std::nullopt;
+        searches.try_emplace(call.collective, system, communicator, call.collective, request.type, none).first->second;
+    if (!holds(call, search)) return std::nullopt;
   }
   return calls;
 } catch (const InputError&) {

@@ -59,7 +59,7 @@ void on_flow_end(const std::function<void(const s4u::Activity&)>& action) { s4u:
 
 }  // namespace
 
-struct SimGrid::State {
+struct SimGrid::Simulation {
   s4u::Engine engine{"ringcast"};
   OneRouteZone* zone = nullptr;  // the engine owns it
   s4u::Host *from = nullptr, *to = nullptr;
@@ -70,7 +70,7 @@ struct SimGrid::State {
 };
 
 // A plain max-min model: by default SimGrid imitates TCP.
-SimGrid::SimGrid() : state_(std::make_unique<State>()) {
+SimGrid::SimGrid() : state_(std::make_unique<Simulation>()) {
   xbt_log_control_set("root.thresh:critical");
   for (const char* option : {"network/model:CM02", "network/TCP-gamma:0", "network/crosstraffic:0"}) {
     s4u::Engine::set_config(option);
@@ -84,7 +84,7 @@ void SimGrid::solve_all_flows_together() { s4u::Engine::set_config("network/opti
 
 void SimGrid::set_up(const std::vector<double>& links, double largest_amount, Duration resolution,
                      std::function<void(int)> ended) {
-  State& state = *state_;
+  Simulation& state = *state_;
   s4u::Engine::set_config(kTimePrecision, resolution.value);
   state.scale = std::ldexp(1, 56 - std::ilogb(std::max(largest_amount, 1e-12)));
   state.zone = make_zone(state.engine);

@@ -36,8 +36,8 @@ class SimGrid {
   void run();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Simulation;
+  std::unique_ptr<Simulation> state_;
 };
 
 }  // namespace ringcast

@@ -84,7 +84,7 @@ void read_blas_bench(const InputFile& file, Measurements& into) {
       // Without its number, a line that was quoted has lost its opening quote.
       if (text.starts_with('"') && !header.starts_with('"')) header.insert(0, "\"");
     } else if (!header.empty() && split(text, ",;\t").size() >= kFewestBenchCells) {
-      const CsvTable table(header + "\n" + text, file.name(), {"transA", "transB", "m", "n", "k", "us"});
+      const CsvTable table(fmt::format("{}\n{}", header, text), file.name(), {"transA", "transB", "m", "n", "k", "us"});
       for (CsvRow row : table.rows()) {
         row.line = line + 1;
         if (row.cells.size() < table.columns().size())

@@ -3,6 +3,7 @@
 #include "sim/workload/transformer/tape.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace ringcast {
 namespace {
@@ -192,7 +193,7 @@ ModelUnit UnitTape::finish(const std::string& name, Transformer::Recompute recom
   }
   if (model.trains()) {
     unit_.backward = recomputation(recompute);
-    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) append(unit_.backward, entry->backward);
+    for (const auto& entry : std::views::reverse(entries_)) append(unit_.backward, entry.backward);
     unit_.working = std::max(Bytes{}, unit_.working - unit_.kept);
   }
   unit_.forward = tidied(unit_.forward);

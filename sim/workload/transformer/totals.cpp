@@ -1,6 +1,7 @@
 #include "sim/workload/transformer/totals.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "sim/workload/transformer/pipeline_schedule.h"
 #include "sim/workload/transformer/units.h"
@@ -43,11 +44,11 @@ void lower_to_peak_of_backward(const UnitList& units, MemoryUse& use) {
   Bytes gradients, kept;
   for (const ModelUnit* unit : units) kept += unit->kept;
   use.gradients = use.activations = {};
-  for (auto unit = units.rbegin(); unit != units.rend(); ++unit) {
-    gradients += each * ((*unit)->trained[0] + (*unit)->trained[1]);
-    if (gradients + kept + (*unit)->working > use.gradients + use.activations)
-      std::tie(use.gradients, use.activations) = std::pair(gradients, kept + (*unit)->working);
-    kept = kept - (*unit)->kept;
+  for (const ModelUnit* unit : std::views::reverse(units)) {
+    gradients += each * (unit->trained[0] + unit->trained[1]);
+    if (gradients + kept + unit->working > use.gradients + use.activations)
+      std::tie(use.gradients, use.activations) = std::pair(gradients, kept + unit->working);
+    kept = kept - unit->kept;
   }
 }
 
