@@ -16,13 +16,14 @@ namespace {
 namespace py = pybind11;
 
 // A daemon thread must have left the library before the process destroys its statics.
-std::shared_mutex calls_in_progress;
+std::shared_timed_mutex calls_in_progress;
 std::atomic<bool> is_exiting = false;
 
 void end_all_calls() {
   is_exiting = true;
   const py::gil_scoped_release released;
-  const std::unique_lock all_ended(calls_in_progress);
+  // One may wait for a pipe, or have been left behind by a fork.
+  const std::unique_lock all_ended(calls_in_progress, std::chrono::seconds(10));
 }
 
 // Only the main thread runs signal handlers. One that raises leaves its exception set.
