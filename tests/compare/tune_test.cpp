@@ -169,6 +169,8 @@ TEST(WhichTunerRulesGetAWarning, ThoseThatCanNeverApply) {
                  "ships no plugin");
   EXPECT_EQ(tuner_warnings(four, "allreduce,0,-1,tree,ll,4,2,16\nallreduce,0,-1,ring,simple,-1,4,32\n"), "");
   EXPECT_EQ(tuner_warnings({.topology = "h100-8"}, "allreduce,0,-1,ring,simple,0,-1,-1\n"), "");
+  EXPECT_THAT(error_of([&] { tuner_warnings(four, "allreduce,#REF!,-1,ring,ll,-1,-1,-1\n"); }),
+              HasSubstr("at least 8 cells"));
 }
 
 TEST(WhatDoesTunePrint, JsonAndAPlanThatTheValidationProgramReads) {

@@ -81,8 +81,9 @@ std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warning
 
   std::size_t flaws = 0;
   for (const CsvRow& row : parse_csv_rows(text, path)) {
-    const bool has_number = std::any_of(row.cells.begin() + 1, row.cells.end(), to_number);
-    if ((rules.empty() && !has_number) || is_for_other_calls(row.cells)) continue;  // a title or a header
+    const bool looks_like_rule = std::any_of(row.cells.begin() + 1, row.cells.end(), to_number) ||
+                                 std::ranges::count(kCollectiveNames, folded(row.cells[0]), folded) > 0;
+    if ((rules.empty() && !looks_like_rule) || is_for_other_calls(row.cells)) continue;  // a title or a header
     const Place place{path, row.line};
     rules.push_back(at_place(place, [&] { return read_tuner_rule(row.cells, place, warnings); }));
     const std::string flaw = flaw_in(rules.back(), row.cells);
