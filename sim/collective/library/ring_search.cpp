@@ -292,7 +292,7 @@ RingSet best_packing(const NodeType& type, const std::vector<int>& members, Limi
 
 RingSet search_rings(const NodeType& type, const std::vector<int>& members, bool through_network) {
   using enum PathType;
-  if (members.size() == 1 && !through_network) return {{{members}}, gb_per_s(1e6)};
+  if (members.size() == 1 && !through_network) return {{LocalRing{{members.front()}}}, gb_per_s(1e6)};
   // As the libraries do, use a worse kind of path only where no ring exists without it.
   for (const PathType peer : {fabric, nvb, sys}) {
     for (const PathType nic : {p2c, pxn, phb, sys}) {
