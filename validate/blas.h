@@ -29,7 +29,6 @@
 #define HIPBLAS_STATUS_SUCCESS CUBLAS_STATUS_SUCCESS
 #define hipblasComputeType_t cublasComputeType_t
 #define hipblasCreate cublasCreate
-#define hipblasDestroy cublasDestroy
 #define hipblasGemmEx cublasGemmEx
 #define hipblasGemmStridedBatchedEx cublasGemmStridedBatchedEx
 #define hipblasHandle_t cublasHandle_t

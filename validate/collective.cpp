@@ -35,7 +35,7 @@ const std::map<Type, ncclDataType_t> kLibraryTypes{
     {Type::bf16, ncclBfloat16}, {Type::int8, ncclInt8},    {Type::int32, ncclInt32},  {Type::int64, ncclInt64}};
 
 // One rank's buffers. In place, the smaller one lies at the rank's share of the larger.
-struct Player {
+struct RankCall {
   LocalRank local;
   Part part;
   Type type;
@@ -59,7 +59,7 @@ std::int64_t count_of(const Point& point, const Form& form, Type type, int ranks
   return bytes / size_of(type);
 }
 
-Player make_player(const LocalRank& local, const Part& part, const Form& form, Type type, bool in_place) {
+RankCall make_rank_call(const LocalRank& local, const Part& part, const Form& form, Type type, bool in_place) {
   CHECKED(hipSetDevice(local.device));
   const std::int64_t share = part.count * size_of(type);
   const int sent = form.sends_shares ? part.ranks : 1;
@@ -79,30 +79,29 @@ Player make_player(const LocalRank& local, const Part& part, const Form& form, T
 }
 
 // Gather, scatter, all-to-all and send-receive are groups of sends and receives, which every release has.
-void enqueue(const Player& player) {
-  const Part& part = player.part;
-  const ncclDataType_t type = kLibraryTypes.at(player.type);
-  ncclComm_t communicator = player.local.communicator;
-  hipStream_t stream = player.local.stream.get();
-  const std::int64_t share = part.count * size_of(player.type);
+void enqueue(const RankCall& call) {
+  const Part& part = call.part;
+  const ncclDataType_t type = kLibraryTypes.at(call.type);
+  ncclComm_t communicator = call.local.communicator;
+  hipStream_t stream = call.local.stream.get();
+  const std::int64_t share = part.count * size_of(call.type);
   const auto send = [&](int peer, int index) {
-    CHECKED(ncclSend(player.send + index * share, part.count, type, peer, communicator, stream));
+    CHECKED(ncclSend(call.send + index * share, part.count, type, peer, communicator, stream));
   };
   const auto receive = [&](int peer, int index) {
-    CHECKED(ncclRecv(player.receive + index * share, part.count, type, peer, communicator, stream));
+    CHECKED(ncclRecv(call.receive + index * share, part.count, type, peer, communicator, stream));
   };
   switch (part.kind) {
     case Collective::all_reduce:
-      return CHECKED(ncclAllReduce(player.send, player.receive, part.count, type, ncclSum, communicator, stream));
+      return CHECKED(ncclAllReduce(call.send, call.receive, part.count, type, ncclSum, communicator, stream));
     case Collective::all_gather:
-      return CHECKED(ncclAllGather(player.send, player.receive, part.count, type, communicator, stream));
+      return CHECKED(ncclAllGather(call.send, call.receive, part.count, type, communicator, stream));
     case Collective::reduce_scatter:
-      return CHECKED(ncclReduceScatter(player.send, player.receive, part.count, type, ncclSum, communicator, stream));
+      return CHECKED(ncclReduceScatter(call.send, call.receive, part.count, type, ncclSum, communicator, stream));
     case Collective::broadcast:
-      return CHECKED(ncclBroadcast(player.send, player.receive, part.count, type, part.root, communicator, stream));
+      return CHECKED(ncclBroadcast(call.send, call.receive, part.count, type, part.root, communicator, stream));
     case Collective::reduce:
-      return CHECKED(
-          ncclReduce(player.send, player.receive, part.count, type, ncclSum, part.root, communicator, stream));
+      return CHECKED(ncclReduce(call.send, call.receive, part.count, type, ncclSum, part.root, communicator, stream));
     case Collective::alltoall:
       for (int peer = 0; peer < part.ranks; ++peer) {
         send(peer, peer);
@@ -122,86 +121,83 @@ void enqueue(const Player& player) {
 }
 
 template <class Action>
-void on_each(const std::vector<Player>& players, const Action& action) {
-  for (const auto& player : players) {
-    CHECKED(hipSetDevice(player.local.device));
-    action(player, player.local.stream.get());
+void on_each(const std::vector<RankCall>& calls, const Action& action) {
+  for (const auto& call : calls) {
+    CHECKED(hipSetDevice(call.local.device));
+    action(call, call.local.stream.get());
   }
 }
 
-void enqueue_all(const std::vector<Player>& players, int operations) {
-  for (int i = 0; i < operations && !players.empty(); ++i) {
+void enqueue_all(const std::vector<RankCall>& calls, int operations) {
+  for (int i = 0; i < operations && !calls.empty(); ++i) {
     CHECKED(ncclGroupStart());
-    for (const auto& player : players) enqueue(player);
+    for (const auto& call : calls) enqueue(call);
     CHECKED(ncclGroupEnd());
   }
 }
 
-void run_and_check(const std::vector<Player>& players, const Processes& processes) {
-  on_each(players, [](const Player& player, hipStream_t stream) {
-    player.receive_buffer.poison(stream);
-    fill_sent(player.type, player.part, player.send, player.send_count, stream);
+void run_and_check(const std::vector<RankCall>& calls, const Processes& processes) {
+  on_each(calls, [](const RankCall& call, hipStream_t stream) {
+    call.receive_buffer.poison(stream);
+    fill_sent(call.type, call.part, call.send, call.send_count, stream);
   });
   processes.exchange("");
-  enqueue_all(players, 1);
-  for (const auto& player : players) wait_for(player.local);
-  on_each(players, [](const Player& player, hipStream_t stream) {
-    const bool root_only = player.part.kind == Collective::reduce || player.part.kind == Collective::gather;
-    if (root_only && player.part.rank != player.part.root) return;
-    check_received(player.type, player.part, player.receive, player.receive_count, stream);
+  enqueue_all(calls, 1);
+  for (const auto& call : calls) wait_for(call.local);
+  on_each(calls, [](const RankCall& call, hipStream_t stream) {
+    const bool root_only = call.part.kind == Collective::reduce || call.part.kind == Collective::gather;
+    if (root_only && call.part.rank != call.part.root) return;
+    check_received(call.type, call.part, call.receive, call.receive_count, stream);
   });
   processes.exchange("");
 }
 
 // Returns what replays the captured operations.
-std::function<void()> captured(const std::vector<Player>& players, int operations) {
-  on_each(players, [](const Player&, hipStream_t stream) {
+std::function<void()> captured(const std::vector<RankCall>& calls, int operations) {
+  on_each(calls, [](const RankCall&, hipStream_t stream) {
     CHECKED(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
   });
-  enqueue_all(players, operations);
+  enqueue_all(calls, operations);
   std::vector<std::shared_ptr<std::remove_pointer_t<hipGraph_t>>> graphs;
-  on_each(players, [&](const Player&, hipStream_t stream) {
+  on_each(calls, [&](const RankCall&, hipStream_t stream) {
     hipGraph_t graph = nullptr;
     CHECKED(hipStreamEndCapture(stream, &graph));
     graphs.emplace_back(graph, [](hipGraph_t made) { static_cast<void>(hipGraphDestroy(made)); });
   });
   std::map<hipStream_t, std::shared_ptr<std::remove_pointer_t<hipGraphExec_t>>> replays;
-  on_each(players, [&](const Player&, hipStream_t stream) {
+  on_each(calls, [&](const RankCall&, hipStream_t stream) {
     hipGraphExec_t replay = nullptr;
     CHECKED(hipGraphInstantiateWithFlags(&replay, graphs[replays.size()].get(), 0));
     replays[stream].reset(replay, [](hipGraphExec_t made) { static_cast<void>(hipGraphExecDestroy(made)); });
   });
-  return [&players, graphs, replays] {
-    on_each(players,
-            [&](const Player&, hipStream_t stream) { CHECKED(hipGraphLaunch(replays.at(stream).get(), stream)); });
+  return [&calls, graphs, replays] {
+    on_each(calls,
+            [&](const RankCall&, hipStream_t stream) { CHECKED(hipGraphLaunch(replays.at(stream).get(), stream)); });
   };
 }
 
 // `lead_in` is not timed: it brings the ranks into step.
-double slowest_microseconds(const std::vector<Player>& players, const Processes& processes,
+double slowest_microseconds(const std::vector<RankCall>& calls, const Processes& processes,
                             const std::function<void()>& lead_in, const std::function<void()>& batch) {
   lead_in();
-  on_each(players,
-          [](const Player& player, hipStream_t stream) { CHECKED(hipEventRecord(player.start.get(), stream)); });
+  on_each(calls, [](const RankCall& call, hipStream_t stream) { CHECKED(hipEventRecord(call.start.get(), stream)); });
   batch();
-  on_each(players, [](const Player& player, hipStream_t stream) { CHECKED(hipEventRecord(player.end.get(), stream)); });
+  on_each(calls, [](const RankCall& call, hipStream_t stream) { CHECKED(hipEventRecord(call.end.get(), stream)); });
   double slowest = 0;
-  for (const auto& player : players) {
-    wait_for(player.local);
-    slowest = std::max(slowest, microseconds_between(player.start, player.end));
+  for (const auto& call : calls) {
+    wait_for(call.local);
+    slowest = std::max(slowest, microseconds_between(call.start, call.end));
   }
   return processes.largest(slowest);
 }
 
-Outcome time_collective(const std::vector<Player>& players, const Processes& processes, bool graph) {
-  const std::function<void()> once = [&] { enqueue_all(players, 1); };
-  const double estimate = std::max(slowest_microseconds(players, processes, once, once), 1.0);
+Outcome time_collective(const std::vector<RankCall>& calls, const Processes& processes, bool graph) {
+  const std::function<void()> once = [&] { enqueue_all(calls, 1); };
+  const double estimate = std::max(slowest_microseconds(calls, processes, once, once), 1.0);
   const int operations = std::min(static_cast<int>(std::ceil(kSampleMicroseconds / estimate)), kMostOperations);
-  std::function<void()> batch = [&] { enqueue_all(players, operations); };
-  if (graph) batch = captured(players, operations);
-  const auto sample = [&] {
-    return slowest_microseconds(players, processes, graph ? batch : once, batch) / operations;
-  };
+  std::function<void()> batch = [&] { enqueue_all(calls, operations); };
+  if (graph) batch = captured(calls, operations);
+  const auto sample = [&] { return slowest_microseconds(calls, processes, graph ? batch : once, batch) / operations; };
   sample();  // warm-up
   std::vector<double> samples(kCollectiveSamples);
   std::generate(samples.begin(), samples.end(), sample);
@@ -218,17 +214,17 @@ Outcome measure_collective(const Point& point, const Processes& processes, Commu
   if (in_place && (form.kind == Collective::alltoall || form.kind == Collective::sendrecv)) {
     skip("this collective cannot run in place");
   }
-  const auto& locals = communicators.ranks_for(point);
   const int ranks = static_cast<int>(point.number("nodes") * point.number("gpus"));
   Part part{form.kind, 0, ranks, static_cast<int>(point.number("root")), count_of(point, form, type, ranks)};
-  std::vector<Player> players;
+  const auto& locals = communicators.ranks_for(point);
+  std::vector<RankCall> calls;
   for (const auto& local : locals) {
     part.rank = local.rank;
-    players.push_back(make_player(local, part, form, type, in_place));
+    calls.push_back(make_rank_call(local, part, form, type, in_place));
   }
-  run_and_check(players, processes);
-  Outcome outcome = time_collective(players, processes, point.text("launch") == "graph");
-  run_and_check(players, processes);
+  run_and_check(calls, processes);
+  Outcome outcome = time_collective(calls, processes, point.text("launch") == "graph");
+  run_and_check(calls, processes);
   if (processes.share_gpu()) return {"untimed: the result is right but the processes share one GPU"};
   return outcome;
 }

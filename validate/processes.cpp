@@ -19,11 +19,17 @@ namespace {
 constexpr char kFine = '+';
 constexpr char kProblem = '!';
 
+// How many of us the launcher says that it started; 0 if none says.
+int announced_processes() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* size = std::getenv(name)) return std::atoi(size);
+  }
+  return 0;
+}
+
 // Whether a launcher started several of us. A lone process leaves MPI alone, as some builds of it need a launcher.
 bool launched_with_others() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* size = std::getenv(name)) return std::atoi(size) > 1;
-  }
+  if (announced_processes() > 0) return announced_processes() > 1;
   return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
 }
 
@@ -76,7 +82,7 @@ Processes::Processes(bool share_gpu) : share_gpu_(share_gpu), uses_mpi_(launched
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
 #endif
-    if (size_ == 1 && std::getenv("PMIX_RANK") == nullptr) {
+    if (size_ == 1 && (announced_processes() > 1 || std::getenv("PMIX_RANK") == nullptr)) {
       throw BadInput(have_mpi() ? "several processes were started, but MPI joins none; is this the launcher of the "
                                   "MPI that the program was built with?"
                                 : "several processes were started, but this build has no MPI");
