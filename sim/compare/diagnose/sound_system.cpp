@@ -57,10 +57,8 @@ bool lacks_gdr(const System& system) {
 }  // namespace
 
 int working_ports(const Machine& machine) {
-  return std::ranges::count_if(machine.ports, [&](const Port& port) {
-    const Link& link = machine.links[port.link];
-    return !link.down && link.raw * kManagementPortRatio > machine.links[machine.fastest_port()->link].raw;
-  });
+  return std::ranges::count_if(
+      machine.ports, [&](const Port& port) { return !machine.links[port.link].down && !machine.is_management(port); });
 }
 
 SoundSystem sound_system(SystemOptions options, std::size_t logged, bool may_be_torn, CollectiveRequest request) {

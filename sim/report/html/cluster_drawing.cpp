@@ -64,14 +64,16 @@ class NetworkGrid {
 
   // The busiest of those of the rail's leaves, or of the switch that that one leads to.
   Cell uplink_cell(int node, int rail, bool of_spine) const {
-    const auto& ports = cluster_.machine(node).ports;
+    const Machine& machine = cluster_.machine(node);
+    const auto& ports = machine.ports;
     std::optional<int> found;
     bool has_changed = false;
     for (int port = 0; port < std::ssize(ports); ++port) {
       std::optional<int> link =
           busiest_uplink_[cluster_.links()[cluster_.link(node, ports[port].link)].to - cluster_.first_switch()];
       if (link && of_spine) link = busiest_uplink_[cluster_.bundle_of(*link).upper];
-      if (!link || (!of_spine && rail_of(port, ports.size(), cluster_.cabling().rails) != rail)) continue;
+      const int own_rail = rail_of(machine.back_end_ports(port), machine.back_end_ports(), cluster_.cabling().rails);
+      if (!link || (!of_spine && own_rail != rail)) continue;
       if (!found || loaded_.loads[*link] > loaded_.loads[*found]) found = link;
       has_changed |= changed_switches_.contains(cluster_.members(cluster_.bundle_of(*link).lower)[0]);
     }
@@ -106,7 +108,9 @@ class NetworkGrid {
     };
     add_row("within node", [&](int node) { return node_cell(node); });
     y += 4;
-    for (int port = 0; port < most_ports(cluster_.blueprint().machines); ++port)
+    std::size_t ports = 1;
+    for (const Machine& machine : cluster_.blueprint().machines) ports = std::max(ports, machine.ports.size());
+    for (int port = 0; std::cmp_less(port, ports); ++port)
       add_row(fmt::format("nic{}", port), [&](int node) { return port_cell(node, port); });
     y += 4;
     const int rails = cluster_.cabling().rails;

@@ -29,13 +29,11 @@ Matches matched_evenly(int things, int others) {
   return matches;
 }
 
-// The rail of each port: by name if every back-end port has an adapter's, and otherwise in order.
+// The rail of each port: by name if all the rails or all the back-end ports match so, and otherwise in order.
 Matches rails_of_ports(const Machine& machine, const Adapters& rails) {
   std::vector<int> back_end;
   for (int port = 0; port < std::ssize(machine.ports); ++port) {
-    if (machine.links[machine.ports[port].link].raw * kManagementPortRatio >
-        machine.links[machine.fastest_port()->link].raw)
-      back_end.push_back(port);
+    if (!machine.is_management(machine.ports[port])) back_end.push_back(port);
   }
   Matches by_name(machine.ports.size()), in_order(machine.ports.size());
   const Matches even = matched_evenly(back_end.size(), rails.size());
@@ -47,7 +45,7 @@ Matches rails_of_ports(const Machine& machine, const Adapters& rails) {
     by_name[back_end[i]] = rail - rails.begin();
     ++named;
   }
-  return named == back_end.size() ? by_name : in_order;
+  return named == std::min(back_end.size(), rails.size()) ? by_name : in_order;
 }
 
 // The host's adapter on each rail: by number if it has no others than the rails', and otherwise in order.
@@ -89,9 +87,9 @@ void hold_ports_to(const std::vector<Bandwidth>& rates, bool is_fault, Machine& 
   }
 }
 
-class TypePlugger {
+class AdapterMatcher {
  public:
-  TypePlugger(Blueprint& blueprint, int type, std::vector<int> nodes)
+  AdapterMatcher(Blueprint& blueprint, int type, std::vector<int> nodes)
       : blueprint_(blueprint), file_(*blueprint.network.file), type_(type), nodes_(std::move(nodes)) {}
 
   bool plug_in(Warnings& warnings) {
@@ -168,9 +166,8 @@ class TypePlugger {
   void warn_of_other_ports(const std::vector<Bandwidth>& rates, std::size_t adapters, Warnings& warnings) const {
     const Machine& machine = blueprint_.machines[type_];
     const Bandwidth port = machine.links[machine.fastest_port()->link].raw, cable = std::ranges::max(rates);
-    const auto ports = std::ranges::count_if(
-        machine.ports, [&](const Port& each) { return machine.links[each.link].raw * kManagementPortRatio > port; });
-    if (ports == static_cast<std::int64_t>(adapters) && std::abs(cable / port - 1) < 0.05) return;
+    const int ports = machine.back_end_ports();
+    if (std::cmp_equal(ports, adapters) && std::abs(cable / port - 1) < 0.05) return;
     warn(warnings, "{}: its hosts have {} at {}, and {} has {} at {}; the job uses {} at {}", file_.path,
          counted(adapters, "adapter"), in_gigabits(cable), machine.name, counted(ports, "port"), in_gigabits(port),
          std::min<std::int64_t>(ports, adapters), in_gigabits(std::min(cable, port)));
@@ -193,7 +190,7 @@ bool plug_in_adapters(Blueprint& blueprint, Warnings& warnings) {
     if (!blueprint.machine(node).ports.empty()) by_type[blueprint.machine_of[node]].push_back(node);
   }
   bool some_lack = false;
-  for (const auto& [type, nodes] : by_type) some_lack |= TypePlugger(blueprint, type, nodes).plug_in(warnings);
+  for (const auto& [type, nodes] : by_type) some_lack |= AdapterMatcher(blueprint, type, nodes).plug_in(warnings);
   return some_lack;
 }
 

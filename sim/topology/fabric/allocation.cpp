@@ -38,14 +38,12 @@ std::vector<AllocatedHost> hosts_in_file(const FabricFile& file, const std::vect
 
 // Hosts with fewer adapters than most are for storage or management, or are faulty, and are taken only if needed.
 std::vector<AllocatedHost> whole_hosts_in_file(const FabricFile& file, int needed) {
-  std::vector<std::size_t> counts;
-  counts.reserve(file.hosts.size());
-  for (const FabricHost& host : file.hosts) counts.push_back(host.adapters.size());
-  const std::size_t usual = commonest(counts);
-  const bool are_enough = std::ranges::count_if(counts, [&](std::size_t count) { return count >= usual; }) >= needed;
+  const std::size_t usual = file.usual_adapter_count();
+  const auto is_whole = [&](const FabricHost& host) { return host.adapters.size() >= usual; };
+  const bool are_enough = std::ranges::count_if(file.hosts, is_whole) >= needed;
   std::vector<AllocatedHost> hosts;
-  for (int number = 0; number < std::ssize(counts); ++number) {
-    if (counts[number] >= usual || !are_enough) hosts.push_back({number, file.hosts[number].name});
+  for (int number = 0; number < std::ssize(file.hosts); ++number) {
+    if (is_whole(file.hosts[number]) || !are_enough) hosts.push_back({number, file.hosts[number].name});
   }
   return hosts;
 }

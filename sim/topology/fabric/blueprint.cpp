@@ -39,9 +39,9 @@ std::vector<int> domain_keys(const Network& network, const Allocation& allocatio
 }  // namespace
 
 int most_ports(const std::vector<Machine>& machines) {
-  std::size_t most = 1;
-  for (const Machine& machine : machines) most = std::max(most, machine.ports.size());
-  return static_cast<int>(most);
+  int most = 1;
+  for (const Machine& machine : machines) most = std::max(most, machine.back_end_ports());
+  return most;
 }
 
 Blueprint make_blueprint(std::vector<Machine> types, const std::vector<int>& type_of, const Network& network,

@@ -34,7 +34,7 @@ struct Blueprint {
   int domains() const { return domain_of.back() + 1; }
 };
 
-// At least 1.
+// Of those that are not for management; at least 1.
 int most_ports(const std::vector<Machine>& machines);
 
 // `type_of` gives each allocated host's place in `types`.

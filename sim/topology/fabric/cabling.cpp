@@ -112,22 +112,27 @@ class Cabler {
   // are of the first type.
   template <class LeafOf>
   void plug_in(const LeafOf& leaf_of) {
+    // A management port carries none of a job's traffic, so it is put with a neighbour and not counted.
+    const auto leaf_of_port = [&](int host, const Machine& machine, int port) {
+      const int ports = machine.back_end_ports();
+      return leaf_of(host, std::min(machine.back_end_ports(port), ports - 1), ports);
+    };
     make_room();
     for (int host = 0; host < blueprint_.fabric_hosts; ++host) {
       const Machine& designed = blueprint_.machines[type_of_[host]];
       for (int port = 0; port < std::ssize(designed.ports); ++port) {
         const Link& wire = designed.links[designed.ports[port].link];
-        if (wire.down) continue;
-        const int leaf = leaf_of(host, port, designed.ports.size());
+        if (designed.ports[port].removed || designed.is_management(designed.ports[port])) continue;
+        const int leaf = leaf_of_port(host, designed, port);
         ports_used_[leaf] = ++cabling_.downlinks[leaf];
         cabling_.downlink_rate[leaf] += wire.raw;
         fastest_port_ = std::max(fastest_port_, wire.raw);
       }
     }
     for (int node = 0; node < blueprint_.nodes(); ++node) {
-      const int ports = static_cast<int>(blueprint_.machine(node).ports.size());
-      for (int port = 0; port < ports; ++port)
-        cabling_.leaf_of.push_back(leaf_of(blueprint_.hosts[node].number, port, ports));
+      const Machine& machine = blueprint_.machine(node);
+      for (int port = 0; port < std::ssize(machine.ports); ++port)
+        cabling_.leaf_of.push_back(leaf_of_port(blueprint_.hosts[node].number, machine, port));
     }
   }
 
@@ -139,7 +144,7 @@ class Cabler {
                             : cabling_.downlink_rate[leaf] / filled / network_.oversubscription.value_or(1);
   }
 
-  // A sliver of a cable, as management ports leave, is not worth another.
+  // A sliver of a cable is not worth another.
   int cables_for(Bandwidth capacity) const {
     return static_cast<int>(std::clamp(std::ceil(capacity / cable_rate() - 0.25), 1.0, kMostCables + 1.0));
   }

@@ -11,29 +11,29 @@
 namespace ringcast {
 namespace {
 
-// The ports that plug into a switch go down with it.
-void unplug_ports(const std::vector<int>& switches, const Cabling& cabling, Blueprint& blueprint) {
+// The ports that plug into a switch go down with it, and come up with it.
+void set_ports_of(const std::vector<int>& switches, bool down, const Cabling& cabling, Blueprint& blueprint) {
   std::map<std::vector<int>, std::vector<int>> by_ports;
   std::vector<std::string> cut_off;
   auto leaf = cabling.leaf_of.begin();
   for (int node = 0; node < blueprint.nodes(); ++node) {
     const Machine& machine = blueprint.machine(node);
-    std::vector<int> lost;
+    std::vector<int> changed;
     bool keeps_one = false;
     for (const Port& port : machine.ports) {
-      const bool is_lost = std::ranges::binary_search(switches, *leaf++), works = !machine.links[port.link].down;
-      if (is_lost && works) lost.push_back(port.link);
-      keeps_one |= works && !is_lost;
+      const bool is_on_one = std::ranges::binary_search(switches, *leaf++), works = !machine.links[port.link].down;
+      if (is_on_one && works == down && !port.removed) changed.push_back(port.link);
+      keeps_one |= works && !is_on_one;
     }
-    if (lost.empty()) continue;
-    by_ports[lost].push_back(node);
-    if (!keeps_one && blueprint.domains() > 1) cut_off.push_back(blueprint.hosts[node].name);
+    if (changed.empty()) continue;
+    by_ports[changed].push_back(node);
+    if (down && !keeps_one && blueprint.domains() > 1) cut_off.push_back(blueprint.hosts[node].name);
   }
   if (!cut_off.empty()) fail("that leaves {} with no path to any other host", brief_host_list(cut_off));
   for (const auto& entry : by_ports) {
     set_apart(entry.second, blueprint, [&](Machine& machine) {
       for (const int link : entry.first)
-        machine.links[link].down = machine.links[*machine.links[link].reverse].down = true;
+        machine.links[link].down = machine.links[*machine.links[link].reverse].down = down;
     });
   }
 }
@@ -58,8 +58,14 @@ bool edit_network(const WhatIf& what_if, Blueprint& blueprint) {
     for (const FabricSwitch& each : cabling.fabric.switches) names.push_back(each.name);
     fail("there is no {} in a node or in the network, whose switches are {}", what_if.target, brief_host_list(names));
   }
+  if (!what_if.nodes.empty() && what_if.target != "uplink")
+    fail("a switch or a cable belongs to no node; leave out {}/", what_if.nodes);
   edited_cabling(cabling, {what_if}, blueprint);
-  if (takes_down(what_if)) unplug_ports(target->switches, cabling, blueprint);
+  const bool was_down = std::ranges::any_of(blueprint.network_what_ifs, [&](const WhatIf& earlier) {
+    return earlier.target == what_if.target && takes_down(earlier);
+  });
+  if (takes_down(what_if) || (was_down && what_if.property == "state"))
+    set_ports_of(target->switches, takes_down(what_if), cabling, blueprint);
   blueprint.network_what_ifs.push_back(what_if);
   return true;
 }

@@ -129,11 +129,6 @@ void set_rates(const WhatIf& what_if, const FabricTarget& target, Fabric& fabric
 
 }  // namespace
 
-bool takes_down(const WhatIf& what_if) {
-  constexpr std::array<std::string_view, 2> states{"up", "down"};
-  return what_if.property == "state" && choose(what_if.value, "state", states) == 1;
-}
-
 std::optional<FabricTarget> find_fabric_target(const WhatIf& what_if, const Cabling& cabling,
                                                const Blueprint& blueprint) {
   const TargetFinder finder(cabling.fabric);

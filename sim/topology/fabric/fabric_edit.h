@@ -21,6 +21,4 @@ inline Cabling cabling_of(const Blueprint& blueprint) {
   return edited_cabling(designed_cabling(blueprint), blueprint.network_what_ifs, blueprint);
 }
 
-bool takes_down(const WhatIf& what_if);
-
 }  // namespace ringcast

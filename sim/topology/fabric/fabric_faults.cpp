@@ -18,17 +18,10 @@ std::string first_few(std::vector<std::string> items) {
   return join(items, ", ") + (all > kShown ? fmt::format(" and {} more", all - kShown) : "");
 }
 
-std::size_t usual_adapter_count(const FabricFile& file) {
-  std::vector<std::size_t> counts;
-  counts.reserve(file.hosts.size());
-  for (const FabricHost& host : file.hosts) counts.push_back(host.adapters.size());
-  return commonest(counts);
-}
-
 // The adapter number that most hosts have on each leaf, where two in three have it. Hosts with few adapters are for
 // storage or management, and may plug in anywhere.
 std::map<int, int> rail_of_each_leaf(const FabricFile& file) {
-  const std::size_t usual = usual_adapter_count(file);
+  const std::size_t usual = file.usual_adapter_count();
   std::map<int, std::vector<int>> numbers;
   for (const FabricHost& host : file.hosts) {
     if (usual == 1 || 2 * host.adapters.size() <= usual) continue;
@@ -102,8 +95,8 @@ class FaultFinder {
     compare_links(to_hosts, "to hosts");
   }
 
-  void find_odd_hosts(const FabricFile& file) {
-    const std::size_t usual = usual_adapter_count(file);
+  void find_miscabled_hosts(const FabricFile& file) {
+    const std::size_t usual = file.usual_adapter_count();
     const std::map<int, int> rails = rail_of_each_leaf(file);
     std::vector<std::string> lacking, astray;
     for (const FabricHost& host : file.hosts) {
@@ -186,7 +179,7 @@ void find_fabric_faults(const Cabling& cabling, const Blueprint& blueprint, Warn
   if (network.file) {
     finder.find_missing_uplinks();
     finder.find_slow_links(*network.file);
-    finder.find_odd_hosts(*network.file);
+    finder.find_miscabled_hosts(*network.file);
   } else if (const int ports = count_parts(cabling, blueprint).widest_switch;
              ports > network.switch_ports && network.kind != Network::Kind::non_blocking) {
     warn(warnings,

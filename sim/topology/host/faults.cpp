@@ -52,8 +52,7 @@ void find_slow_ports(const Machine& machine, Warnings& warnings) {
   const double fastest = gigabits(*machine.fastest_port());
   std::vector<int> slower;
   for (int port = 0; port < std::ssize(machine.ports); ++port) {
-    const double rate = gigabits(machine.ports[port]);
-    if (rate < fastest && rate * kManagementPortRatio >= fastest) slower.push_back(port);
+    if (gigabits(machine.ports[port]) < fastest && !machine.is_management(machine.ports[port])) slower.push_back(port);
   }
   if (std::ranges::count(machine.ports, fastest, gigabits) <= std::ssize(slower)) return;
   for (const int port : slower) {

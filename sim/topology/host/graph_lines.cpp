@@ -129,7 +129,9 @@ class TreeSketcher {
                        number < printed_.ports.size() ? printed_.ports[number] : fmt::format("port{}", number),
                        gb_per_s(line.rate));
     } else if (from_gpu && (line.link == "XGMI" || line.link == "NVL") && line.kind != "CPU") {
-      sketch_.add_links(parent, std::clamp<int>(std::lround(gb_per_s(line.rate) / sketch_.gpu.planned_link), 1, 1024),
+      // Older versions plan with a little less for each link.
+      const double links = std::ceil(gb_per_s(line.rate) / sketch_.gpu.planned_link - 0.25);
+      sketch_.add_links(parent, static_cast<int>(std::clamp(links, 1.0, 1024.0)),
                         line.kind == "NVS" ? "" : printed_bus_id(line));
     } else if (from_gpu && line.link == "C2C") {
       pugi::xml_node link = parent.append_child("c2c");

@@ -98,6 +98,17 @@ const Port* Machine::fastest_port() const {
   return fastest == ports.end() ? nullptr : &*fastest;
 }
 
+bool Machine::is_management(const Port& port) const {
+  return is_management_rate(links[port.link].raw, links[fastest_port()->link].raw);
+}
+
+int Machine::back_end_ports(std::size_t before) const {
+  const Port* fastest = fastest_port();
+  return std::count_if(ports.begin(), ports.begin() + std::min(before, ports.size()), [&](const Port& port) {
+    return !is_management_rate(links[port.link].raw, links[fastest->link].raw);
+  });
+}
+
 std::optional<int> Machine::gpu_numbered(std::int64_t dev) const {
   const auto found = std::find_if(gpus.begin(), gpus.end(), [&](const MachineGpu& gpu) { return gpu.dev == dev; });
   return found == gpus.end() ? std::nullopt : std::optional<int>(found - gpus.begin());

@@ -1,6 +1,7 @@
 // One host as a graph: devices, and one link for each direction of each connection.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,11 @@
 namespace ringcast {
 
 inline constexpr int kMostGpusPerNode = 64;
-// A port this much slower than the fastest is for management, and the library leaves it out.
-inline constexpr double kManagementPortRatio = 8;
 inline constexpr int kMostNvlinks = 18;  // of one GPU
 inline constexpr Bandwidth kUnlimited = gb_per_s(5000);
+
+// The library leaves out a port that is so much slower than the fastest.
+constexpr bool is_management_rate(Bandwidth rate, Bandwidth fastest) { return rate * 8 < fastest; }
 
 enum class DeviceKind { cpu, pci_switch, gpu, nic, nvswitch, network };
 
@@ -44,7 +46,7 @@ struct Link {
   double health = 1;  // the share of `raw` that a fault leaves; the library does not see it
   bool down = false;
   std::optional<int> reverse;
-  std::optional<int> carrier;  // the link whose wires it shares; the library takes each for a link of its own
+  std::optional<int> carrier;  // the physical link that it shares; the library takes each for a link of its own
 
   bool is_memory() const { return from == to; }
   bool is_fabric() const { return kind == LinkKind::xgmi || kind == LinkKind::nvlink; }
@@ -67,7 +69,8 @@ struct Port {
   std::string name;    // the system's, such as mlx5_0; what-ifs call the n-th port nicN
   std::string vendor;  // the PCI id of its card's; may be empty
   bool gdr = false;
-  int link = 0;  // from the card to the network
+  int link = 0;          // from the card to the network
+  bool removed = false;  // by a what-if on the count; its link is down, and no switch port is planned for it
 };
 
 struct Machine {
@@ -106,6 +109,9 @@ struct Machine {
   std::vector<int> cables() const;
   // The first of the fastest, by datasheet rate; nothing without ports.
   const Port* fastest_port() const;
+  bool is_management(const Port& port) const;
+  // How many of the ports before that one are not for management; by default, how many of all.
+  int back_end_ports(std::size_t before = SIZE_MAX) const;
   // The GPU that has this runtime device number, if any.
   std::optional<int> gpu_numbered(std::int64_t dev) const;
 };

@@ -78,7 +78,7 @@ std::set<int> both_directions(const Machine& machine, const std::vector<int>& li
   return all;
 }
 
-// With both directions, and the links whose wires they share.
+// With both directions, and the physical links that they share.
 std::set<int> carriers(const Machine& machine, const std::vector<int>& links) {
   std::set<int> all = both_directions(machine, links);
   for (const int link : both_directions(machine, links)) all.insert(machine.links[link].carrier.value_or(link));
@@ -96,10 +96,13 @@ void change_rate(Link& link, Bandwidth rate, bool may_be_fault) {
   }
 }
 
-// A rate given for the class xgmi or nvlink is that of one link; parallel links multiply it.
+// A rate given for the class xgmi or nvlink is that of one link; parallel links multiply it. A percentage for a whole
+// class changes the hardware, and leaves a fault in it.
 void set_bandwidth(const WhatIf& what_if, Link& link, bool is_class, bool may_be_fault) {
   const int parallel = is_class && link.is_fabric() ? link.width : 1;
+  const double kept = !may_be_fault && what_if.value.ends_with('%') ? std::exchange(link.health, 1) : 1;
   change_rate(link, what_if.applied_to(link.raw * link.health / parallel) * parallel, may_be_fault);
+  link.health *= kept;
 }
 
 void set_slot(const WhatIf& what_if, Link& link, bool may_be_fault) {
@@ -121,19 +124,31 @@ void set_slot(const WhatIf& what_if, Link& link, bool may_be_fault) {
 
 // Keeps that many of the working ports, evenly spread.
 void set_port_count(const WhatIf& what_if, Machine& machine) {
-  std::vector<int> working;
-  for (const Port& port : machine.ports) {
-    if (!machine.links[port.link].down) working.push_back(port.link);
+  std::vector<Port*> working;
+  for (Port& port : machine.ports) {
+    if (!machine.links[port.link].down && !machine.is_management(port)) working.push_back(&port);
   }
   const double wanted = what_if.applied_to(static_cast<double>(working.size()));
   const auto count = static_cast<std::size_t>(wanted);
   if (count != wanted || count > working.size()) fail("the count must be a whole number from 1 to {}", working.size());
-  for (const int link : both_directions(machine, working)) machine.links[link].down = true;
-  for (std::size_t i = 0; i < count; ++i) {
-    for (const int link : both_directions(machine, {working[i * working.size() / count]})) {
-      machine.links[link].down = false;
-    }
+  for (Port* port : working) port->removed = true;
+  for (std::size_t i = 0; i < count; ++i) working[i * working.size() / count]->removed = false;
+  for (const Port* port : working) {
+    for (const int link : both_directions(machine, {port->link})) machine.links[link].down = port->removed;
   }
+}
+
+// Links that share one physical link go with it.
+void set_state(const WhatIf& what_if, const Target& target, Machine& machine) {
+  const std::set<int> physical = carriers(machine, target.links);
+  for (int link = 0; link < std::ssize(machine.links); ++link) {
+    Link& each = machine.links[link];
+    if (!physical.contains(each.carrier.value_or(link))) continue;
+    if (each.is_memory()) fail("memory cannot be down; slow it with its bandwidth");
+    each.down = takes_down(what_if);
+  }
+  for (Port& port : machine.ports) port.removed &= machine.links[port.link].down;
+  require_connected(machine);
 }
 
 // Without the peer-memory driver, a dump says gdr="0" of its GPUs too.
@@ -168,6 +183,11 @@ void set_links(const WhatIf& what_if, Machine& machine) {
 
 }  // namespace
 
+bool takes_down(const WhatIf& what_if) {
+  constexpr std::array<std::string_view, 2> states{"up", "down"};
+  return what_if.property == "state" && choose(what_if.value, "state", states) == 1;
+}
+
 std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count) {
   const auto number = name.starts_with(prefix) ? to_integer(name.substr(prefix.size())) : std::nullopt;
   if (number && (*number < 0 || *number >= static_cast<std::int64_t>(count))) {
@@ -179,7 +199,11 @@ std::optional<int> number_in(const std::string& name, std::string_view prefix, s
 void edit_machine(const WhatIf& what_if, Machine& machine) {
   if (what_if.property == "parent") return set_parent(what_if, machine);
   if (what_if.property == "links") return set_links(what_if, machine);
-  const Target target = find_target(machine, what_if.target);
+  Target target = find_target(machine, what_if.target);
+  for (const Port& port : machine.ports) {
+    if (target.is_class && what_if.property == "bandwidth" && machine.is_management(port))
+      std::erase(target.links, port.link);
+  }
   const bool may_be_fault = !target.is_class || !what_if.nodes.empty();
   const std::string property = what_if.target == "pcie" && !what_if.property.starts_with("pcie_") &&
                                        what_if.property != "bandwidth" && what_if.property != "state"
@@ -195,11 +219,8 @@ void edit_machine(const WhatIf& what_if, Machine& machine) {
     for (const int link : carriers(machine, target.links)) {
       set_bandwidth(what_if, machine.links[link], target.is_class, may_be_fault);
     }
-  } else if (property == "state" && what_if.target != "host_memory") {
-    constexpr std::array<std::string_view, 2> states{"up", "down"};
-    const bool down = choose(what_if.value, "state", states) == 1;
-    for (const int link : both_directions(machine, target.links)) machine.links[link].down = down;
-    require_connected(machine);
+  } else if (property == "state") {
+    set_state(what_if, target, machine);
   } else if (property == "gdr" && what_if.target.starts_with("nic")) {
     set_gdr(what_if, target, machine);
   } else if (property == "count" && what_if.target == "nic") {

@@ -21,4 +21,6 @@ void edit_dump(const std::vector<std::string>& what_ifs, Machine& machine);
 // The number in a name such as gpu3, which must be below `count`.
 std::optional<int> number_in(const std::string& name, std::string_view prefix, std::size_t count);
 
+bool takes_down(const WhatIf& what_if);
+
 }  // namespace ringcast

@@ -35,6 +35,8 @@ void add_nvlinks(const DeviceMatrix& matrix, const std::vector<pugi::xml_node>& 
       most = std::max(most, nvlinks_in(matrix.cells[from][to]));
     }
     if (total > kMostNvlinks) into.add_links(gpus[from], most);
+    if (from == 0 && total <= kMostNvlinks && total > most && total == most * (std::ssize(gpus) - 1))
+      into.assumed.emplace_back("direct NVLinks between the GPUs, and no NVSwitch");
     for (std::size_t to = 0; to < gpus.size() && total <= kMostNvlinks; ++to) {
       if (const int count = nvlinks_in(matrix.cells[from][to]); count > 0)
         into.add_links(gpus[from], count, gpus[to].parent().attribute("busid").value());

@@ -1,4 +1,4 @@
-// Links that a dump lists apart, and that are one set of wires.
+// Links that a dump lists apart, and that are one physical link.
 #pragma once
 
 #include "sim/topology/host/machine.h"

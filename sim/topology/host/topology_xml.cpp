@@ -260,7 +260,7 @@ class MachineReader {
     for (const auto entry : gpus_[gpu].node.children()) {
       const std::string_view element = entry.name();
       if (element != "xgmi" && element != "nvlink" && element != "c2c") continue;
-      const int count = xml_.integer(entry, "count", 0, 1024);
+      int count = xml_.integer(entry, "count", 0, 1024);
       const LinkKind kind = element == "xgmi" ? LinkKind::xgmi : element == "c2c" ? LinkKind::c2c : LinkKind::nvlink;
       const Bandwidth each =
           kind == LinkKind::c2c ? gb_per_s(xml_.integer(entry, "bw", 1, 1 << 24) / 1000.0) : Bandwidth{};
@@ -278,7 +278,7 @@ class MachineReader {
       nvlinks += kind == LinkKind::nvlink ? count : 0;
       if (kind == LinkKind::nvlink && nvlinks > kMostNvlinks) {
         warn(warnings_, "a GPU lists more than the {} NVLinks that any has; the rest are ignored", kMostNvlinks);
-        continue;
+        count = std::max<int>(0, count - (nvlinks - kMostNvlinks));
       }
       if (!target || target == device || count == 0) continue;
       add_fabric(device, *target, kind, count, each);

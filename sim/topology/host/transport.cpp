@@ -91,7 +91,7 @@ class TransportFinder {
       }
       if (!rules_.gdr_read) out = staged_at_cpu_of(device(gpu), device(gpu), port.device);
       const bool is_used = is_open(port) && (rules_.one_port ? !has_port && wire.raw == fastest
-                                                             : wire.raw * kManagementPortRatio >= fastest);
+                                                             : !is_management_rate(wire.raw, fastest));
       has_port |= is_used;
       const PathType usable = is_used ? PathType::local : PathType::none;
       out.path = joined(out.path, {usable, {port.link}, wire.planned});

@@ -4,6 +4,7 @@
 
 #include "sim/core/files.h"
 #include "sim/core/host_list.h"
+#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 #include "sim/topology/fabric/files/fabric_readers.h"
 
@@ -46,6 +47,13 @@ FabricFile parse_fabric(FabricText input) {
 }
 
 }  // namespace
+
+std::size_t FabricFile::usual_adapter_count() const {
+  std::vector<std::size_t> counts;
+  counts.reserve(hosts.size());
+  for (const FabricHost& host : hosts) counts.push_back(host.adapters.size());
+  return commonest(counts);
+}
 
 std::optional<int> FabricFile::find_host(const std::string& name) const {
   auto found = host_by_key.find(lower(name));

@@ -38,6 +38,7 @@ struct FabricFile {
 
   bool has_cables() const { return kind == Kind::infiniband; }
   std::optional<int> find_host(const std::string& name) const;
+  std::size_t usual_adapter_count() const;
 };
 
 // `topology` picks one of those in a topology.yaml; empty for its default.
