@@ -58,6 +58,8 @@ void run(const std::vector<std::string>& arguments) {
   preferred_data_root() = arguments[3];
   const std::string machine = arguments.size() > 4 ? arguments[4] : "";
   const std::vector<OpenSeries> all = read_open_series(arguments[1], arguments[2]);
+  if (!machine.empty() && std::ranges::count(all, machine, &OpenSeries::machine) == 0)
+    fail_at({arguments[1]}, "lists no machine {}", machine);
   if (arguments[0] == "fit") return fit_without(machine, all, arguments[3]);
   for (const OpenSeries& series : all) {
     if (machine.empty() || series.machine == machine) print_predictions(series);

@@ -52,7 +52,7 @@ std::vector<OpenSeries> read_open_series(const fs::path& list, const fs::path& m
                         .type = parse_data_type(cell("dtype", "fp32")),
                         .in_place = cell("in_place") == "1"};
       series.measured.points.push_back({size, microseconds(points.number(point, "time_us"))});
-      series.is_fitted = !contains(cell("not_fitted"), name_of(collective));
+      series.is_fitted = std::ranges::count(split(cell("not_fitted"), " "), name_of(collective)) == 0;
     }
     if (own.empty()) fail_at(runs.place(run), "{} has no point of this run", file.string());
     for (auto& [collective, series] : own) all.push_back(std::move(series));

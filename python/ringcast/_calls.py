@@ -46,9 +46,21 @@ def plain(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else list(value)
 
 
+ARGUMENT_OF_OPTION = {"node-type": "node_types"} | {
+    name: name.replace("-", "_")
+    for name in """topology nodes gpus ranks scale-up network transport hosts placement model library launch env
+    env-file set tuner graph msccl sizes dtype root in-place detail explain shapes scaling clock jobs expect collective
+    tolerance output device gpu-only workload measured within conf plan commands""".split()
+}
+
+
 def with_argument_names(message: str) -> str:
-    """The library names the program's options: --env-file is env_file= here."""
-    return re.sub(r"(?<![^ (])--([a-z][a-z-]*)", lambda option: option[1].replace("-", "_") + "=", message)
+    """The library names the program's options: --env-file is env_file= here. Those of other tools stay."""
+
+    def renamed(option: re.Match[str]) -> str:
+        return ARGUMENT_OF_OPTION[option[1]] + "=" if option[1] in ARGUMENT_OF_OPTION else option[0]
+
+    return re.sub(r"(?<![^ (])--([a-z][a-z_-]*)", renamed, message)
 
 
 def report_of(call: str, **arguments: Any) -> Record:

@@ -6,6 +6,7 @@
 #include "sim/calibrate/collectives/collectives.h"
 #include "sim/calibrate/kernels/kernels.h"
 #include "sim/calibrate/steps/steps.h"
+#include "sim/core/data_folder.h"
 #include "sim/core/files.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
@@ -61,7 +62,12 @@ void leave_out_unfit_runs(Measurements& measurements) {
 std::string base_model_name(const CalibrationRequest& request, const Measurements& measurements) {
   if (!request.model.empty()) return request.model;
   for (const auto& part : kCalibrationParts) {
-    if (std::string name = part.named_model(request, measurements); !name.empty()) return name;
+    CalibrationRequest named = request;
+    named.model = part.named_model(request, measurements);
+    if (named.model.empty()) continue;
+    // A table names only an architecture, where the topology also tells the product.
+    const std::string product = is_shipped("models", named.model) ? model_named_by_topology(named, measurements) : "";
+    return !product.empty() && load_model_file(product).arch() == named.model ? product : named.model;
   }
   if (!measurements.collectives.empty() || !measurements.link_rates.empty())
     fail("collective measurements need --topology: the machine that they were made on");
@@ -75,7 +81,7 @@ ModelFile with_measured_gpu(const ModelFile& base, const std::vector<WhatIf>& wh
     if (folded(what_if.property) == "partition")
       fail_at({what_if.text},
               "a model has no partitions; give the share as gpu.compute_units, gpu.hbm_bandwidth and so on");
-    if (what_if.target == "gpu" && what_if.nodes.empty() && is_gpu_property(what_if.property)) apply(what_if, gpu);
+    if (changes_every_gpu(what_if)) apply(what_if, gpu);
   }
   auto document = std::make_shared<Json>(*base.document);
   write_gpu_changes(gpu, "given to calibrate with --set", *document);
@@ -92,6 +98,25 @@ void record_sources(const std::string& section, const Measurements& measurements
                      {"rows", source.rows}};
     const bool is_new = std::find(recorded.begin(), recorded.end(), entry) == recorded.end();
     if (source.section == section && is_new) recorded.push_back(entry);
+  }
+}
+
+void warn_of_unused_options(const CalibrationInput& input, Warnings& warnings) {
+  const auto& sources = input.measurements.sources;
+  const auto count_of = [&](const std::string& section) {
+    return std::ranges::count_if(sources, [&](const auto& source) { return source.section == section; });
+  };
+  const std::string& section = input.request.section;
+  if (!section.empty() && count_of(section) == 0)
+    warn(warnings, "--section {} leaves out all that was fitted, as no file has rows for it", section);
+  for (const WhatIf& what_if : input.what_ifs) {
+    if (!changes_every_gpu(what_if) && count_of("kernels") == std::ssize(sources)) {
+      warn(warnings, "{}: is ignored, as a fit of kernels takes only properties of gpu, such as gpu.compute_units",
+           what_if.text);
+    } else if (changes_every_gpu(what_if) && !section.empty() && section != "gpu") {
+      warn(warnings, "{}: the fit assumes it, and --section leaves it out; put it in the model's gpu.json",
+           what_if.text);
+    }
   }
 }
 
@@ -113,6 +138,7 @@ Calibration calibrate(const CalibrationRequest& request) {
   if (request.files.empty() || request.output.empty()) fail("give the measurements, and the model file to write");
   refuse_to_replace(request.output, request.files);
   refuse_to_replace(request.output, {request.topology});
+  refuse_to_replace(request.output, input_files(request.system));
   CalibrationInput input{.request = request};
   for (const auto& text : request.set) input.what_ifs.push_back(parse_what_if(text));
   input.measurements = read_measurements(request.files);
@@ -123,6 +149,7 @@ Calibration calibrate(const CalibrationRequest& request) {
                      .output = request.output,
                      .sources = input.measurements.sources,
                      .warnings = input.measurements.warnings};
+  warn_of_unused_options(input, result.warnings);
   Json document = *input.base.document;
   for (const auto& part : kCalibrationParts) {
     if (!has_rows_for(part, input.measurements)) continue;

@@ -39,7 +39,7 @@ Words values_of(const std::string& option) {
   if (option == "--model") return shipped_model_names();
   if (option == "--transport") return shipped_names("facts/networks");
   if (option == "--library") return shipped_names("facts/libraries");
-  if (option == "--launch") return {"process-per-gpu", "single-process", "graph"};
+  if (option == "--launch") return {kLaunchNames.begin(), kLaunchNames.end()};
   if (option == "--format") return {"text", "json", "csv"};
   if (option == "shell") return {kShells.begin(), kShells.end()};
   if (option == "--collective" || option.starts_with("collective"))

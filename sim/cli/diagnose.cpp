@@ -4,6 +4,7 @@
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
 #include "sim/core/files.h"
+#include "sim/report/html/diagnosis_page.h"
 #include "sim/report/text/diagnosis_report.h"
 
 namespace ringcast {
@@ -34,8 +35,8 @@ int run_diagnose(DiagnoseArguments arguments) {
       read_fleet_logs(arguments.logs, arguments.quiet ? CountProgress{} : progress_in("reading", "files"));
   for (const std::string& output : {arguments.html, arguments.junit}) {
     refuse_to_replace(output, logs.files);
-    refuse_to_replace(
-        output, {request.system.topology, request.expect, request.hosts, network_file_in(request.system.network)});
+    refuse_to_replace(output, input_files(request.system));
+    refuse_to_replace(output, {request.expect, request.hosts});
   }
   const Diagnosis diagnosis = diagnose(request, logs);
   if (!arguments.html.empty()) write_file(arguments.html, diagnosis_page(diagnosis));

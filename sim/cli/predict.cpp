@@ -30,8 +30,7 @@ int run_predict(const PredictOptions& options) {
                                   parse_detail(options.detail),
                                   options.explain};
   for (const std::string& output : {options.html, options.timeline, options.ordered_hosts})
-    refuse_to_replace(output, {options.system.topology, options.system.model, options.system.hosts,
-                               network_file_in(options.system.network)});
+    refuse_to_replace(output, input_files(options.system));
   const System system(options.system);
   const CollectivePrediction prediction = predict_collective(system, request);
   if (!options.timeline.empty()) {

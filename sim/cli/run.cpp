@@ -27,11 +27,17 @@ int report_failed_points(const ScenarioRun& run) {
 }
 
 // A launcher ends every rank once one fails, so a shard leaves failed points for the merge to report.
-int run_one_shard(const Scenario& scenario, const RunOptions& options, bool quiet) {
+int run_one_shard(const Scenario& scenario, const RunOptions& options, const RunArguments& arguments) {
   const ScenarioRun run = run_scenario(scenario, options);
-  if (quiet || options.shard.index != 0) return kSuccess;
-  const std::string merge =
+  if (arguments.quiet || options.shard.index != 0) return kSuccess;
+  std::string merge =
       fmt::format("ringcast run {} --parts {} --merge", shell_quoted(scenario.file), shell_quoted(run.parts));
+  for (const auto& [option, value] : {std::pair("--format", arguments.format == "text" ? "" : arguments.format),
+                                      {"-o", arguments.output},
+                                      {"--html", arguments.html},
+                                      {"--timeline", arguments.timeline}}) {
+    if (!value.empty()) merge += fmt::format(" {} {}", option, shell_quoted(value));
+  }
   fmt::print(stderr, "ringcast: shard 0 is done; when all {} are, print the results with: {}\n", options.shard.count,
              printable(merge));
   return kSuccess;
@@ -61,7 +67,7 @@ int run_scenario_file(const RunArguments& arguments) {
     refuse_to_replace(output, {scenario.file});
     refuse_to_replace(output, scenario.inputs);
   }
-  if (shard.count > 1) return run_one_shard(scenario, options, arguments.quiet);
+  if (shard.count > 1) return run_one_shard(scenario, options, arguments);
   const ScenarioRun run = run_scenario(scenario, options);
   require_some_result(run);
   print_warnings(run_warnings(run));

@@ -63,7 +63,7 @@ void add_topo(Command& root) {
   command.option("--format", options->format, "text (default), json, csv, dot, or for a machine xml");
   command.option("--html", options->html, "Also write a page that draws it to this file");
   command.action([options] {
-    refuse_to_replace(options->html, {options->system.topology, network_file_in(options->system.network)});
+    refuse_to_replace(options->html, input_files(options->system));
     return options->system.network.empty() ? show_machine(*options) : show_fabric(*options);
   });
 }

@@ -5,11 +5,7 @@
 #include "sim/core/text.h"
 
 namespace ringcast {
-namespace {
-
-constexpr std::array<std::string_view, 3> kLaunchNames{"process-per-gpu", "single-process", "graph"};
-
-}  // namespace
+namespace {}  // namespace
 
 Collective parse_collective(std::string_view text) {
   if (text.ends_with("_perf")) text.remove_suffix(5);

@@ -25,6 +25,7 @@ inline constexpr std::array<std::string_view, 9> kCollectiveNames{
     "all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast", "reduce", "gather", "scatter", "sendrecv"};
 
 enum class Launch { process_per_gpu, single_process, graph };
+inline constexpr std::array<std::string_view, 3> kLaunchNames{"process-per-gpu", "single-process", "graph"};
 
 // How finely a collective is replayed.
 enum class Detail { stream, chunk };

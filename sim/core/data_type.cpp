@@ -15,6 +15,15 @@ constexpr std::array<double, 12> kDataTypeSizes{8, 4, 4, 2, 2, 1, 1, 4, 8, 8, 16
 
 }  // namespace
 
+std::string_view name_in_tests(DataType type) {
+  using enum DataType;
+  return type == fp32   ? "float"
+         : type == fp64 ? "double"
+         : type == fp16 ? "half"
+         : type == bf16 ? "bfloat16"
+                        : name_of(type);
+}
+
 DataType parse_data_type(std::string_view text) {
   static const std::map<std::string, std::string> aliases{
       {"double", "fp64"}, {"float64", "fp64"}, {"f64", "fp64"},     {"float", "fp32"},   {"float32", "fp32"},

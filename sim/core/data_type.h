@@ -14,6 +14,8 @@ DataType parse_data_type(std::string_view text);
 // The same, and fp4, which only matrix units take.
 DataType parse_matrix_type(std::string_view text);
 std::string_view name_of(DataType type);
+// As rccl-tests and nccl-tests print it.
+std::string_view name_in_tests(DataType type);
 Bytes size_of(DataType type);
 
 // The type of a complex number's parts; any other type is its own.

@@ -109,7 +109,8 @@ std::vector<std::string> expand_host_list(std::string_view list) {
 std::vector<std::string> read_host_list(const std::string& list_or_file) {
   std::vector<std::string> hosts;
   std::error_code ignored;
-  if (std::filesystem::exists(list_or_file, ignored) || looks_like_a_file(list_or_file)) {
+  const auto status = std::filesystem::status(list_or_file, ignored);  // a host's logs may be in a folder of its name
+  if ((std::filesystem::exists(status) && !std::filesystem::is_directory(status)) || looks_like_a_file(list_or_file)) {
     const std::string text = read_text(list_or_file, mib(16));
     Place place{list_or_file};
     for (const std::string_view line : split_lines(text)) {

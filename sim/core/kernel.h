@@ -20,6 +20,7 @@ enum class CacheState { cold, warm };
 
 // A short burst of matrix work ends before the power limit has pulled the clock all the way down.
 enum class ClockState { burst, sustained };
+inline constexpr std::array<std::string_view, 2> kCacheNames{"cold", "warm"};
 inline constexpr std::array<std::string_view, 2> kClockNames{"burst", "sustained"};
 
 // Which elements of a narrow type share one scale factor. mx has one for every 32.
@@ -128,7 +129,7 @@ std::string to_string(const Kernel& kernel);
 // Fails on a dimension below 1 or a kernel past the size limit. make_kernel and kernel_cost both call it.
 void check_kernel(const Kernel& kernel);
 
-constexpr std::string_view name_of(CacheState state) { return state == CacheState::cold ? "cold" : "warm"; }
+constexpr std::string_view name_of(CacheState state) { return kCacheNames.at(static_cast<std::size_t>(state)); }
 constexpr std::string_view name_of(ClockState state) { return kClockNames.at(static_cast<std::size_t>(state)); }
 constexpr std::string_view name_of(Scaling scaling) { return kScalingNames.at(static_cast<std::size_t>(scaling)); }
 constexpr std::string_view name_of(AttentionLibrary library) {

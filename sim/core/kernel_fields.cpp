@@ -69,10 +69,7 @@ class FieldReader {
     return text(key).empty() ? std::nullopt : std::optional(static_cast<Choice>(choose(text(key), what, names)));
   }
 
-  std::optional<CacheState> cache() const {
-    constexpr std::array<std::string_view, 2> states{"cold", "warm"};
-    return choice<CacheState>("cache", "cache state", states);
-  }
+  std::optional<CacheState> cache() const { return choice<CacheState>("cache", "cache state", kCacheNames); }
 
   std::optional<ClockState> clock() const { return choice<ClockState>("clock", "clock", kClockNames); }
 

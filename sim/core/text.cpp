@@ -151,4 +151,15 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::size_t count_letters(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::string cut_to(std::string_view text, std::size_t width) {
+  if (text.size() <= width) return std::string(text);
+  std::size_t end = width - 3;
+  while (end > 0 && count_letters(text.substr(end, 1)) == 0) --end;
+  return std::string(text.substr(0, end)) + "...";
+}
+
 }  // namespace ringcast

@@ -50,4 +50,9 @@ std::string shell_quoted(std::string_view text);
 // The text with its control characters replaced, so that it stays on one line of a terminal.
 std::string printable(std::string_view text);
 
+// Of UTF-8 text.
+std::size_t count_letters(std::string_view text);
+// At most `width` bytes, of which the last three are "..." if it was cut. No letter is split.
+std::string cut_to(std::string_view text, std::size_t width);
+
 }  // namespace ringcast

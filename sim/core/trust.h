@@ -24,6 +24,14 @@ struct Trust {
   double high() const { return 1 + *band; }
 };
 
+// With a band whose ends are these doubts in log time, in steps of 0.01%.
+inline Trust with_band(Trust trust, double below, double above) {
+  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
+  trust.below = rounded(-std::expm1(-below));
+  trust.band = std::max(rounded(std::expm1(above)), *trust.below);
+  return trust;
+}
+
 // No longer calibrated, with `doubt` added to both ends of its band, in log time and in quadrature. `reason` is
 // appended.
 inline Trust widened(Trust trust, double doubt, std::string_view reason) {

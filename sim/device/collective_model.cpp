@@ -33,10 +33,10 @@ CalibratedSeries read_series(const JsonView& entry) {
                           bytes(entry["largest_bytes"].number()),
                           text_under("host"),
                           text_under("transport")};
-  for (const JsonView& odd : entry.items_under("odd")) {
-    series.odd.push_back(
-        {bytes(odd["smallest_bytes"].number()), bytes(odd["largest_bytes"].number()), odd["ratio"].number()});
-    if (series.odd.back().ratio <= 0) fail_at(odd["ratio"].place(), "must be above zero");
+  for (const JsonView& range : entry.items_under("odd")) {
+    series.outliers.push_back(
+        {bytes(range["smallest_bytes"].number()), bytes(range["largest_bytes"].number()), range["ratio"].number()});
+    if (series.outliers.back().ratio <= 0) fail_at(range["ratio"].place(), "must be above zero");
   }
   return series;
 }
@@ -69,10 +69,10 @@ Json series_json(const CalibratedSeries& series) {
             {"largest_bytes", std::llround(series.largest.value)}};
   if (!series.host.empty()) json["host"] = series.host;
   if (!series.transport.empty()) json["transport"] = series.transport;
-  for (const OddRange& odd : series.odd) {
-    json["odd"].push_back({{"smallest_bytes", std::llround(odd.smallest.value)},
-                           {"largest_bytes", std::llround(odd.largest.value)},
-                           {"ratio", std::ceil(odd.ratio * 100) / 100}});
+  for (const OutlierRange& range : series.outliers) {
+    json["odd"].push_back({{"smallest_bytes", std::llround(range.smallest.value)},
+                           {"largest_bytes", std::llround(range.largest.value)},
+                           {"ratio", std::ceil(range.ratio * 100) / 100}});
   }
   return json;
 }

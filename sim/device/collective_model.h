@@ -9,7 +9,7 @@
 namespace ringcast {
 
 // Sizes whose times no parameter explains. `ratio` is their measured time over the predicted.
-struct OddRange {
+struct OutlierRange {
   Bytes smallest, largest;
   double ratio = 1;
 };
@@ -22,7 +22,7 @@ struct CalibratedSeries {
   std::string medium;  // what joined the GPUs of a node: fabric, pcie, staged or scale-up links
   Bytes smallest, largest;
   std::string host, transport;  // where they mattered, and are known
-  std::vector<OddRange> odd;
+  std::vector<OutlierRange> outliers;
 };
 Json series_json(const CalibratedSeries& series);
 

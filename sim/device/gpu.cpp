@@ -115,6 +115,9 @@ constexpr std::array<GpuProperty, 10> kGpuProperties{{
     {"last_level_bandwidth", [](const WhatIf& w, Gpu& gpu) { change_quantity(w, last_level_of(w, gpu).bandwidth); }},
 }};
 
+// Of one to four parts, and of one for each die.
+constexpr std::array<std::string_view, 5> kPartitionModes{"spx", "dpx", "tpx", "qpx", "cpx"};
+
 double fastest_rate(const Gpu& gpu, DataType type) {
   type = real_part_of(type);
   const auto rate_in = [type](const auto& rates) { return rates.contains(type) ? rates.at(type) : 0.0; };
@@ -164,6 +167,10 @@ bool is_gpu_property(std::string_view property) {
                      [&](const auto& p) { return folded(p.name) == folded(property); });
 }
 
+bool changes_every_gpu(const WhatIf& what_if) {
+  return what_if.target == "gpu" && what_if.nodes.empty() && is_gpu_property(what_if.property);
+}
+
 void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document) {
   const auto store = [&](Json& entry, double value) {
     if (std::abs(entry["value"].get<double>() / value - 1) < 1e-9) return;
@@ -183,12 +190,18 @@ void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document) 
   }
 }
 
+int partitions_named(const std::string& mode, const Gpu& gpu) {
+  const std::size_t chosen = choose(mode, "partition mode", kPartitionModes) + 1;
+  const int parts = chosen == kPartitionModes.size() ? gpu.dies : static_cast<int>(chosen);
+  if (gpu.vendor != "AMD" || gpu.dies == 1 || gpu.dies % parts != 0)
+    fail("the {} has no {} mode", gpu.product, upper(mode));
+  return parts;
+}
+
 Gpu partition_of(Gpu gpu, int parts) {
   if (parts == 1) return gpu;
-  gpu.product += fmt::format(", one of {} partitions ({})", parts,
-                             parts == gpu.dies ? "CPX"
-                             : parts == 2      ? "DPX"
-                                               : "QPX");
+  const std::size_t mode = parts == gpu.dies ? kPartitionModes.size() : std::min(parts, 4);
+  gpu.product += fmt::format(", one of {} partitions ({})", parts, upper(kPartitionModes.at(mode - 1)));
   gpu.compute_units = std::max(1, gpu.compute_units / parts);
   gpu.dies = std::max(1, gpu.dies / parts);
   gpu.hbm_bandwidth = gpu.hbm_bandwidth / parts;

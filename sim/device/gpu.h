@@ -70,12 +70,16 @@ Gpu read_gpu(const ModelFile& model);
 void apply(const WhatIf& what_if, Gpu& gpu);
 
 bool is_gpu_property(std::string_view property);
+// Such as gpu.clock=1900MHz.
+bool changes_every_gpu(const WhatIf& what_if);
 
 // Stores each figure of `gpu` that differs from the "gpu" section of `document`, credited to `source`.
 void write_gpu_changes(const Gpu& gpu, std::string_view source, Json& document);
 
 // One of `parts` partitions, with its share of the compute units, caches, memory and their bandwidths.
 Gpu partition_of(Gpu gpu, int parts);
+// How many a mode such as "cpx" makes.
+int partitions_named(const std::string& mode, const Gpu& gpu);
 
 // FLOP a clock on one compute unit, on the faster of its matrix and vector units. Fails for a type the GPU lacks.
 double flop_per_clock(const Gpu& gpu, DataType type);

@@ -21,8 +21,7 @@ std::pair<std::size_t, std::int64_t> closeness(const JsonView& match, const CpuI
     return match.find(key) ? match[key].integer_range() : IntegerRange{0, INT32_MAX};
   };
   const IntegerRange families = ids("family"), models = ids("model");
-  const std::size_t vendor =
-      parse_word(match["vendor"], [](const std::string& text) { return choose(text, "vendor", kCpuVendorNames); });
+  const std::size_t vendor = word_among(match["vendor"], "vendor", kCpuVendorNames);
   if (vendor != static_cast<std::size_t>(cpu.vendor) || !models.holds(cpu.model) ||
       !(families.holds(cpu.family) || families.holds(family_of(cpu)))) {
     return {};

@@ -212,12 +212,9 @@ const StoredKernel& find_stored_kernel(const KernelModel& model, const std::stri
 KernelCounts scaled_counts(KernelCounts counts, double scale) {
   const double groups = std::max(1.0, std::round(counts.launch.groups * scale));
   const double factor = groups / counts.launch.groups;
-  for (double* count :
-       {&counts.vector_instructions, &counts.transcendental_instructions, &counts.matrix_instructions,
-        &counts.scalar_instructions, &counts.lds_instructions, &counts.memory_instructions, &counts.vector_flops,
-        &counts.l1_accesses, &counts.l2_requests, &counts.read.value, &counts.written.value}) {
-    *count *= factor;
-  }
+  for (const auto& stored : kStoredCounts) counts.*stored.second *= factor;
+  counts.read = counts.read * factor;
+  counts.written = counts.written * factor;
   for (auto& entry : counts.matrix_flops) entry.second *= factor;
   counts.launch.groups = groups;
   return counts;

@@ -1,5 +1,7 @@
 #include "sim/device/kernel_model.h"
 
+#include <fmt/format.h>
+
 #include <deque>
 #include <nlohmann/json.hpp>
 
@@ -10,17 +12,6 @@ namespace ringcast {
 namespace {
 
 constexpr std::int64_t kLargestStoredCount = std::int64_t{1} << 50;
-
-constexpr std::pair<const char*, double KernelCounts::*> kStoredCounts[] = {
-    {"vector_instructions", &KernelCounts::vector_instructions},
-    {"transcendental_instructions", &KernelCounts::transcendental_instructions},
-    {"matrix_instructions", &KernelCounts::matrix_instructions},
-    {"scalar_instructions", &KernelCounts::scalar_instructions},
-    {"lds_instructions", &KernelCounts::lds_instructions},
-    {"memory_instructions", &KernelCounts::memory_instructions},
-    {"vector_flops", &KernelCounts::vector_flops},
-    {"l1_accesses", &KernelCounts::l1_accesses},
-    {"l2_requests", &KernelCounts::l2_requests}};
 
 double bounded_number(const JsonView& entry, std::string_view unit, double least, double most) {
   const double value = model_number(entry, unit);
@@ -37,6 +28,7 @@ Evidence read_evidence(const JsonView& stored) {
   if (const auto rows = stored.find("rows")) evidence.rows = rows->integer(0, kLargestStoredCount);
   if (const auto band = stored.find("band")) evidence.band = band->number();
   if (const auto band = stored.find("small_band")) evidence.small_band = band->number();
+  if (const auto inherited = stored.find("inherited")) evidence.inherited = inherited->boolean();
   for (const auto& text : stored.items_under("cells")) {
     KernelCell cell;
     for (const auto& word : split(text.text(), " ")) {
@@ -51,7 +43,7 @@ template <class Parameters>
 Fit<Parameters> read_fit(const std::optional<JsonView>& stored, const Parameters& defaults) {
   Fit<Parameters> fit{defaults};
   if (!stored) return fit;
-  stored->allow_only({"parameters", "rows", "band", "small_band", "cells", "correction"});
+  stored->allow_only({"parameters", "rows", "band", "small_band", "cells", "correction", "inherited"});
   fit.evidence = read_evidence(*stored);
   if (const auto correction = stored->find("correction"))
     fit.correction = read_correction(*correction, gemm_feature_names());
@@ -161,11 +153,9 @@ void write_fit(const Fit<Parameters>& fit, std::string_view source, Json& stored
     if (band) stored[key] = std::ceil(*band * 1000) / 1000;
   }
   stored["cells"] = Json::array();
-  for (const auto& cell : fit.evidence.cells) {
-    std::string text;
-    for (const int step : cell) text += fmt::format("{}{}", text.empty() ? "" : " ", step);
-    stored["cells"].push_back(text);
-  }
+  for (const auto& cell : fit.evidence.cells) stored["cells"].push_back(fmt::format("{}", fmt::join(cell, " ")));
+  stored.erase("inherited");
+  if (fit.evidence.inherited) stored["inherited"] = true;
   stored.erase("correction");
   if (!fit.correction.empty()) stored["correction"] = correction_json(fit.correction, gemm_feature_names());
 }
@@ -195,8 +185,8 @@ KernelModel read_kernel_model(const ModelFile& given) {
   model.gemm = read_fits(section->find("gemm"), model.datasheet_gemm);
   model.attention = read_fits(section->find("attention"), AttentionParameters{});
   if (const auto library = section->find("attention_library")) {
-    model.usual_library = static_cast<AttentionLibrary>(at_place(
-        library->place(), [&] { return choose(library->text(), "attention library", kAttentionLibraryNames); }));
+    model.usual_library =
+        static_cast<AttentionLibrary>(word_among(*library, "attention library", kAttentionLibraryNames));
   }
   model.experts = read_fits(section->find("moe"), ExpertParameters{});
   model.rows = read_fits(section->find("rows"), RowParameters{});
@@ -222,6 +212,15 @@ std::shared_ptr<const KernelModel> cached_kernel_model(const ModelFile& model) {
   }
   if (known.size() == most_kept) known.pop_front();
   return known.emplace_back(model, std::make_shared<const KernelModel>(read_kernel_model(model))).second;
+}
+
+void mark_inherited(KernelModel& model) {
+  const auto mark = [](auto&... fits) { ((fits.evidence.inherited = true), ...); };
+  mark(model.streaming, model.tiled, model.xgemm, model.counts);
+  for (auto& entry : model.gemm) mark(entry.second);
+  for (auto& entry : model.attention) mark(entry.second);
+  for (auto& entry : model.experts) mark(entry.second);
+  for (auto& entry : model.rows) mark(entry.second);
 }
 
 void write_kernel_model(const KernelModel& model, std::string_view source, Json& section) {

@@ -26,6 +26,7 @@ struct Evidence {
   std::optional<double> band;  // covers 90% of the cross-validated errors
   std::set<KernelCell> cells;
   std::optional<double> small_band;  // in its place, for GEMMs with m up to kFewTokens, which are harder
+  bool inherited = false;            // the rows are of another GPU than the model now describes
 };
 
 template <class Parameters>
@@ -54,6 +55,17 @@ const typename Fits<Parameters>::value_type* nearest_fit(const Gpu& gpu, const F
   return nearest;
 }
 
+inline constexpr std::pair<const char*, double KernelCounts::*> kStoredCounts[] = {
+    {"vector_instructions", &KernelCounts::vector_instructions},
+    {"transcendental_instructions", &KernelCounts::transcendental_instructions},
+    {"matrix_instructions", &KernelCounts::matrix_instructions},
+    {"scalar_instructions", &KernelCounts::scalar_instructions},
+    {"lds_instructions", &KernelCounts::lds_instructions},
+    {"memory_instructions", &KernelCounts::memory_instructions},
+    {"vector_flops", &KernelCounts::vector_flops},
+    {"l1_accesses", &KernelCounts::l1_accesses},
+    {"l2_requests", &KernelCounts::l2_requests}};
+
 struct StoredKernel {
   std::string name;
   KernelCounts counts;
@@ -66,7 +78,7 @@ struct KernelModel {
   GemmParameters datasheet_gemm;
   Fits<GemmParameters> gemm;
   Fits<AttentionParameters> attention;
-  std::optional<AttentionLibrary> usual_library;  // that of most attention measurements
+  std::optional<AttentionLibrary> usual_library;  // that of most measurements of attention's forward pass
   Fits<ExpertParameters> experts;
   Fits<RowParameters> rows;
   Fit<StreamingParameters> streaming;
@@ -82,6 +94,9 @@ KernelModel read_kernel_model(const ModelFile& model);
 
 // The same, kept for the next call with a model of the same content: sweeps ask for one model at every point.
 std::shared_ptr<const KernelModel> cached_kernel_model(const ModelFile& model);
+
+// Marks every fit as that of another GPU, until it is fitted again.
+void mark_inherited(KernelModel& model);
 
 // Writes `model` over `section`. A parameter that keeps its value keeps its source; the others get `source`.
 void write_kernel_model(const KernelModel& model, std::string_view source, Json& section);

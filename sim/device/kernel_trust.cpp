@@ -121,7 +121,7 @@ Trust trust_in(const Gpu& gpu, const Evidence& evidence, const KernelCell& cell,
     trust = widened(trust, kOtherShapeDoubt, ", none of them like this one");
   if (is_poor) trust = widened(trust, 0, ", and the fit is poor");
   if (gpu.changed) trust = widened(trust, kOtherHardwareDoubt, ", before the what-if");
-  if (gpu.inherits_fits) trust = widened(trust, kOtherHardwareDoubt, ", on another product");
+  if (gpu.inherits_fits || evidence.inherited) trust = widened(trust, kOtherHardwareDoubt, ", on another product");
   return trust;
 }
 

@@ -8,8 +8,7 @@ namespace {
 
 NetworkDriver driver_of(const Fact& network) {
   constexpr std::array<std::string_view, 3> names{"verbs", "plugin", "sockets"};
-  return static_cast<NetworkDriver>(
-      parse_word(network.root()["driver"], [&](const std::string& text) { return choose(text, "driver", names); }));
+  return static_cast<NetworkDriver>(word_among(network.root()["driver"], "driver", names));
 }
 
 std::optional<std::string> transport_listing(const std::string& key, const std::string& text, bool gdr) {

@@ -67,7 +67,7 @@ std::string model_name_for(const GpuIds& gpu) {
 std::string nearest_architecture(const std::string& arch, bool linked) {
   // The digits of gfx90a are hexadecimal, and those of sm90 keep their order when read so.
   const auto number = [](const std::string& name) {
-    return to_integer(name.substr(name.starts_with("gfx") ? 3 : 2), 16).value_or(0);
+    return to_integer(name.substr(std::min(name.find_first_of("0123456789"), name.size())), 16).value_or(0);
   };
   const auto distance = [&](const std::string& other) {
     const bool lacks_links = linked && !read_gpu(load_model_file(other)).is_linked;

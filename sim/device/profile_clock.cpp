@@ -43,9 +43,4 @@ bool is_same_gpu(const MeasuredOn& measured, const Gpu& gpu) {
          (measured.compute_units == 0 || measured.compute_units == gpu.compute_units);
 }
 
-std::string to_string(const MeasuredOn& measured) {
-  const std::string name = !measured.arch.empty() ? measured.arch : measured.product.empty() ? "GPU" : measured.product;
-  return measured.compute_units == 0 ? name : fmt::format("{} with {} compute units", name, measured.compute_units);
-}
-
 }  // namespace ringcast

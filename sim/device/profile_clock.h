@@ -23,7 +23,5 @@ void check_stated_system(const Gpu& gpu, const ProfiledKernel& kernel, Warnings&
 
 // Whether a file's description, as far as it goes, fits `gpu`.
 bool is_same_gpu(const MeasuredOn& measured, const Gpu& gpu);
-// "gfx942 with 80 compute units"
-std::string to_string(const MeasuredOn& measured);
 
 }  // namespace ringcast

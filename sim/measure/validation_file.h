@@ -66,10 +66,10 @@ struct ValidationFile {
 
 ValidationFile read_validation_file(const std::string& path);
 
-// Whether a row's `kernel` is a copy over a link: p2p, to_host or from_host.
 // The validation program times GEMMs at the sustained clock, and FP8 with one scale for each tensor.
 Kernel as_validated(Kernel kernel);
 
+// Whether a row's `kernel` is a copy over a link: p2p, to_host or from_host.
 bool names_a_copy(std::string_view kernel);
 // Those rows, as link rates.
 bool has_copy_rows(const InputFile& file);

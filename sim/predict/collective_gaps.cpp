@@ -109,16 +109,16 @@ void add_nearest_series(const NodeModel& node, const Communicator& communicator,
          [&](Series series) { return call.size >= series.smallest * 0.99 && call.size <= series.largest * 4; });
 }
 
-// On more ranks, the sizes of an odd range may grow with the job.
-void add_odd_ranges(const NodeModel& node, const Communicator& communicator, const Call& call, std::vector<Gap>& gaps) {
+// On more ranks, the sizes of a range of outliers may grow with the job.
+void add_outliers(const NodeModel& node, const Communicator& communicator, const Call& call, std::vector<Gap>& gaps) {
   Gap gap{"the site's runs were irregular at such sizes, which no parameter explains", 0, 0};
   for (const CalibratedSeries& series : node.collectives.series) {
     if (series.collective != call.collective || (series.nodes > 1) != (communicator.node_count() > 1)) continue;
     const double larger = std::max(1.0, static_cast<double>(communicator.size()) / series.nodes / series.gpus);
-    for (const OddRange& odd : series.odd) {
-      if (call.size < odd.smallest || call.size > odd.largest * larger) continue;
-      gap.above = std::max(gap.above, std::log(odd.ratio));
-      gap.below = std::max(gap.below, -std::log(odd.ratio));
+    for (const OutlierRange& range : series.outliers) {
+      if (call.size < range.smallest || call.size > range.largest * larger) continue;
+      gap.above = std::max(gap.above, std::log(range.ratio));
+      gap.below = std::max(gap.below, -std::log(range.ratio));
     }
   }
   if (gap.above + gap.below > 0) gaps.push_back(gap);
@@ -154,7 +154,7 @@ std::vector<Gap> gaps_to_the_fit(const System& system, const NodeModel& node, co
   std::vector<Gap> gaps;
   add_unmeasured_parts(node, communicator, call, gaps);
   add_uncertain_plans(communicator, call, choice, gaps);
-  add_odd_ranges(node, communicator, call, gaps);
+  add_outliers(node, communicator, call, gaps);
   add_nearest_series(node, communicator, call, gaps);
   if (system.node_types.size() > 1) gaps.emplace_back("no cluster of several node types was measured", 0.04, 0.1);
   const char* changed = "the system differs from the measured ones by its what-ifs, variables or network";

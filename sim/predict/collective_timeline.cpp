@@ -81,7 +81,7 @@ void add_chunk_spans(const System& system, const HopCosts& costs, const Call& ca
 std::vector<TraceSpan> collective_timeline(const System& system, const CollectiveRequest& request,
                                            const CollectivePrediction& prediction) {
   const Communicator communicator = system.communicator();
-  const HopCosts costs(communicator, system.hardware());
+  HopCosts costs(communicator, system.hardware());
   std::vector<TraceSpan> spans;
   Duration now;
   for (const CollectiveResult& result : prediction.results) {
@@ -89,6 +89,7 @@ std::vector<TraceSpan> collective_timeline(const System& system, const Collectiv
     spans.push_back({kWholeGroup, "phases", "launch", "launch", now, now + result.launch});
     if (request.detail == Detail::chunk || result.choice.algorithm == Algorithm::msccl) {
       const Call call{request.collective, result.moved, request.type, request.root, request.in_place, system.launch};
+      costs.hardware.hashing = result.hashings.typical;
       add_chunk_spans(system, costs, call, result, now + result.launch, spans);
     } else {
       add_stream_spans(result, now + result.launch, spans);

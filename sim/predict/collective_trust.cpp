@@ -56,13 +56,13 @@ Trust trust_by_model(const System& system, const NodeModel& node, const HopCosts
     below += gap.below * gap.below;
     above += gap.above * gap.above;
   }
-  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
-  const double shorter = rounded(-std::expm1(-std::sqrt(below))), longer = rounded(std::expm1(std::sqrt(above)));
-  return {node.collectives.series.empty() ? Basis::datasheet
-          : gaps.empty()                  ? Basis::calibrated
-                                          : Basis::extrapolated,
-          std::max(longer, shorter), gaps.empty() ? "fitted on measurements of such a system" : gaps[0].reason, shorter,
-          std::ranges::any_of(gaps, &Gap::rough)};
+  const Basis basis = node.collectives.series.empty() ? Basis::datasheet
+                      : gaps.empty()                  ? Basis::calibrated
+                                                      : Basis::extrapolated;
+  return with_band({.basis = basis,
+                    .reason = gaps.empty() ? "fitted on measurements of such a system" : gaps[0].reason,
+                    .rough = std::ranges::any_of(gaps, &Gap::rough)},
+                   std::sqrt(below), std::sqrt(above));
 }
 
 }  // namespace
@@ -135,7 +135,9 @@ void warn_of_library_limits(const Communicator& communicator, const Call& call, 
       (call.collective == Collective::all_reduce || !protocols.has(choice.protocol))) {
     warn(warnings, "{} will not run what NCCL_ALGO and NCCL_PROTO ask for on these GPUs, so it runs a ring with {}{}",
          communicator.rules().title, name_of(choice.protocol),
-         protocols.has(choice.protocol) ? "" : "; LL128 may need RCCL_LL128_FORCE_ENABLE=1");
+         protocols.has(choice.protocol) || !protocols.has(Protocol::ll128)
+             ? ""
+             : "; LL128 may need RCCL_LL128_FORCE_ENABLE=1");
   }
   if (communicator.staged && !communicator.situation.pcie_p2p && !communicator.variables().p2p_level &&
       communicator.variables().p2p) {

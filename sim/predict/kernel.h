@@ -10,6 +10,9 @@
 
 namespace ringcast {
 
+// With what-ifs whose target must be gpu.
+Gpu lone_gpu_with(const std::vector<std::string>& set, Gpu gpu);
+
 struct KernelResult {
   KernelShape shape;
   KernelCost cost;

@@ -76,8 +76,9 @@ SystemOptions options_for_run(const CollectiveRun& run, SystemOptions options, c
   }
   if (options.launch.empty() && run.launch) options.launch = name_of(*run.launch);
   // RCCL's older versions call themselves NCCL.
-  if (options.library.empty() && !run.library.empty())
-    options.library = machine.library + run.library.substr(run.library.find('-'));
+  if (const std::size_t version = run.library.find_first_of("0123456789");
+      options.library.empty() && version != std::string::npos)
+    options.library = machine.library + "-" + run.library.substr(version);
   options.env.insert(options.env.begin(), run.env.begin(), run.env.end());
   return options;
 }

@@ -85,9 +85,8 @@ void widen_band(const std::vector<double>& by_hashing, JobTimes& times) {
   trust.basis = std::max(trust.basis, Basis::extrapolated);
   trust.reason = "no jobs were measured side by side, and congestion control is not modelled";
   if (!trust.band) return;
-  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
-  trust.below = rounded(-std::expm1(-std::hypot(std::log(trust.low()), below, doubt)));
-  trust.band = rounded(std::expm1(std::hypot(std::log(trust.high()), above, doubt)));
+  trust = with_band(trust, std::hypot(std::log(trust.low()), below, doubt),
+                    std::hypot(std::log(trust.high()), above, doubt));
 }
 
 }  // namespace

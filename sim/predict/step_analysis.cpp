@@ -56,7 +56,7 @@ std::vector<std::pair<int, Duration>> critical_chain(const StepReplay& replay) {
   const Step& step = replay.step;
   std::vector<const Dependency*> blocker(replay.times.size());
   for (const Dependency& edge : replay.edges) {
-    const Dependency*& known = blocker[step.operations[edge.after].first_part.value_or(edge.after)];
+    const Dependency*& known = blocker[step.first_part_of(edge.after)];
     if (known == nullptr || replay.times[edge.before].end + edge.lag > replay.times[known->before].end + known->lag)
       known = &edge;
   }
@@ -66,7 +66,7 @@ std::vector<std::pair<int, Duration>> critical_chain(const StepReplay& replay) {
     if (distance(operation) < distance(last)) last = operation;
   }
   std::vector<std::pair<int, Duration>> chain;
-  while (const Dependency* edge = blocker[step.operations[last].first_part.value_or(last)]) {
+  while (const Dependency* edge = blocker[step.first_part_of(last)]) {
     chain.emplace_back(edge->after, edge->lag);
     last = edge->before;
   }
@@ -132,12 +132,12 @@ class PathTotals {
  private:
   void add(const std::string& name, WorkKind kind, std::int64_t times, Duration each) {
     if (each == Duration{}) return;
-    WorkTotal& total = totals_.try_emplace(name, WorkTotal{name, kind}).first->second;
+    WorkTotal& total = totals_.try_emplace({name, kind}, WorkTotal{name, kind}).first->second;
     total.count += times;
     total.time += each * times;
   }
 
-  std::map<std::string, WorkTotal> totals_;
+  std::map<std::pair<std::string, WorkKind>, WorkTotal> totals_;
   std::map<std::pair<Basis, std::string>, std::map<std::string, Duration>> doubts_;  // by the work's name
   std::map<const StepReplay*, std::int64_t> repeated_;
 };
@@ -145,7 +145,8 @@ class PathTotals {
 struct RankGroupTotals {
   StepContext& context;
   std::map<std::string, WorkTotal> kernels;
-  std::map<std::tuple<std::string, double, int>, CallTotal> calls;
+  // Calls of one name and size differ where they run on other links.
+  std::map<std::tuple<std::string, double, int, Collective, Duration>, CallTotal> calls;
 
   void add_kernel(const std::string& name, std::int64_t count, Duration time, const std::string& limit) {
     WorkTotal& total = kernels.try_emplace(name, WorkTotal{.name = name, .limit = limit}).first->second;
@@ -158,7 +159,7 @@ struct RankGroupTotals {
     const auto& call = std::get<Communication>(task.work);
     const CallPrice& price = *replay.price(operation).call;
     const int ranks = replay.step.groupings[call.grouping][0].size();
-    CallTotal& total = calls[{task.name, call.size.value, ranks}];
+    CallTotal& total = calls[{task.name, call.size.value, ranks, call.collective, replay.alone(operation)}];
     if (total.count == 0) total = {task.name, call.collective, call.size, ranks, price.choice, price.limit};
     total.trust = price.trust;
     total.hashing_spread = std::expm1(price.hashings.above);
@@ -243,7 +244,7 @@ void add_link_times(const StepReplay& replay, const StepContext& context, double
   std::map<const StepReplay*, double> repeats;
   for (int operation = 0; operation < std::ssize(replay.step.operations); ++operation) {
     const StepReplay::Priced& price = replay.price(operation);
-    if (replay.step.operations[operation].first_part.value_or(operation) != operation) continue;
+    if (replay.step.first_part_of(operation) != operation) continue;
     if (price.call != nullptr) counts[price.call] += times;
     if (price.body != nullptr) repeats[price.body] += times * repeats_of(replay.step, operation);
   }

@@ -46,13 +46,13 @@ class StepLowering {
     graph_.activities.resize(count);
     replay_.price_of.resize(count);
     for (int operation = 0; operation < count; ++operation) {
-      if (first_part_of(operation) != operation) continue;
+      if (step_.first_part_of(operation) != operation) continue;
       replay_.price_of[operation] = price_for(operation);
       ends[operation] = add_work(operation);
     }
     for (int operation = 0; operation < count; ++operation) {
-      replay_.price_of[operation] = replay_.price_of[first_part_of(operation)];
-      ends[operation] = ends[first_part_of(operation)];
+      replay_.price_of[operation] = replay_.price_of[step_.first_part_of(operation)];
+      ends[operation] = ends[step_.first_part_of(operation)];
       if (ends[operation].first != operation) graph_.edges.push_back({operation, ends[operation].first});
     }
     for (const Dependency& edge : replay_.edges)
@@ -72,7 +72,6 @@ class StepLowering {
     Subgraph call;
   };
 
-  int first_part_of(int operation) const { return step_.operations[operation].first_part.value_or(operation); }
   int units_of(int rank_group) const { return system_.cluster.link_count() + rank_group; }
   const Gpu& gpu_of(int rank_group) const { return system_.gpu(replay_.pacing_ranks[rank_group]); }
 

@@ -9,6 +9,9 @@
 
 namespace ringcast {
 
+// Starts the names of a generation's work before its first token.
+inline constexpr std::string_view kPrefillPrefix = "prefill: ";
+
 // What a rank group's GPU does in the step. The first four add up to the step's time.
 struct TimeUse {
   Duration compute;   // what its kernels would take with nothing beside them

@@ -68,9 +68,7 @@ void Doubts::add(const PathDoubt& doubt, const std::string& reason) {
 }
 
 Trust Doubts::applied_to(Trust trust) const {
-  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
-  trust.below = rounded(-std::expm1(-below_));
-  trust.band = std::max(rounded(std::expm1(above_)), *trust.below);
+  trust = with_band(trust, below_, above_);
   if (chief_.second.empty()) return trust;
   trust.reason = trust.basis == Basis::calibrated ? chief_.second : chief_.second + "; " + trust.reason;
   trust.basis = std::max(trust.basis, Basis::extrapolated);

@@ -11,8 +11,8 @@ namespace ringcast {
 
 // What an answer may be held against: the system without its last few what-ifs.
 struct WhatIfs {
-  std::size_t kept =
-      0;  // all go if they point one way, and otherwise only the last, which is the one that a sweep varies
+  // All go if they point one way, and otherwise only the last, which is the one that a sweep varies.
+  std::size_t kept = 0;
   HardwareChange change;  // by those that go
 };
 

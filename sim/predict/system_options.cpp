@@ -2,6 +2,7 @@
 
 #include "sim/core/rank_list.h"
 #include "sim/core/text.h"
+#include "sim/topology/fabric/network.h"
 
 namespace ringcast {
 
@@ -18,6 +19,17 @@ NodeTypeOption parse_node_type(const std::string& text) {
     fail("'{}' is not a node type; write NODES=TOPOLOGY or NODES=TOPOLOGY,model=MODEL, such as 2-3=mi325x-8", text);
   }
   return type;
+}
+
+std::vector<std::string> input_files(const SystemOptions& options) {
+  std::vector<std::string> files = options.msccl;
+  files.insert(files.end(), {options.topology, options.model, options.graph, options.tuner, options.env_file,
+                             options.hosts, network_file_in(options.network)});
+  for (const std::string& text : options.node_types) {
+    const NodeTypeOption type = parse_node_type(text);
+    files.insert(files.end(), {type.topology, type.model});
+  }
+  return files;
 }
 
 std::vector<int> select_gpus(const Machine& machine, const std::string& gpus) {

@@ -38,6 +38,9 @@ struct NodeTypeOption {
 
 NodeTypeOption parse_node_type(const std::string& text);
 
+// Every value that may name a file to be read. An output must not replace one.
+std::vector<std::string> input_files(const SystemOptions& options);
+
 // The GPUs that `--gpus` selects: all if it is empty, the first few if it is a count, and otherwise those listed.
 std::vector<int> select_gpus(const Machine& machine, const std::string& gpus);
 

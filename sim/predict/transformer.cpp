@@ -26,7 +26,7 @@ StepLayout layout_of(const Transformer& model) {
 // Work of the two phases keeps apart, by the phase's name.
 template <class Total>
 void add_phase(std::vector<Total>& totals, std::vector<Total> more, std::int64_t times) {
-  for (Total& total : totals) total.name = "prefill: " + total.name;
+  for (Total& total : totals) total.name = std::string(kPrefillPrefix) + total.name;
   for (Total& total : more) {
     total.count *= times;
     total.time = total.time * times;
@@ -118,10 +118,11 @@ TransformerFigures untimed_figures(const System& system, const Transformer& mode
 
 StepResult predict_transformer(const System& system, const Transformer& model) {
   TransformerFigures figures = untimed_figures(system, model);
-  const bool circles = model.phase == Transformer::Mode::decode && !model.framework.idealised && model.pp > 1 &&
-                       model.interleave == 1 && model.micro_batches() == model.pp;
+  const bool keeps_stages_busy = model.phase == Transformer::Mode::decode && !model.framework.idealised &&
+                                 model.pp > 1 && model.interleave == 1 &&
+                                 model.micro_batch == share_of(model.global_batch / model.dp, model.pp);
   StepResult result = model.phase == Transformer::Mode::generate ? predict_generation(system, model, figures)
-                      : circles                                  ? predict_token(system, model, model.seq)
+                      : keeps_stages_busy                        ? predict_token(system, model, model.seq)
                                                                  : predict_step(system, lower_transformer(model));
   figures.tokens_per_second = figures.layout.tokens / result.time.value;
   figures.flop_utilisation = model_flops(model) / result.time.value / figures.rated_flop_rate / system.ranks.size();

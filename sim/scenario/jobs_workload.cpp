@@ -31,6 +31,7 @@ ListedJob read_job(const std::string& name, const JsonView& value, InputFiles& f
   job.nodes = static_cast<int>(job.hosts.empty() ? value["nodes"].integer(1, kMostRanks) : job.hosts.size());
   Json rest = value.json(), own_system = Json::object();
   if (rest.contains("env")) own_system["env"] = rest["env"];
+  normalise_system(own_system);
   for (const char* key : {"hosts", "nodes", "env"}) rest.erase(key);
   if (rest.size() != 1) fail_at(value.place(), "must hold exactly one of collective, ops, transformer, trace");
   job.env = read_system_section(JsonView(own_system, value.place().text()), files).env;

@@ -11,11 +11,11 @@ namespace ringcast {
 namespace {
 
 // Several jobs give their own slowdowns.
-void add_background_slowdown(Point point, PointOutcome& outcome) {
+void add_background_slowdown(Point point, bool in_sweep, PointOutcome& outcome) {
   if (std::holds_alternative<std::monostate>(point.workload.request) || !contains(point.system.network, "background"))
     return;
   point.system.network += ",background=0";
-  const PointOutcome alone = point.workload.run(point.system, true);
+  const PointOutcome alone = point.workload.run(point.system, in_sweep);
   for (std::size_t i = 0; i < outcome.results.size(); ++i) {
     if (outcome.results[i].time) add_slowdown(*alone.results.at(i).time, outcome.results[i]);
   }
@@ -25,7 +25,7 @@ PointOutcome run_point(const Scenario& scenario, std::size_t number) {
   try {
     const Point point = expand_point(scenario, number);
     PointOutcome outcome = point.workload.run(point.system, !scenario.axes.empty());
-    add_background_slowdown(point, outcome);
+    add_background_slowdown(point, !scenario.axes.empty(), outcome);
     return outcome;
   } catch (const InputError& error) {
     return {.error = error.what()};
@@ -96,7 +96,9 @@ ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
   // The outcome is taken as it is stored, so that a resumed run gives the same bytes.
   tasks.finished = [&](std::size_t point, const PointOutcome& outcome) {
     const std::string line = outcome_line(point, outcome);
-    run.points[point] = parse_outcome_line(line).value().second;
+    const auto stored = parse_outcome_line(line);
+    run.points[point] =
+        stored ? stored->second : PointOutcome{.error = "a result is not a finite number", .crashed = true};
     if (part) storing([&] { part->append(line); });
     ++done;
     report_progress();

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/collective/library/variables.h"
 #include "sim/core/data_folder.h"
 #include "sim/core/text.h"
 
@@ -69,6 +70,21 @@ std::vector<std::string> variables_in(const JsonView& env, InputFiles& files) {
   return variables;
 }
 
+// The files that it names are inputs too. What is wrong with it is said when a point reads it.
+std::string conf_file_in(const JsonView& value, InputFiles& files) {
+  std::string path = files.add(value.text());
+  try {
+    Warnings ignored;
+    for (const std::string& setting : read_conf_file(path, ignored)) {
+      const std::size_t equals = setting.find('=');
+      if (upper(setting.substr(0, equals)).ends_with("_FILE")) files.paths.push_back(setting.substr(equals + 1));
+    }
+  } catch (const InputError&) {
+    return path;
+  }
+  return path;
+}
+
 // NAME=VALUE texts as an object; nothing if one has another form, which its reader then reports.
 std::optional<Json> assignments_object(const Json& texts) {
   Json object = Json::object();
@@ -118,7 +134,7 @@ SystemOptions read_system_section(const JsonView& system, InputFiles& files) {
     if (key == "library") options.library = value.text();
     if (key == "graph") options.graph = files.add(value.text());
     if (key == "tuner") options.tuner = files.add(value.text());
-    if (key == "env_file") options.env_file = files.add(value.text());
+    if (key == "env_file") options.env_file = conf_file_in(value, files);
     if (key == "env") options.env = variables_in(value, files);
     if (key == "set") options.set = texts_in(value);
     if (key == "msccl") {

@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kMostNamedInCycle = 8;
 
 // The parts of a joint call start together, so they count as one node.
-int node_of(const Step& step, int operation) { return step.operations[operation].first_part.value_or(operation); }
 
 // Every node that still waits has an edge from another that does, so walking back along those must come round.
 [[noreturn]] void fail_on_cycle(const Step& step, const std::vector<Dependency>& edges,
@@ -20,17 +19,17 @@ int node_of(const Step& step, int operation) { return step.operations[operation]
   std::vector<const Dependency*> blocker(waiting.size());
   int node = 0;
   for (const Dependency& edge : edges) {
-    if (waiting[node_of(step, edge.before)] == 0) continue;
-    node = node_of(step, edge.after);
+    if (waiting[step.first_part_of(edge.before)] == 0) continue;
+    node = step.first_part_of(edge.after);
     blocker[node] = &edge;
   }
-  for (std::vector<bool> seen(waiting.size()); !seen[node]; node = node_of(step, blocker[node]->before))
+  for (std::vector<bool> seen(waiting.size()); !seen[node]; node = step.first_part_of(blocker[node]->before))
     seen[node] = true;
   std::string chain = step.describe(blocker[node]->after);
   std::size_t length = 0;
-  for (int at = node; length == 0 || at != node; at = node_of(step, blocker[at]->before)) {
+  for (int at = node; length == 0 || at != node; at = step.first_part_of(blocker[at]->before)) {
     if (++length > kMostNamedInCycle) continue;
-    const int before = blocker[at]->before, held = blocker[node_of(step, before)]->after;
+    const int before = blocker[at]->before, held = blocker[step.first_part_of(before)]->after;
     chain += (length == 1 ? " waits for " : ", which waits for ") + step.describe(before);
     if (held != before) chain += ", which meets " + step.describe(held);
   }
@@ -41,8 +40,8 @@ int node_of(const Step& step, int operation) { return step.operations[operation]
 void refuse_cycles(const Step& step, const std::vector<Dependency>& edges) {
   std::vector<int> waiting(step.operations.size()), last_edge(waiting.size(), -1), previous_edge(edges.size());
   for (std::size_t i = 0; i < edges.size(); ++i) {
-    ++waiting[node_of(step, edges[i].after)];
-    previous_edge[i] = std::exchange(last_edge[node_of(step, edges[i].before)], i);
+    ++waiting[step.first_part_of(edges[i].after)];
+    previous_edge[i] = std::exchange(last_edge[step.first_part_of(edges[i].before)], i);
   }
   std::vector<int> free;
   for (std::size_t node = 0; node < waiting.size(); ++node) {
@@ -50,7 +49,7 @@ void refuse_cycles(const Step& step, const std::vector<Dependency>& edges) {
   }
   for (std::size_t done = 0; done < free.size(); ++done) {
     for (int edge = last_edge[free[done]]; edge >= 0; edge = previous_edge[edge]) {
-      if (const int next = node_of(step, edges[edge].after); --waiting[next] == 0) free.push_back(next);
+      if (const int next = step.first_part_of(edges[edge].after); --waiting[next] == 0) free.push_back(next);
     }
   }
   if (free.size() < waiting.size()) fail_on_cycle(step, edges, waiting);

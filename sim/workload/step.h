@@ -100,6 +100,7 @@ struct Step {
   int add(const Operation& operation);
 
   int rank_group_of(int operation) const { return queues[operations[operation].queue].rank_group; }
+  int first_part_of(int operation) const { return operations[operation].first_part.value_or(operation); }
   const Task& task_of(int operation) const { return tasks[operations[operation].task]; }
   // "'gradients' on ranks 0-3"
   std::string describe(int operation) const;

@@ -77,8 +77,7 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
   }
   if (const auto mode = workload.find("collectives")) {
     constexpr std::array<std::string_view, 2> modes{"simulated", "recorded"};
-    request.recorded_collectives =
-        parse_word(*mode, [&](const auto& text) { return choose(text, "mode", modes); }) == 1;
+    request.recorded_collectives = word_among(*mode, "mode", modes) == 1;
   }
   if (const auto model = workload.find("recorded_on")) {
     std::error_code ignored;

@@ -22,8 +22,7 @@ TraceRequest read_trace_request(const JsonView& workload, const std::filesystem:
 
 struct TracedStep {
   Step step;
-  std::optional<Duration> recorded_span;
-  // of the GPU work that is replayed
+  std::optional<Duration> recorded_span;  // of the GPU work that is replayed
   std::optional<int> recorded_ranks;
   std::string arch, product;  // of the recording GPU, if known
 };

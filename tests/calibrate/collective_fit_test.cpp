@@ -152,7 +152,7 @@ TEST(WhatDoesCalibrationDoToABand, NarrowsItAndNamesWhatWouldNarrowItMore) {
   EXPECT_GT(on_nodes("2", one_node.output, gib(8)).trust.band, 2 * *on_nodes("1", one_node.output, gib(8)).trust.band);
 }
 
-TEST(WhatDoesCalibrationDoWithAnOddRange, BendsNothingAndWidensItsBand) {
+TEST(WhatDoesCalibrationDoWithOutliers, BendsNothingAndWidensItsBand) {
   const auto slow_in_the_middle = [](Bytes size) { return size >= kib(256) && size <= mib(2) ? 3 : 1; };
   const Calibration calibration =
       calibrate_on(kHeader + sweep_of(System({.topology = "mi300x-8", .nodes = "2"}), slow_in_the_middle));

@@ -2,7 +2,7 @@
 
 #include "sim/calibrate/calibrate.h"
 #include "sim/calibrate/kernels/boosting.h"
-#include "sim/calibrate/kernels/least_squares.h"
+#include "sim/calibrate/least_squares.h"
 #include "sim/core/files.h"
 #include "sim/core/text.h"
 #include "sim/predict/kernel.h"
@@ -209,6 +209,58 @@ TEST(DoesTheKernelCommandAnswer, InTheOrderAsked) {
   EXPECT_EQ(results.at(0).at("limit"), "matrix units");
   EXPECT_NEAR(results.at(0).at("tflops").get<double>(), 780, 40);
   EXPECT_EQ(results.at(1).at("limit"), "memory");
+}
+
+const std::string kOneCopy = "kernel,dtype,m,time_us\ncopy,fp32,268435456,600\n";
+
+KernelCost cost_with(const std::string& model, const Kernel& kernel) { return kernel_predictor(model, {})(kernel); }
+
+TEST(WhatDoesACalibrationLeaveAlone, TheDoubtInFitsOfAnotherProduct) {
+  const Gemm gemm{.dtype = DataType::bf16, .m = 4096, .n = 4096, .k = 4096};
+  const Trust before = cost_with("mi308x", gemm).trust;
+  const Trust after = cost_with(calibrated_file({scratch_file("copy.csv", kOneCopy)}, "mi308x"), gemm).trust;
+  EXPECT_EQ(after.basis, Basis::extrapolated);
+  EXPECT_EQ(after.band, before.band);
+}
+
+TEST(WhatDoesACalibrationLeaveAlone, ThePrefillsLibraryIfOnlyDecodingWasTimed) {
+  const auto table = scratch_file(
+      "decode.csv", "kernel,dtype,batch,heads,seq,seq_kv,head_dim,time_us\nattention,bf16,8,32,1,4096,128,190\n");
+  const auto usual = read_kernel_model(load_model_file("sm90")).usual_library;
+  ASSERT_TRUE(usual);
+  EXPECT_EQ(read_kernel_model(load_model_file(calibrated_file({table}, "sm90"))).usual_library, usual);
+}
+
+TEST(WhichModelIsTheBase, TheProductThatTheFileOrTheTopologyNames) {
+  const auto base_for = [](const std::string& notes, const std::string& topology) {
+    const std::string table = scratch_file("copy.csv", notes + kOneCopy + "copy,fp32,536870912,1400\n");
+    return calibrate({.files = {table}, .topology = topology, .output = scratch_path("product.json")}).base;
+  };
+  EXPECT_EQ(base_for("# arch: gfx942:sramecc+:xnack-\n", ""), "gfx942");
+  EXPECT_EQ(base_for("# arch: gfx942\n# compute_units: 228\n", ""), "mi300a");
+  EXPECT_EQ(base_for("# arch: sm_90\n", "h200-8"), "h200");
+  EXPECT_THAT(error_of([&] { base_for("# arch: x\n", ""); }), HasSubstr("has no shipped model"));
+}
+
+TEST(WhatDoesCalibrationWarnOf, OptionsThatChangeNothing) {
+  const Calibration result = calibrate({.files = {scratch_file("copy.csv", kOneCopy)},
+                                        .model = "gfx942",
+                                        .set = {"gpu.compute_unit=80"},
+                                        .section = "collectives",
+                                        .output = scratch_path("unused.json")});
+  EXPECT_THAT(join(result.warnings, "\n"), testing::AllOf(HasSubstr("gpu.compute_unit=80: is ignored"),
+                                                          HasSubstr("leaves out all that was fitted")));
+}
+
+TEST(IsAListOfShapesRead, UnderATitleAndWithASizeGivenApart) {
+  Warnings warnings;
+  const auto layers =
+      read_kernel_shapes(scratch_file("moe.csv", "Layers\ntokens;experts;top_k;hidden;expert_ffn\n128;8;2;4096;1024\n"),
+                         find_kernel_family("moe"), {{"dtype", "bf16"}}, warnings);
+  EXPECT_EQ(std::get<Experts>(layers.at(0).kernel).expert_ffn, 1024);
+  const auto gemms = read_kernel_shapes(scratch_file("nk.csv", "n,k\n64,32\n"), find_kernel_family("gemm"),
+                                        {{"dtype", "bf16"}, {"m", "7"}}, warnings);
+  EXPECT_EQ(std::get<Gemm>(gemms.at(0).kernel).m, 7);
 }
 
 }  // namespace

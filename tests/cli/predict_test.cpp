@@ -107,4 +107,13 @@ TEST(AreShapesRead, WithAWarningForAColumnThatIsNot) {
   EXPECT_THAT(run.err, testing::AllOf(HasSubstr("if it means batch"), HasSubstr("fp8 given fills only empty cells")));
 }
 
+TEST(IsAnInputEverReplaced, NoFileThatDescribesTheSystem) {
+  const std::string conf = scratch_file("kept.conf", "NCCL_PROTO=Simple\n");
+  for (const char* option : {"--env-file", "--tuner", "--graph", "--msccl"}) {
+    EXPECT_THAT(run_ringcast({"predict", "all_reduce", "--topology", "mi300x-8", option, conf, "--html", conf}).err,
+                HasSubstr("is both an input and an output"));
+  }
+  EXPECT_EQ(read_text(conf), "NCCL_PROTO=Simple\n");
+}
+
 }  // namespace ringcast::test

@@ -176,4 +176,21 @@ TEST(AreVariablesObeyed, TheFirstTunerRuleThatMatches) {
   EXPECT_EQ(pick({.topology = "mi300x-8", .nodes = "2", .tuner = tuner}, gib(2)), "ring simple 64");
 }
 
+// RCCL rates LL at 1.65 times its usual share for a broadcast within one gfx942 node, and LL128 at that share.
+TEST(WhatDoesTheLibraryEstimate, ARuleForOneCollectiveHoldsForIt) {
+  const System system({"mi300x-8"});
+  std::map<Protocol, Duration> estimates;
+  for (const Choice& choice :
+       possible_choices(system.communicator(), {.collective = Collective::broadcast, .size = gib(8)})) {
+    if (choice.algorithm == Algorithm::ring) estimates[choice.protocol] = choice.library_estimate.value();
+  }
+  EXPECT_NEAR(estimates.at(Protocol::ll128) / estimates.at(Protocol::ll), 1.65, 0.01);
+}
+
+TEST(WhatDoesAnOverrideChange, NoProgramThatLacksItsProtocol) {
+  const System system({.topology = "mi300x-8", .env = {"RCCL_OVERRIDE_PROTO=LL128"}});
+  EXPECT_EQ(predict_one(system, Collective::all_reduce, mib(1)).choice.algorithm, Algorithm::all_pairs);
+  EXPECT_EQ(predict_one(system, Collective::all_reduce, gib(1)).choice.protocol, Protocol::ll128);
+}
+
 }  // namespace ringcast::test

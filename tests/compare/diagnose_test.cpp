@@ -3,6 +3,8 @@
 #include "sim/compare/diagnose/topology_difference.h"
 #include "sim/core/files.h"
 #include "sim/core/json.h"
+#include "sim/core/text.h"
+#include "sim/report/html/diagnosis_page.h"
 #include "sim/report/text/diagnosis_report.h"
 #include "sim/topology/host/topology_xml.h"
 #include "tests/compare/diagnose_support.h"
@@ -156,7 +158,7 @@ TEST(WhichLinkIsSlow, ANarrowSlotShowsInTheRateToTheHost) {
   EXPECT_THAT(error_of([&] { diagnose_links(System({"mi300x-8"}), rates); }), HasSubstr("table.txt: has a GPU 8"));
 }
 
-TEST(WhichNodeIsOdd, EvenWithinTheModelsBand) {
+TEST(WhichNodeStraggles, EvenWithinTheModelsBand) {
   std::vector<CollectiveRun> runs;
   for (int node = 0; node < 6; ++node) {
     runs.push_back(slowed_run(sound_node_run(), node == 4 ? 1.09 : 1 + 0.002 * node));
@@ -169,7 +171,7 @@ TEST(WhichNodeIsOdd, EvenWithinTheModelsBand) {
   EXPECT_FALSE(diagnose_runs(runs).failed());
 }
 
-TEST(WhichNodeIsOdd, FromRunsOnPairsOfNodes) {
+TEST(WhichNodeStraggles, FromRunsOnPairsOfNodes) {
   const CollectiveRun pair = simulated_run({"mi300x-8", "2"}, Collective::all_reduce, {"4G,8G"});
   std::vector<CollectiveRun> runs;
   for (const std::string hosts : {"ab", "bc", "cd", "da", "ce"}) {
@@ -258,6 +260,25 @@ TEST(IsThisNumberNormal, NotBesideAWrongResult) {
   const Outcome run = run_ringcast({"diagnose", scratch_file("wrong.csv", rows), "--topology", "mi300x-8"});
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("wrong.csv:3\n  failed: it computed wrong results"));
+}
+
+TEST(WhatDoesATableOfLinksAdd, NoSecondHostEvenWhenItIsRepeated) {
+  const std::string samples = source_path("examples/acceptance");
+  const Outcome outcome =
+      run_shell(fmt::format("cat {0}/transferbench.txt {0}/transferbench.txt >twice.txt; "
+                            "ringcast diagnose {0}/slow.log twice.txt --topology {0}/node.xml --format json",
+                            shell_quoted(samples)),
+                scratch_path(""));
+  const Json report = Json::parse(outcome.out);
+  EXPECT_EQ(report["hosts"].size(), 1U);
+  EXPECT_THAT(report["runs"][0]["causes"][0].dump(), HasSubstr("gpu3-gpu6"));
+}
+
+TEST(WhatDoesATableOfLinksAdd, ARowOfTheCsvForEachSlowLink) {
+  EXPECT_THAT(run_ringcast({"diagnose", "examples/acceptance/transferbench.txt", "--topology",
+                            "examples/acceptance/node.xml", "--format", "csv"})
+                  .out,
+              testing::ContainsRegex("gpu3-gpu6,+slow,.*,link\n"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "sim/core/files.h"
 #include "sim/core/json.h"
 #include "sim/core/text.h"
+#include "sim/report/html/diagnosis_page.h"
 #include "sim/report/text/diagnosis_report.h"
 #include "tests/compare/diagnose_support.h"
 

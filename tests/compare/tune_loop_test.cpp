@@ -142,9 +142,11 @@ TEST(WhatDoMeasurementsDecide, NothingWithinTheirScatter) {
 }
 
 TEST(WhatDoMeasurementsDecide, ThatASettingWithWrongValuesIsNeverAdvised) {
-  const Tuning tuning = tuned_by({one_size_log(44), one_size_log(19, kRingWithLl, "MI355X", 512)});
-  EXPECT_THAT(tuner_file(tuning), Not(HasSubstr("ring,ll,")));
-  EXPECT_THAT(tuning.warnings, testing::Contains(HasSubstr("no rule picks ring with ll")));
+  for (const std::string& variables : {kRingWithLl, std::string("NCCL_PROTO=LL")}) {
+    const Tuning tuning = tuned_by({one_size_log(44), one_size_log(19, variables, "MI355X", 512)});
+    EXPECT_THAT(tuner_file(tuning), Not(HasSubstr("ring,ll,")));
+    EXPECT_THAT(tuning.warnings, testing::Contains(HasSubstr("no rule picks ring with ll")));
+  }
 }
 
 TEST(WhatDoMeasurementsDecide, NothingForAnotherGpuOrLibrary) {

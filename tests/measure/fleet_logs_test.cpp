@@ -261,5 +261,32 @@ TEST(WhichHostsAreListed, BySlurmOrInAFile) {
   EXPECT_THAT(error_of([] { read_host_list("n[4-1]"); }), HasSubstr("the end of a range"));
 }
 
+TEST(WhichCollectiveIsARunOf, ATitleNamesTheRunBelowItAndATrailerTheOneAbove) {
+  for (const std::string& text :
+       {"Running reduce_perf\n" + whole_log() + "Running broadcast_perf\n" + whole_log(),
+        whole_log() + "Done with reduce_perf\n" + whole_log() + "Done with broadcast_perf\n"}) {
+    const Measurements read = measured_in(text);
+    EXPECT_EQ(read.collectives.at(0).collective, Collective::reduce);
+    EXPECT_EQ(read.collectives.at(1).collective, Collective::broadcast);
+  }
+}
+
+TEST(WhichVariablesDidARunHave, ThoseOfItsCommandBeforeThoseExported) {
+  const Measurements read = measured_in("export NCCL_PROTO=Simple\nmpirun -x NCCL_PROTO=LL ./all_reduce_perf -b 1M\n" +
+                                        whole_log() + whole_log());
+  EXPECT_THAT(read.collectives.at(0).env, ElementsAre("NCCL_PROTO=LL"));
+  EXPECT_THAT(read.collectives.at(1).env, ElementsAre("NCCL_PROTO=Simple"));
+}
+
+TEST(WhoseErrorsAreThese, TheJobWithTheSameNumber) {
+  const Measurements read =
+      read_measurements({scratch_file("job.7.out", settings_on("a") + kColumns + kFirstRow).string(),
+                         scratch_file("job.8.out", settings_on("b") + kColumns + kFirstRow).string(),
+                         scratch_file("job.7.err", "Test HIP failure common.cu:10 'out of memory'\n").string()});
+  ASSERT_EQ(read.failed_runs.size(), 2U);
+  for (const CollectiveRun& run : read.failed_runs)
+    EXPECT_EQ(run.failure->kind, run.hosts.at(0) == "a" ? RunFailure::Kind::crashed : RunFailure::Kind::stopped);
+}
+
 }  // namespace
 }  // namespace ringcast::test

@@ -162,5 +162,20 @@ TEST(DoesAnAnswerNameAFlip, ByASizeInEveryFormat) {
               predict_one(System({.topology = "mi300x-8"}), all_reduce, gib(2)).time.us(), 1e-3);
 }
 
+TEST(WhatDoesADeadLinkDo, MemoryCannotBeOne) {
+  for (const char* what_if : {"host_memory.state=down", "cpu0-cpu0.state=down"})
+    EXPECT_THAT(error_of([&] { System(with({"mi300x-8"}, what_if)).description(); }),
+                HasSubstr("memory cannot be down"));
+}
+
+TEST(WhatDoesADeadLinkDo, AGpuAloneInItsHiveStillGetsChannels) {
+  const System system({.topology = "mi300x-8",
+                       .nodes = "2",
+                       .gpus = "0,1,2",
+                       .env = {"NCCL_ALGO=hierarchical"},
+                       .set = {"gpu0-gpu1.state=down", "gpu0-gpu2.state=down"}});
+  EXPECT_LT(predict_one(system, all_gather, gib(1)).time, seconds(1));
+}
+
 }  // namespace
 }  // namespace ringcast::test

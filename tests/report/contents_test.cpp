@@ -4,6 +4,7 @@
 #include "sim/core/files.h"
 #include "sim/core/json.h"
 #include "sim/core/text.h"
+#include "sim/report/text/table.h"
 #include "tests/support/support.h"
 
 namespace ringcast::test {
@@ -157,6 +158,12 @@ TEST(DoesAStepHaveATimeline, ThatDoesNotGrowWithTheStep) {
   const std::string timeline = timeline_of_ops(1000);
   EXPECT_LT(timeline.size(), 20'000);
   EXPECT_EQ(times_in(timeline, "<polygon"), 4);  // each stream's, for a wide screen and for a phone
+}
+
+TEST(IsATextTableAligned, ByLettersAndWithProseToTheLeft) {
+  EXPECT_EQ(table_text({{"name", "limit"}, {"größe", "97.7% kernels, 2.3% collectives"}, {"a", "100% kernels"}}),
+            "name   limit\ngröße  97.7% kernels, 2.3% collectives\na      100% kernels\n");
+  EXPECT_EQ(cut_to("größenwahn", 6), "gr...");
 }
 
 }  // namespace

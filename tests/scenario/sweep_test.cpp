@@ -127,5 +127,24 @@ TEST(DoesASweepSurvive, AHelperThatDies) {
   EXPECT_EQ(split_lines(outcome.out).size(), 1U + 2 + 1);
 }
 
+TEST(IsASweepResumed, NotAfterAChangeToAFileThatItsConfFileNames) {
+  scratch_file("job.conf", "NCCL_TUNER_CONFIG_FILE=" + scratch_path("rules.csv").string() + "\n");
+  scratch_file("tuned.json", R"({"version": 1, "system": {"topology": "h100-8", "env_file": "job.conf"},
+    "workload": {"collective": {"kind": "all_reduce", "sizes": ["1G"]}}})");
+  for (const int channels : {4, 16}) {
+    scratch_file("rules.csv", fmt::format("allreduce,0,4294967296,ring,simple,{},-1,-1\n", channels));
+    const Json report = Json::parse(shell_in_scratch("ringcast run tuned.json --parts tuned --format json").out);
+    EXPECT_EQ(report["results"][0]["channels"], channels);
+  }
+}
+
+TEST(WhatDoesBackgroundLoadCost, AlsoForAStepThatDoesNotFit) {
+  scratch_file("loaded.json", R"({"version": 1,
+    "system": {"topology": "mi300x-8", "nodes": 2, "network": "rail,background=30%"},
+    "workload": {"transformer": {"layers": 80, "hidden": 8192, "ffn": 28672, "heads": 64, "seq": 512}}})");
+  const Json result = Json::parse(shell_in_scratch("ringcast run loaded.json --format json").out)["results"][0];
+  EXPECT_EQ(result["alone_us"], result["time_us"]);  // two nodes share their leaves, which carry no such load
+}
+
 }  // namespace
 }  // namespace ringcast::test

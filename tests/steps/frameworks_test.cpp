@@ -193,5 +193,23 @@ TEST(WhichKeysGetAWarning, ThoseThatDoNothingOrHarm) {
   EXPECT_THAT(error_of([&] { warnings({{"framework", "megatorn"}}); }), HasSubstr("did you mean 'megatron'"));
 }
 
+TEST(HowLongIsATokenInAPipeline, NoLongerForASmallerBatch) {
+  Duration smaller;
+  for (int batch = 1; batch <= 9; ++batch) {
+    const Duration time = llama_on({.topology = "mi300x-8", .gpus = "4"},
+                                   {{"framework", "vllm"}, {"phase", "decode"}, {"pp", 4}, {"global_batch", batch}})
+                              .time;
+    EXPECT_GE(time, smaller * 0.98) << batch;  // fewer, larger parts queue a little less
+    smaller = time;
+  }
+}
+
+// Two tables of 128256 x 4096 keep two bytes each, and the other 6.98 billion weights have one.
+TEST(HowMuchMemoryDoesAServerNeed, ItsTablesStayWideInFp8) {
+  const StepResult step =
+      llama_on({.topology = "mi300x-8", .gpus = "1"}, {{"framework", "vllm"}, {"phase", "decode"}, {"dtype", "fp8"}});
+  EXPECT_NEAR(step.transformer->memory.at(0).weights.value, 8030261248.0 + 2 * 128256.0 * 4096, 1e6);
+}
+
 }  // namespace
 }  // namespace ringcast::test

@@ -72,5 +72,25 @@ TEST(WhereDoesTheShapeComeFrom, AGuessIsAWarning) {
   EXPECT_THAT(error_of([&] { from_config(R"({"name": "x"})", warnings); }), HasSubstr("is not a Hugging Face"));
 }
 
+std::string small_config(const std::string& type) {
+  return R"({"num_hidden_layers": 4, "hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 8,
+    "vocab_size": 1000, "model_type": ")" +
+         type + "\"}";
+}
+
+TEST(WhereDoesTheShapeComeFrom, ANewVersionIsTakenAsTheLatestKnownAndSaysSo) {
+  Warnings none, warnings;
+  EXPECT_EQ(parameter_count(from_config(small_config("phi4"), warnings)),
+            parameter_count(from_config(small_config("phi3"), none)));
+  EXPECT_THAT(join(warnings, ""), HasSubstr("'phi4' is not known, so it is taken as phi3"));
+  EXPECT_TRUE(none.empty());
+}
+
+TEST(WhereDoesTheShapeComeFrom, AWindowThatIsGivenHoldsInEveryLayer) {
+  const std::string config = scratch_file("qwen.json", small_config("qwen3"));
+  const Transformer model = transformer_of({{"config", config}, {"seq", 512}, {"window", 64}}, 1);
+  EXPECT_EQ(std::ranges::count_if(model.layer_kinds, &LayerKind::slides), 4);
+}
+
 }  // namespace
 }  // namespace ringcast::test

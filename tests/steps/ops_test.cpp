@@ -250,5 +250,20 @@ TEST(WhichListsAreRefused, MistakesInTheList) {
               HasSubstr("past the limit"));
 }
 
+TEST(WhatIsOnTheCriticalPath, WorkOfOneNameKeepsItsKinds) {
+  const StepResult step = ops_on(four_gpus(), R"([{"time": "1ms"}, {"time": "9ms", "holds": {"compute_units": 16}}])");
+  ASSERT_EQ(step.critical_path.size(), 2U);
+  EXPECT_EQ(step.critical_path[1].kind, WorkKind::compute);
+  EXPECT_NEAR(step.critical_path[1].time.us(), 1000, 1);
+}
+
+TEST(WhatIsOnTheCriticalPath, CallsOfOneSizeOnOtherLinksKeepApart) {
+  const StepResult step = ops_on({.topology = "mi300x-8", .nodes = "8"}, R"([
+    {"group": {"size": 8}, "collective": {"kind": "all_reduce", "size": "1G"}},
+    {"group": {"size": 8, "stride": 8}, "collective": {"kind": "all_reduce", "size": "1G"}}])");
+  ASSERT_EQ(step.calls.size(), 2U);
+  EXPECT_GT(step.calls[0].time, step.calls[1].time * 4);
+}
+
 }  // namespace
 }  // namespace ringcast::test

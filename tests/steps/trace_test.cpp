@@ -2,6 +2,7 @@
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
+#include "sim/measure/traces/kernel_names.h"
 #include "sim/predict/collectives.h"
 #include "tests/steps/steps.h"
 
@@ -239,6 +240,13 @@ TEST(HowFarIsATraceTrusted, NotWhereTheGpuIsUnknown) {
   const Trust trust = replayed({.files = {three_kernels(all_reduce_of(1e6)).file("unnamed.json")}}).trust;
   EXPECT_EQ(trust.basis, Basis::extrapolated);
   EXPECT_THAT(trust.reason, HasSubstr("does not say from which GPU"));
+}
+
+TEST(WhichKernelsCommunicate, NoneForAWordThatOnlySoundsSo) {
+  for (const char* name : {"small_reduce_kernel", "smallGather", "flash_mem_efficient", "softmax_shmem"})
+    EXPECT_FALSE(communicates(name)) << name;
+  for (const char* name : {"one_shot_all_reduce", "small_allgather", "nvshmemi_barrier"})
+    EXPECT_TRUE(communicates(name)) << name;
 }
 
 }  // namespace

@@ -81,11 +81,12 @@ void report_series(SampledSystem& samples, const CollectiveCosts& fitted, FitRec
       if (samples.points[point].weight > 0)
         (samples.points[point].size < kLargeMessage ? record.small : record.large).push_back(std::abs(after[point]));
     }
-    for (const OddRange& odd : series.coverage->odd) {
+    for (const OutlierRange& range : series.coverage->outliers) {
       warn(calibration.warnings,
-           "{}: from {} to {} it takes up to {:.1f} times what any parameter explains; those sizes are left out of the "
+           "{}: from {} to {} it takes {} {:.1f} times what any parameter explains; those sizes are left out of the "
            "fit, and get a wider band",
-           series.name, to_string(odd.smallest), to_string(odd.largest), odd.ratio);
+           series.name, to_string(range.smallest), to_string(range.largest), range.ratio < 1 ? "as little as" : "up to",
+           range.ratio);
     }
   }
 }
@@ -159,7 +160,7 @@ std::string model_named_by_topology(const CalibrationRequest& request, const Mea
   if (request.topology.empty()) return "";
   Warnings reported_later;
   const Machine machine = read_topology(request.topology, request.model, reported_later);
-  return shipped_model_for(machine, machine.gpus[0].ids);
+  return shipped_model_for(machine, gpu_in_use(machine, request.system));
 }
 
 void calibrate_collectives(const CalibrationInput& input, Json& document, Calibration& calibration) {

@@ -11,14 +11,14 @@ namespace {
 
 // A parameter is determined if the runs take this much from its doubt, or move it by this share of it.
 constexpr double kNarrowed = 0.9, kMoved = 0.5;
-constexpr double kOdd = 0.3;  // in the logarithm of the time
+constexpr double kOutlier = 0.3;  // in the logarithm of the time
 constexpr double kNegligibleShift = 0.002;
 
 // Neighbouring sizes that are all far off in one direction. One alone is a spike, and most of a series is a misfit.
-std::vector<std::pair<std::size_t, std::size_t>> odd_spans(const SampledSystem::Series& series,
-                                                           const std::vector<double>& residuals) {
+std::vector<std::pair<std::size_t, std::size_t>> outlier_spans(const SampledSystem::Series& series,
+                                                               const std::vector<double>& residuals) {
   const auto side = [&](std::size_t point) {
-    return std::abs(residuals[point]) > kOdd ? std::copysign(1.0, residuals[point]) : 0;
+    return std::abs(residuals[point]) > kOutlier ? std::copysign(1.0, residuals[point]) : 0;
   };
   std::vector<std::pair<std::size_t, std::size_t>> spans;
   std::size_t count = 0;
@@ -33,18 +33,18 @@ std::vector<std::pair<std::size_t, std::size_t>> odd_spans(const SampledSystem::
 }
 
 // Returns whether there were any. A range's ratio is that of its worse points, since the band must hold them.
-bool set_odd_ranges_aside(SampledSystem& samples, const std::vector<double>& residuals) {
+bool set_outliers_aside(SampledSystem& samples, const std::vector<double>& residuals) {
   bool any = false;
   for (SampledSystem::Series& series : samples.series) {
     if (!series.coverage) continue;
-    for (const auto& [first, end] : odd_spans(series, residuals)) {
+    for (const auto& [first, end] : outlier_spans(series, residuals)) {
       std::vector<double> sizes;
       for (std::size_t point = first; point < end; ++point) {
         sizes.push_back(std::abs(residuals[point]));
         samples.points[point].weight = 0;
       }
-      series.coverage->odd.push_back({samples.points[first].size, samples.points[end - 1].size,
-                                      std::exp(std::copysign(quantile(sizes, 0.8), -residuals[first]))});
+      series.coverage->outliers.push_back({samples.points[first].size, samples.points[end - 1].size,
+                                           std::exp(std::copysign(quantile(sizes, 0.8), -residuals[first]))});
       any = true;
     }
   }
@@ -93,10 +93,10 @@ SiteFit fit_site(const std::vector<std::unique_ptr<SampledSystem>>& systems, boo
   }
   const std::vector<FittedSystem> fitted = with_offsets(systems, free);
   FittedOffsets found = fit_offsets(offsets, fitted);
-  bool any_odd = false;
+  bool any_outliers = false;
   for (const FittedSystem& system : fitted)
-    any_odd |= set_odd_ranges_aside(*system.samples, system.samples->residuals(system.costs(found.values)));
-  if (any_odd) found = fit_offsets(offsets, fitted);
+    any_outliers |= set_outliers_aside(*system.samples, system.samples->residuals(system.costs(found.values)));
+  if (any_outliers) found = fit_offsets(offsets, fitted);
 
   SiteFit fit;
   const CollectiveCosts costs = fitted[0].costs(found.values);

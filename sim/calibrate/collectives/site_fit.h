@@ -11,7 +11,7 @@ struct SiteFit {
   std::vector<CostShift> joint_doubts;  // in the fitted ones
 };
 
-// Sizes that no parameter explains are left out of the fit, and become the odd ranges of their series.
+// Sizes that no parameter explains are left out of the fit, and become the outliers of their series.
 SiteFit fit_site(const std::vector<std::unique_ptr<SampledSystem>>& systems, bool gpu_only);
 
 }  // namespace ringcast

@@ -112,10 +112,11 @@ std::vector<Assessment> fit_attention(const std::vector<KernelTable>& tables, Ke
     assessments.push_back(fit_family<Attention>("attention " + to_string(kind), rows, model, priors,
                                                 model.attention[kind], "(keys, heads, head size) families", shape, cost,
                                                 kLibrarySpread));
-    rows_of_library[kind.library] += rows.size();
+    if (kind.form == KernelForm::plain) rows_of_library[kind.library] += rows.size();
   }
-  model.usual_library =
-      std::ranges::max_element(rows_of_library, {}, [](const auto& entry) { return entry.second; })->first;
+  if (!rows_of_library.empty())
+    model.usual_library =
+        std::ranges::max_element(rows_of_library, {}, [](const auto& entry) { return entry.second; })->first;
   drop_other_clocks(tables, model.attention);
   return assessments;
 }

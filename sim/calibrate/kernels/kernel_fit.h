@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "sim/calibrate/calibrate.h"
-#include "sim/calibrate/kernels/least_squares.h"
+#include "sim/calibrate/least_squares.h"
 #include "sim/device/kernel_families.h"
 
 namespace ringcast {

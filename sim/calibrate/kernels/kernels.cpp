@@ -10,7 +10,6 @@
 #include "sim/core/text.h"
 #include "sim/device/products.h"
 #include "sim/device/profile_clock.h"
-#include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {
@@ -65,34 +64,33 @@ void warn_of_poor_fit(const KernelTimings& rows, const Assessment& assessment, W
   }
 }
 
+// The architecture's own GPU if the file may be of that one, and otherwise the product that it describes.
 std::string shipped_model_of(const MeasuredOn& measured) {
-  for (const auto& name : shipped_names("models")) {
-    if (measured.arch == name) return name;
-    const bool by_product = measured.arch.empty() && !measured.product.empty();
-    if (by_product && is_same_gpu({.product = measured.product}, read_gpu(load_model_file(name)))) return name;
+  if (measured.arch.empty() && measured.product.empty()) return "";
+  for (const auto& name : shipped_model_names()) {
+    if (is_same_gpu(measured, read_gpu(load_model_file(name)))) return name;
   }
-  return "";
+  return is_shipped("models", measured.arch) ? measured.arch : "";
 }
 
 }  // namespace
 
 std::string model_named_by_kernels(const CalibrationRequest&, const Measurements& measurements) {
-  std::map<std::pair<std::string, std::string>, int> rows;
-  for (const auto& row : measurements.kernels) ++rows[{row.gpu.arch, row.gpu.product}];
-  for (const auto& kernel : measurements.profiles) ++rows[{kernel.gpu.arch, kernel.gpu.product}];
+  std::map<MeasuredOn, int> rows;
+  for (const auto& row : measurements.kernels) ++rows[row.gpu];
+  for (const auto& kernel : measurements.profiles) ++rows[kernel.gpu];
   std::string best;
   int most = 0;
   for (const auto& [gpu, count] : rows) {
-    if (const std::string name = shipped_model_of({gpu.first, gpu.second}); !name.empty() && count > most) {
+    if (const std::string name = shipped_model_of(gpu); !name.empty() && count > most) {
       std::tie(best, most) = std::pair(name, count);
     }
   }
   for (const auto& entry : rows) {
-    if (const std::string& arch = entry.first.first; best.empty() && !arch.empty()) {
+    if (const std::string& arch = entry.first.arch; best.empty() && !arch.empty()) {
       fail(
-          "the measurements were taken on {0}, which has no shipped model; copy the gpu.json of {1}, give it the arch "
-          "{0} "
-          "and its figures, and name it with --model",
+          "the measurements were taken on {0}, which has no shipped model; copy the gpu.json of {1}, give it the "
+          "arch {0} and its figures, and name it with --model",
           printable(arch), nearest_architecture(arch, false));
     }
   }
@@ -105,6 +103,7 @@ std::string model_named_by_kernels(const CalibrationRequest&, const Measurements
 
 void calibrate_kernels(const CalibrationInput& input, Json& document, Calibration& result) {
   KernelModel model = read_kernel_model(input.base);
+  if (model.gpu.inherits_fits || std::ranges::any_of(input.what_ifs, changes_every_gpu)) mark_inherited(model);
   const std::string device = input.request.device.empty() ? model.gpu.product : input.request.device;
   const bool took_parameters = take_clblast_parameters(input.measurements.clblast, device, model, result);
   const UsableRows usable = usable_rows(input.measurements, model, took_parameters, result.warnings);

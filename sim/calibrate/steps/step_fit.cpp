@@ -1,7 +1,7 @@
 // A replay is far dearer than a fit, so the fit runs on each step's slopes, and those are taken again a few times.
 #include "sim/calibrate/steps/step_fit.h"
 
-#include "sim/calibrate/kernels/least_squares.h"
+#include "sim/calibrate/least_squares.h"
 #include "sim/core/interruption.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"

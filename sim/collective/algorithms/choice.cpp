@@ -1,6 +1,6 @@
-// In the order in which they apply: the user's override, MSCCL++ and MSCCL, the direct kernels, the direct and
-// hierarchical forms of small collectives, a tuner file, and then the cheapest estimate, whose protocol a table of
-// sizes may still replace.
+// In the order in which they apply: MSCCL++ and MSCCL, the direct kernels, the direct and hierarchical forms of small
+// collectives, a tuner file, a tree with LL by size, and then the cheapest estimate, whose protocol a table of sizes
+// may still replace. The user's override replaces the result.
 #include "sim/collective/algorithms/choice.h"
 
 #include <cmath>
@@ -233,6 +233,10 @@ Choice choose_as_library(const Communicator& communicator, const Call& call) {
     return choice;
   const Algorithm algorithm = variables.override_algorithm.value_or(choice.algorithm);
   const Protocol protocol = variables.override_protocol.value_or(choice.protocol);
+  // A program or a direct kernel that lacks the protocol keeps its own.
+  if (!variables.override_algorithm && choice.reason > Reason::tuner &&
+      !can_run(communicator, call, algorithm, protocol))
+    return choice;
   if (!can_run(communicator, call, algorithm, protocol)) {
     fail("RCCL_OVERRIDE_ALGO and RCCL_OVERRIDE_PROTO ask for {} with {}, which cannot run {} on these GPUs",
          name_of(algorithm), name_of(protocol), name_of(call.collective));

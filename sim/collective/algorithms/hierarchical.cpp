@@ -94,7 +94,7 @@ Schedule hierarchical_all_gather(const Communicator& communicator, const Call& c
 
 // What one hive would get by itself: a number for each of a full mesh's rings.
 int hierarchical_channels(const Communicator& communicator, const Call& /*call*/, Protocol /*protocol*/) {
-  const int rings = static_cast<int>(local_hives(*communicator.types[0])[0].size()) - 1;
+  const int rings = std::max(1, static_cast<int>(local_hives(*communicator.types[0])[0].size()) - 1);
   const Rule& each = communicator.rules().of(Algorithm::hierarchical).channels;
   const int channels = each.find(communicator.situation) ? each.count(communicator.situation) * rings
                                                          : std::max(communicator.channels.collective, 2 * rings);

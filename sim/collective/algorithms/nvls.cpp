@@ -75,7 +75,7 @@ int nvls_channels(const Communicator& communicator, const Call& /*call*/, Protoc
 // crosses once, and between more twice.
 std::optional<Duration> nvls_estimate(const Communicator& communicator, const Call& call, Protocol protocol) {
   const AlgorithmRules& rules = communicator.rules().of(Algorithm::nvls);
-  const Situation& situation = communicator.situation;
+  const Situation situation = situation_of(communicator, call, protocol);
   const double heads = head_count(communicator), ranks = situation.ranks;
   const bool is_whole = call.collective == Collective::all_reduce;
   Bandwidth each = std::min(fabric_per_gpu(communicator) / (heads + 1), gb_per_s(rules.head_GBps(situation)));

@@ -41,8 +41,8 @@ Bandwidth fabric_per_gpu(const Communicator& communicator) {
   return total;
 }
 
-Bandwidth bus_rate(const AlgorithmRules& rules, const Communicator& communicator, Protocol protocol, Bandwidth graph) {
-  const Situation situation = communicator.situation.with(protocol);
+Bandwidth bus_rate(const AlgorithmRules& rules, const Communicator& communicator, const Situation& situation,
+                   Bandwidth graph) {
   const int graph_channels = std::max(1, communicator.channels.collective / 2);
   return std::min({graph * rules.ratio(situation), gb_per_s(rules.cap_GBps.find(situation).value_or(INFINITY)),
                    gb_per_s(rules.channel_cap_GBps.find(situation).value_or(INFINITY)) * graph_channels});

@@ -16,7 +16,8 @@ Bandwidth graph_rate(const Communicator& communicator);
 // The planning rate of the xGMI links or NVLinks out of one GPU.
 Bandwidth fabric_per_gpu(const Communicator& communicator);
 // The algorithm's share of `graph`, within its caps.
-Bandwidth bus_rate(const AlgorithmRules& rules, const Communicator& communicator, Protocol protocol, Bandwidth graph);
+Bandwidth bus_rate(const AlgorithmRules& rules, const Communicator& communicator, const Situation& situation,
+                   Bandwidth graph);
 double size_correction(const AlgorithmRules& rules, Protocol protocol, Bytes size);
 
 // The payload of one step of a connection's buffer.

@@ -31,10 +31,10 @@ Schedule pat_schedule(const Communicator& communicator, const Call& call, const 
 // The library counts a step for each round, and still some work for each rank.
 std::optional<Duration> pat_estimate(const Communicator& communicator, const Call& call, Protocol protocol) {
   const AlgorithmRules& rules = communicator.rules().of(Algorithm::pat);
-  const Situation& situation = communicator.situation;
+  const Situation situation = situation_of(communicator, call, protocol);
   return microseconds(rules.base_us(situation) + tree_levels(situation.nodes) * rules.network_us(situation) +
                       situation.ranks * rules.hop_us(situation)) +
-         call.size / bus_rate(rules, communicator, protocol, graph_rate(communicator));
+         call.size / bus_rate(rules, communicator, situation, graph_rate(communicator));
 }
 
 int pat_channels(const Communicator& communicator, const Call& call, Protocol protocol) {

@@ -66,7 +66,7 @@ std::optional<Duration> ring_estimate(const Communicator& communicator, const Ca
   const AlgorithmRules& rules = communicator.rules().of(Algorithm::ring);
   const Situation situation = situation_of(communicator, call, protocol);
   const double ranks = situation.ranks, nodes = situation.nodes;
-  const Bandwidth bus = bus_rate(rules, communicator, protocol, graph_rate(communicator)) *
+  const Bandwidth bus = bus_rate(rules, communicator, situation, graph_rate(communicator)) *
                         (nodes > 1 ? size_correction(rules, protocol, call.size) : 1);
   if (bus == Bandwidth{}) return std::nullopt;
   const double base = rules.base_us(situation), hop = rules.hop_us(situation), network = rules.network_us(situation);

@@ -13,6 +13,9 @@
 
 namespace ringcast {
 
+// The steps in a connection's buffer.
+inline constexpr int kBufferSteps = 8;
+
 // A range of bytes in a rank's buffer.
 struct Span {
   std::int64_t offset = 0;
@@ -64,8 +67,8 @@ struct Rotation {
   std::vector<Ring> rings;
   bool scatters = false;
   bool gathers = false;
-  int slices = 1;  // parts of a chunk that are signalled apart
-  int slots = 8;   // slices that a receiver can hold
+  int slices = 1;            // parts of a chunk that are signalled apart
+  int slots = kBufferSteps;  // slices that a receiver can hold
 };
 
 // Chunks stream along hops. A hop forwards a chunk once every earlier hop into its sender has delivered it.
@@ -76,7 +79,7 @@ struct Pipeline {
     ChannelSet channels;
   };
   std::vector<Flow> flows;
-  int slots = 8;  // chunks that a receiver can hold
+  int slots = kBufferSteps;  // chunks that a receiver can hold
   int flows_per_channel = 1;
   bool forks = false;  // its blocks split their threads between two directions
 };
@@ -131,8 +134,5 @@ struct Phase {
 };
 
 using Schedule = std::vector<Phase>;
-
-// The steps in a connection's buffer.
-inline constexpr int kBufferSteps = 8;
 
 }  // namespace ringcast

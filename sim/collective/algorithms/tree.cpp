@@ -25,7 +25,7 @@ std::vector<Hop> hops_to_root(const Communicator& communicator, int channel, int
   return hops;
 }
 
-// The hops from a leaf to the root.
+// The hops of one node's chain.
 double chain_length(const Communicator& communicator) {
   return communicator.size() / static_cast<double>(communicator.node_count()) - 1;
 }
@@ -67,8 +67,8 @@ Bandwidth tree_graph_rate(const Communicator& communicator) {
 // Up the chain and the levels, and down again.
 std::optional<Duration> tree_estimate(const Communicator& communicator, const Call& call, Protocol protocol) {
   const AlgorithmRules& rules = communicator.rules().of(Algorithm::tree);
-  const Situation situation = communicator.situation.with(protocol);
-  const Bandwidth bus = bus_rate(rules, communicator, protocol, tree_graph_rate(communicator)) *
+  const Situation situation = situation_of(communicator, call, protocol);
+  const Bandwidth bus = bus_rate(rules, communicator, situation, tree_graph_rate(communicator)) *
                         size_correction(rules, protocol, call.size);
   if (bus == Bandwidth{}) return std::nullopt;
   const double up =

@@ -26,8 +26,6 @@ int member_of(const Situation& situation) {
 // A range in a rule ends at the largest int, which so stands for any size beyond.
 int whole_count(double value) { return static_cast<int>(std::min<double>(std::ceil(value), INT32_MAX)); }
 
-constexpr std::array<std::string_view, 3> kLaunchWords{"process-per-gpu", "single-process", "graph"};
-
 constexpr std::array<SituationProperty, 26> kSituationProperties{{
     {"nodes", member_of<&Situation::nodes>},
     {"ranks", member_of<&Situation::ranks>},
@@ -47,7 +45,7 @@ constexpr std::array<SituationProperty, 26> kSituationProperties{{
     {"rank_bytes", [](const Situation& s) { return whole_count(s.size.value / s.ranks); }},
     {"channel_bytes", [](const Situation& s) { return whole_count(std::floor(s.size.value / s.ranks / s.channels)); }},
     {"fp8", [](const Situation& s) { return static_cast<int>(s.type == DataType::fp8); }},
-    {"launch", member_of<&Situation::launch>, kLaunchWords},
+    {"launch", member_of<&Situation::launch>, kLaunchNames},
     {"tables", member_of<&Situation::tables>},
     {"matched", member_of<&Situation::matched>},
     {"cpu", [](const Situation& s) { return static_cast<int>(s.cpu.vendor); }, kCpuVendorNames},
@@ -64,7 +62,7 @@ SituationProperty find_property(const std::string& name, const Place& place) {
 }
 
 double read_scalar(const JsonView& value, Words words) {
-  if (!words.empty()) return parse_word(value, [&](const std::string& text) { return choose(text, "value", words); });
+  if (!words.empty()) return word_among(value, "value", words);
   const double number = value.json().is_boolean() ? value.boolean() : value.number();
   if (number < 0 || number > kLargestRuleValue) fail_at(value.place(), "must be from 0 to {:g}", kLargestRuleValue);
   return number;

@@ -118,16 +118,13 @@ AlgorithmRules read_algorithm_rules(const JsonView& section) {
 
 BuiltInProgram read_program(const JsonView& entry) {
   entry.allow_only({"collective", "algorithm", "protocol", "least_bytes", "most_bytes", "elements", "in_place"});
-  return {
-      parse_word(entry["collective"], parse_collective),
-      parse_word(entry["algorithm"],
-                 [](const auto& text) { return static_cast<Algorithm>(choose(text, "algorithm", kAlgorithmNames)); }),
-      parse_word(entry["protocol"],
-                 [](const auto& text) { return static_cast<Protocol>(choose(text, "protocol", kProtocolNames)); }),
-      bytes(entry["least_bytes"].number()),
-      bytes(entry["most_bytes"].number()),
-      static_cast<int>(entry["elements"].integer(1, 1 << 20)),
-      entry["in_place"].boolean()};
+  return {parse_word(entry["collective"], parse_collective),
+          static_cast<Algorithm>(word_among(entry["algorithm"], "algorithm", kAlgorithmNames)),
+          static_cast<Protocol>(word_among(entry["protocol"], "protocol", kProtocolNames)),
+          bytes(entry["least_bytes"].number()),
+          bytes(entry["most_bytes"].number()),
+          static_cast<int>(entry["elements"].integer(1, 1 << 20)),
+          entry["in_place"].boolean()};
 }
 
 // The rules for every GPU, then those of each family from the most general to `family`.

@@ -71,7 +71,10 @@ bool is_for_other_calls(const std::vector<std::string>& cells) { return cells.si
 
 std::vector<TunerRule> read_tuner_csv(const std::string& path, Warnings& warnings) {
   std::string text;
-  const std::string whole = read_text(path, mib(16));
+  std::string whole = read_bytes(path, mib(16));
+  if (whole.starts_with("\xEF\xBB\xBF"))
+    warn(warnings, "{}: its first line cannot apply as meant: the plugins take a byte-order mark for part of it", path);
+  require_text(whole, path);
   for (const auto line : split_lines(whole)) text.append(line.substr(0, line.find('#'))).push_back('\n');
   if (contains(text, ";"))
     warn(warnings, "{}: its rules cannot apply as meant: the plugins split a line only at commas", path);

@@ -98,12 +98,27 @@ class FleetDiagnoser {
     diagnosis_.broken.push_back(std::move(run));
   }
 
+  bool are_tables_of_one_host() const {
+    const std::vector<LinkRate>& rates = logs_.measurements.link_rates;
+    return std::ranges::all_of(rates, [&](const LinkRate& rate) {
+      return rate.place.file == rates[0].place.file && rate.label == rates[0].label;
+    });
+  }
+
+  // The one file that all runs are from, if they name no host.
+  std::optional<std::string> lone_nameless_log() const {
+    std::set<std::string> files;
+    for (const CollectiveRun& run : logs_.measurements.collectives) files.insert(run.place.file);
+    return logged_hosts_.empty() && files.size() == 1 ? std::optional(*files.begin()) : std::nullopt;
+  }
+
   void add_link_tables() {
     if (logs_.measurements.link_rates.empty()) return;
     const System system(options_);
     std::map<std::tuple<std::string, std::string, int>, std::vector<LinkRate>> tables;
     for (const LinkRate& rate : logs_.measurements.link_rates)
       tables[{rate.place.file, rate.label, rate.repeat}].push_back(rate);
+    const bool is_of_one = are_tables_of_one_host();
     for (const auto& table : tables) {
       const LinkRate& first = table.second[0];
       unless_refused({{first.place.file}}, [&] {
@@ -113,7 +128,10 @@ class FleetDiagnoser {
         if (hosts.empty() && is_host_name(first.label)) hosts = {names_.add(first.label)};
         if (hosts.empty()) hosts = names_.in_path(first.place.file);
         if (hosts.size() == 1) links.host = hosts[0];
-        if (hosts.empty() && tables.size() == 1 && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
+        if (hosts.empty() && is_of_one && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
+        links.label = !links.host.empty() ? links.host
+                      : is_of_one         ? lone_nameless_log().value_or(links.file)
+                                          : links.file;
       });
     }
   }
@@ -136,9 +154,10 @@ class FleetDiagnoser {
     if (options_.topology != diagnosis_.topology) host.lacking_dump = diagnosis_.topology;
     if (run.system->cluster.nodes() > 1) return host;
     const std::string name = run.hosts.size() == 1 ? run.hosts[0] : "";
+    const bool is_all_one_node = logged_hosts_.empty() && peers == 1 && are_tables_of_one_host();
     for (const LinkDiagnosis& table : diagnosis_.links) {
-      const bool is_all_one_node = diagnosis_.links.size() == 1 && logged_hosts_.empty() && peers == 1;
-      if (is_all_one_node || (!name.empty() && table.host == name)) host.links = &table;
+      const bool is_own = is_all_one_node || (!name.empty() && table.host == name);
+      if (is_own && (host.links == nullptr || !host.links->failed())) host.links = &table;
     }
     for (const HostDump& dump : diagnosis_.dumps) {
       if (dump.host == name && !dump.shortfalls.empty()) host.lacking_dump = dump.file;

@@ -33,6 +33,7 @@ struct LinkDiagnosis {
   std::vector<SlowLink> slow;  // slowest first
   std::string common_gpu;      // if several links are slow, and all end at one GPU
   std::string host;
+  std::string label;  // the host, or else the file that stands for it
   // Of the transfers between GPUs that xGMI or NVLink joins, each way:
   std::size_t possible = 0;
   std::vector<std::string> untimed;  // "gpu2-gpu5", once for each direction that is missing

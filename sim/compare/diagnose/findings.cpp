@@ -69,8 +69,8 @@ std::vector<Suspect> seen_faults(const LogEvidence& evidence, const Communicator
   std::vector<Suspect> by_line;
   add_network_faults(evidence, communicator, by_line);
   if (evidence.find(Sign::shm) != nullptr && !communicator.staged) {
-    by_line.push_back(
-        seen_in(evidence, Sign::shm, {p2p_off, "P2P is off: GPUs meet in host memory", {}, {"NCCL_P2P_DISABLE=1"}}));
+    by_line.push_back(seen_in(
+        evidence, Sign::shm, {p2p_off, "P2P is off: transfers are staged in host memory", {}, {"NCCL_P2P_DISABLE=1"}}));
     by_line.back().hosts = hosts_apart(evidence, Sign::shm, Sign::p2p);
   }
   if (evidence.find(Sign::nvls_missing) != nullptr && is_nvls(largest.choice.algorithm)) {

@@ -137,7 +137,7 @@ class HostJudge {
       blame(dump.host, host_with_fault(CauseKind::topology, join(dump.shortfalls, "; "), {dump.file}));
     }
     for (const LinkDiagnosis& table : diagnosis_.links) {
-      const std::string& name = table.host.empty() ? table.file : table.host;
+      const std::string& name = table.label;
       ++records_[name].runs;
       if (table.failed()) {
         const std::string cause = table.slow.empty()

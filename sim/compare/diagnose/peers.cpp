@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kFewestPeers = 3;
 // A straggler is slower than the median by at least this, and by so many robust standard deviations of the runs.
-constexpr double kLeastStraggling = 0.05, kOddDeviations = 4;
+constexpr double kLeastStraggling = 0.05, kStragglerDeviations = 4;
 constexpr double kLagging = 1.25;
 // "A little outside": the limit times this, and never what NVLS or a NIC of four would cost.
 constexpr double kLittleOutside = 1.15, kMostExcused = 1.25;
@@ -52,7 +52,7 @@ void compare_peers(const std::vector<RunDiagnosis*>& runs) {
   std::ranges::sort(over_median);
   for (RunDiagnosis* run : runs) run->over_fastest = *run->over_peers / over_median[runs.size() / 8];
   const double least = top.range == SizeRange::large ? kLeastStraggling : std::min(top.limit - 1, 0.5);
-  const double limit = 1 + std::max(least, kOddDeviations * 1.4826 * lower_median(deviations));
+  const double limit = 1 + std::max(least, kStragglerDeviations * 1.4826 * lower_median(deviations));
   for (RunDiagnosis* run : runs) run->straggles = *run->over_peers > limit * unlucky_hashing(*run);
 }
 

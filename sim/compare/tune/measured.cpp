@@ -50,8 +50,9 @@ std::string unlike_the_job(const System& system, const Communicator& job, const 
 void bar_failed_setting(const CollectiveRun& run, ForcedSystems& forced, Searches& searches, Warnings& warnings) {
   const Communicator& communicator =
       at_place(run.place, [&]() -> const Communicator& { return forced.under(run.env); });
-  if (communicator.variables().algorithms == searches.front().communicator().variables().algorithms)
-    return warn(warnings, "{}: this run failed, and forced no algorithm; diagnose it before you tune",
+  const Variables &own = communicator.variables(), &of_job = searches.front().communicator().variables();
+  if (own.algorithms == of_job.algorithms && own.protocols == of_job.protocols)
+    return warn(warnings, "{}: this run failed, and forced no algorithm or protocol; diagnose it before you tune",
                 run.place.text());
   const Choice choice = at_place(run.place, [&] {
     return choose_as_library(communicator,

@@ -69,7 +69,8 @@ Duration time_in(const Totals& totals, const CallClass& calls) {
       if constexpr (requires { total.size; }) return total.size < calls.smallest || total.size > calls.largest;
       return false;
     }();
-    if (!is_other && calls.names.contains(total.name.starts_with("prefill: ") ? total.name.substr(9) : total.name))
+    if (!is_other &&
+        calls.names.contains(total.name.substr(total.name.starts_with(kPrefillPrefix) ? kPrefillPrefix.size() : 0)))
       time += total.time;
   }
   return time;

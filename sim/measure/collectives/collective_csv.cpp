@@ -1,5 +1,5 @@
 // Our measurement CSV: collective, nodes, gpus (on each node), bytes and time_us, and optionally launch, library, env,
-// dtype, root, in_place, devices and status. Comment lines such as "# library: rccl-2.22" apply to every row.
+// dtype, root, in_place, devices and status. The comment lines "# library:" and "# env:" apply to every row.
 #include "sim/core/csv.h"
 #include "sim/core/text.h"
 #include "sim/measure/collectives/collective_readers.h"

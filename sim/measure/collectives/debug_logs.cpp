@@ -6,10 +6,11 @@
 namespace ringcast {
 namespace {
 
-// logs/node1 of logs/node1.debug.txt
-std::filesystem::path without_extensions(const std::filesystem::path& file) {
-  const std::string name = file.filename().string();
-  return file.parent_path() / name.substr(0, name.find('.'));
+// logs/node1 of logs/node1.debug.txt. A part with a digit belongs to the name, as a job's number or an address does.
+std::filesystem::path without_extensions(std::filesystem::path file) {
+  while (file.has_extension() && file.extension().string().find_first_of("0123456789") == std::string::npos)
+    file.replace_extension();
+  return file;
 }
 
 // Of the runs that have its processes, or its name, or its host: those that agree with it in most. Containers on
@@ -33,15 +34,16 @@ std::vector<CollectiveRun*> runs_of(const DebugLog& log, const std::vector<Colle
 
 // A job's standard error, saved apart, says why the run in the file of the same name stopped.
 void merge_error_files(std::vector<CollectiveRun>& failed) {
-  std::map<std::filesystem::path, CollectiveRun*> by_name;
+  std::map<std::filesystem::path, std::map<std::string, CollectiveRun*>> by_name;  // then by file
   for (CollectiveRun& run : failed) {
-    if (!run.hosts.empty()) by_name[without_extensions(run.place.file)] = &run;
+    if (!run.hosts.empty()) by_name[without_extensions(run.place.file)][run.place.file] = &run;
   }
   for (CollectiveRun& errors : failed) {
-    const auto run = by_name.find(without_extensions(errors.place.file));
-    if (!errors.hosts.empty() || run == by_name.end() || run->second->place.file == errors.place.file) continue;
-    run->second->take(errors.evidence);
-    RunFailure& failure = *run->second->failure;
+    const auto& files = by_name[without_extensions(errors.place.file)];
+    if (!errors.hosts.empty() || files.size() != 1 || files.contains(errors.place.file)) continue;
+    CollectiveRun& run = *files.begin()->second;
+    run.take(errors.evidence);
+    RunFailure& failure = *run.failure;
     if (failure.kind == RunFailure::Kind::stopped)
       failure = {errors.failure->kind, errors.failure->quote, failure.detail};
     errors.failure.reset();

@@ -60,7 +60,7 @@ struct LogEvidence {
 // Whether it sets a variable of RCCL or NCCL. One that names a file does not count, since that file is not here.
 bool is_library_setting(std::string_view assignment);
 
-// rccl-2.22 from the version code 22203.
+// rccl-2.22.3 from the version code 22203.
 std::string library_from_code(std::string_view name, std::int64_t code);
 
 }  // namespace ringcast

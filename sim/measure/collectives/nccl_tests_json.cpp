@@ -62,7 +62,7 @@ bool is_nccl_tests_json(const InputFile& file) {
 
 void read_nccl_tests_json(const InputFile& file, Measurements& into) {
   // The tests write it as they go.
-  if (std::ranges::count(file.text, '{') > std::ranges::count(file.text, '}')) {
+  if (std::ranges::count(file.text, '{') > std::ranges::count(file.text, '}') && !Json::accept(file.text)) {
     into.failed_runs.push_back(
         {.place = {file.name()},
          .failure = RunFailure{RunFailure::Kind::stopped, {{file.name()}}, "its JSON is never closed"}});

@@ -62,10 +62,13 @@ class PrintoutReader {
     // Slurm cancels the step before it says which node failed.
     const bool says_more = !printout.error || contains(line.text, "srun: error: Node failure on ");
     if (says_more && printout.endings == 0) printout.error = error_in(line, file_);
-    printout.header.read(line.text);
+    read_header_line(line.text, printout);
     if (!contains(lowered, "nthread")) return;
     printout.has_started = true;
-    for (const auto& [name, setting] : exported_) printout.evidence.env.insert(setting);
+    for (const auto& entry : exported_) {
+      const auto replaces = [&](const auto& own) { return own.first.starts_with(entry.first + "="); };
+      if (std::ranges::none_of(of_command_, replaces)) printout.evidence.env.insert(entry.second);
+    }
     printout.evidence.env.merge(of_command_);
     of_command_.clear();
   }
@@ -87,13 +90,24 @@ class PrintoutReader {
       return opening &&
              (printout->has_started || printout->has_rows() || printout->openings.contains(*opening) || has_crashed);
     };
-    if (printout == nullptr || is_another_run()) printout = &printouts.emplace_back(Printout{{file_, line.number}});
+    if (printout == nullptr || is_another_run()) {
+      printout = &printouts.emplace_back(Printout{{file_, line.number}});
+      printout->header.program = std::exchange(next_program_, {});
+    }
     if (opening && !opening->empty()) {
       printout->openings.insert(*opening);
       printout->sender = line.sender;
     }
     if (opening || is_table_header) by_sender_[std::string(line.sender)] = by_sender_[""] = printout;
     return *printout;
+  }
+
+  // Once a run with a name has ended, another program's name is the title of the next run.
+  void read_header_line(std::string_view text, Printout& printout) {
+    const std::string named = printout.header.program;
+    printout.header.read(text);
+    if (printout.endings > 0 && !named.empty() && printout.header.program != named)
+      next_program_ = std::exchange(printout.header.program, named);
   }
 
   // "pdsh@login: node3: ssh exited with exit code 127"
@@ -122,7 +136,7 @@ class PrintoutReader {
     }
   }
 
-  std::string file_;
+  std::string file_, next_program_;
   std::map<std::string, Printout*, std::less<>> by_sender_;
   std::map<std::string, std::pair<std::string, Quote>> exported_;
   std::map<std::string, Quote> of_command_;

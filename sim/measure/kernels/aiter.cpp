@@ -1,7 +1,6 @@
 // aiter's tuned GEMM tables: X[M,K] times the transpose of W[N,K], in microseconds. One file can mix GPUs, and the data
 // type shows only in q_dtype_w, the kernel's name or the file's.
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/kernel_readers.h"
 
 namespace ringcast {

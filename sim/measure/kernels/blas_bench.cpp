@@ -3,7 +3,6 @@
 #include <map>
 
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/kernel_readers.h"
 
 namespace ringcast {

@@ -133,8 +133,7 @@ bool is_clblast_parameter_csv(const InputFile& file) { return has_csv_header(fil
 void read_clblast_parameter_csv(const InputFile& file, Measurements& into) {
   const CsvTable table(file.text, file.name(), kParameterCsvColumns);
   const auto words = split(lower(file.path.stem().string()), "_-. ");
-  const std::string named_arch =
-      !words.empty() && (words[0].starts_with("gfx") || words[0].starts_with("sm")) ? words[0] : "";
+  const std::string named_arch = !words.empty() && names_an_arch(words[0]) ? words[0] : "";
   std::map<std::tuple<std::string, int, std::string, std::string>, TuningParameters> rows;
   for (const auto& row : table.rows()) {
     const ClblastKernelNames* known = find_clblast_kernel(table.text(row, "kernel"));

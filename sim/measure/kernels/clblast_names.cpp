@@ -63,10 +63,4 @@ DataType clblast_data_type(int precision) {
   fail("{} is not one of CLBlast's precisions: 16, 32, 64, 3232 and 6464", precision);
 }
 
-std::string plain_arch(std::string_view name) {
-  std::string arch = lower(trim(name.substr(0, name.find(':'))));
-  std::erase_if(arch, [](char c) { return c == '.' || c == '_'; });
-  return arch;
-}
-
 }  // namespace ringcast

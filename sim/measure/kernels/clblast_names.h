@@ -25,7 +25,4 @@ const ClblastKernelNames& clblast_kernel_of(Clblast::Routine routine);
 int clblast_precision(DataType type);
 DataType clblast_data_type(int precision);
 
-// "sm90" for CLBlast's "SM9.0", and "gfx942" for "gfx942:sramecc+:xnack-".
-std::string plain_arch(std::string_view name);
-
 }  // namespace ringcast

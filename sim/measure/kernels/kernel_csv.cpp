@@ -20,7 +20,7 @@ bool is_kernel_csv(const InputFile& file) {
 
 void read_kernel_csv(const InputFile& file, Measurements& into) {
   const MachineNotes notes = notes_in_comments(file.text, file.name());
-  const MeasuredOn gpu{.arch = notes["arch"],
+  const MeasuredOn gpu{.arch = plain_arch(notes["arch"]),
                        .compute_units = static_cast<int>(to_integer(notes["compute_units"]).value_or(0))};
   const CsvTable table(file.text, file.name(), {"dtype", "time_us"});
   LeftOutRows left_out;

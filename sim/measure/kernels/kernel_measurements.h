@@ -7,15 +7,9 @@
 #include <vector>
 
 #include "sim/core/kernel.h"
+#include "sim/measure/kernels/measured_on.h"
 
 namespace ringcast {
-
-// The GPU that a file names. Whatever it leaves unsaid is empty or zero.
-struct MeasuredOn {
-  std::string arch;
-  std::string product;  // any part of the name, such as "h100"
-  int compute_units = 0;
-};
 
 struct KernelTiming {
   Kernel kernel;

@@ -1,7 +1,6 @@
 #include "sim/measure/kernels/kernel_readers.h"
 
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 
 namespace ringcast {
 namespace {

@@ -40,18 +40,26 @@ void warn_of_unused(const CsvTable& table, const std::string& path, const Kernel
   }
 }
 
+// What tells the header from a title above it: the sizes that nothing else gives, or else any field.
+std::vector<std::string> columns_to_find(const std::string& text, const KernelFamily& family,
+                                         const KernelFields& defaults) {
+  std::vector<std::string> columns;
+  for (const std::string field : {"m", "k", "seq", "tokens", "name"}) {
+    const bool is_given = defaults.contains(field) && !defaults.at(field).empty();
+    if (std::ranges::count(family.fields, field) > 0 && !is_given) columns.push_back(field);
+  }
+  if (!columns.empty()) return columns;
+  const auto found =
+      std::ranges::find_if(family.fields, [&](const auto& field) { return has_csv_header(text, {field}); });
+  return {found == family.fields.end() ? family.fields[0] : *found};
+}
+
 }  // namespace
 
 std::vector<KernelShape> read_kernel_shapes(const std::string& path, const KernelFamily& family,
                                             const KernelFields& defaults, Warnings& warnings) {
-  std::vector<std::string> required;
-  for (const std::string field : {"m", "k", "seq", "name"}) {
-    const bool taken = std::count(family.fields.begin(), family.fields.end(), field) > 0;
-    const bool given = defaults.contains(field) && !defaults.at(field).empty();
-    if (taken && (!given || required.empty())) required.push_back(field);
-  }
   const std::string text = read_text(path);
-  const CsvTable table(text, path, required);
+  const CsvTable table(text, path, columns_to_find(text, family, defaults));
   KernelFields usual = defaults;
   if (usual["clock"].empty()) usual["clock"] = clock_in(notes_in_comments(text, path));
   warn_of_unused(table, path, family, defaults, warnings);

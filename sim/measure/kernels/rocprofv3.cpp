@@ -2,7 +2,6 @@
 // and a run that needs several passes writes a folder of them for each pass.
 #include "sim/core/files.h"
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/dispatches.h"
 
 namespace ringcast {

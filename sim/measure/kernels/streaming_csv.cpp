@@ -25,15 +25,18 @@ void read_streaming_csv(const InputFile& file, Measurements& into) {
     }
     const std::size_t kind =
         at_place(table.place(row), [&] { return choose(table.text(row, "kernel"), "kernel", names); });
+    const std::string_view cache = table.text(row, "cache");
+    const std::size_t state =
+        cache.empty() ? 0 : at_place(table.place(row), [&] { return choose(cache, "cache state", kCacheNames); });
     const Streaming stream{.op = kind == 0 ? Streaming::Op::copy : Streaming::Op::elementwise,
                            .dtype = DataType::fp32,
                            .m = (table.integer(row, "bytes") + 3) / 4,
                            .inputs = arrays.at(kind).first,
                            .outputs = arrays.at(kind).second,
-                           .cache = lower(table.text(row, "cache")) == "warm" ? CacheState::warm : CacheState::cold};
+                           .cache = static_cast<CacheState>(state)};
     const std::string gpu = lower(table.text(row, "gpu"));
-    const bool is_arch = gpu.starts_with("gfx") || gpu.starts_with("sm");
-    add_timing({stream, *time, {is_arch ? gpu : "", is_arch ? "" : gpu}, table.place(row)}, into);
+    const MeasuredOn on = names_an_arch(gpu) ? MeasuredOn{plain_arch(gpu)} : MeasuredOn{.product = gpu};
+    add_timing({stream, *time, on, table.place(row)}, into);
   }
   left_out.report(file.name(), into.warnings);
 }

@@ -3,7 +3,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/kernel_readers.h"
 
 namespace ringcast {
@@ -49,7 +48,8 @@ void read_tensile_sizes(const YAML::Node& logic, const InputFile& file, Measurem
                                          .batch = size[2].as<std::int64_t>(),
                                          .m = size[0].as<std::int64_t>(),
                                          .n = size[1].as<std::int64_t>(),
-                                         .k = size[3].as<std::int64_t>()});
+                                         .k = size[3].as<std::int64_t>(),
+                                         .scaling = plain_scaling(type)});
     const double flops = flops_per_product(type) * gemm.batch * gemm.m * gemm.n * gemm.k;
     add_timing(
         {gemm, seconds(flops / (speed * 1e9)), gpu, {file.name(), static_cast<std::size_t>(entry.Mark().line) + 1}},

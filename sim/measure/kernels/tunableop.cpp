@@ -1,7 +1,6 @@
 // PyTorch TunableOp results: Validator lines, then operator, shape, solution and milliseconds. The shape is
 // column-major, as in "tn_4096_72_11008_B_8_ld_...".
 #include "sim/core/text.h"
-#include "sim/measure/kernels/clblast_names.h"
 #include "sim/measure/kernels/kernel_readers.h"
 #include "sim/measure/torch_type.h"
 

@@ -1,6 +1,7 @@
 #include "sim/measure/traces/kernel_names.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 
 #include "sim/core/text.h"
 
@@ -21,10 +22,11 @@ bool is_of_the_library(std::string_view kernel) {
 // Those of DeepEP, MORI and pplx, the all-reduces of vLLM, aiter and TensorRT-LLM, Transformer Engine's user
 // buffers, PyTorch's symmetric memory, and whatever is built on NVSHMEM or rocSHMEM.
 bool communicates(std::string_view kernel) {
+  const std::string name = boost::erase_all_copy(folded(kernel), "small");  // small_reduce is no all-reduce
   return is_of_the_library(kernel) ||
-         has_any(folded(kernel), {"deepep::", "internode::", "intranode::", "internodell::", "hybridep", "mori::",
-                                  "epdispatch", "epcombine", "pplx", "crossdevicereduce", "quickreduce", "userbuffers",
-                                  "multimem", "shmem", "allreduce", "allgather", "reducescatter", "alltoall"});
+         has_any(name, {"deepep::", "internode::", "intranode::", "internodell::", "hybridep", "mori::", "epdispatch",
+                        "epcombine", "pplx", "crossdevicereduce", "quickreduce", "userbuffers", "multimem", "nvshmem",
+                        "rocshmem", "allreduce", "allgather", "reducescatter", "alltoall"});
 }
 
 std::string short_kernel_name(const std::string& kernel) {

@@ -1,4 +1,5 @@
-// A diagnosis as a page: which hosts are bad, and each run's points over its prediction, with the likeliest causes.
+#include "sim/report/html/diagnosis_page.h"
+
 #include <map>
 #include <set>
 
@@ -6,7 +7,6 @@
 #include "sim/core/text.h"
 #include "sim/report/html/page_parts.h"
 #include "sim/report/html/pair_matrix.h"
-#include "sim/report/text/diagnosis_report.h"
 #include "sim/report/text/diagnosis_words.h"
 
 namespace ringcast {

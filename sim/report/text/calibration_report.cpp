@@ -7,6 +7,18 @@
 namespace ringcast {
 namespace {
 
+// A list may hold dozens of names.
+std::string in_lines(std::string note) {
+  constexpr std::size_t kWidest = 120;
+  for (std::size_t start = 0; note.size() - start > kWidest;) {
+    const std::size_t space = note.rfind(' ', start + kWidest);
+    if (space == std::string::npos || space <= start + 1) break;
+    note.replace(space, 1, "\n  ");
+    start = space + 1;
+  }
+  return note + "\n";
+}
+
 Json fit_errors_json(const FitErrors& errors) {
   return {
       {"mean_percent", 100 * errors.mean}, {"median_percent", 100 * errors.median}, {"p90_percent", 100 * errors.band}};
@@ -75,7 +87,7 @@ std::string calibration_report(const Calibration& calibration, Format format) {
   std::string text = table_text(sources_table(calibration)) + "\n";
   if (!calibration.fits.empty())
     text += "Mean absolute error of each fit:\n" + table_text(fit_table(calibration, format)) + "\n";
-  for (const auto& note : calibration.notes) text += printable(note) + "\n";
+  for (const auto& note : calibration.notes) text += in_lines(printable(note));
   return text + printable(fmt::format("Wrote {}, based on {}.", calibration.output, calibration.base)) + "\n";
 }
 

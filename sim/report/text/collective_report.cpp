@@ -11,15 +11,6 @@
 namespace ringcast {
 namespace {
 
-std::string_view rccl_tests_type(DataType type) {
-  using enum DataType;
-  return type == fp32   ? "float"
-         : type == fp64 ? "double"
-         : type == fp16 ? "half"
-         : type == bf16 ? "bfloat16"
-                        : name_of(type);
-}
-
 std::string collective_table(const System& system, const CollectiveRequest& request,
                              const CollectivePrediction& prediction) {
   using enum Collective;
@@ -42,7 +33,7 @@ std::string collective_table(const System& system, const CollectiveRequest& requ
   for (const CollectiveResult& result : prediction.results) {
     const double count = result.moved / size_of(request.type) / (is_in_blocks(collective) ? result.ranks : 1);
     text += fmt::format(kRow, "", fmt::format("{:.0f}", result.moved.value), fmt::format("{:.0f}", count),
-                        rccl_tests_type(request.type), sums ? "sum" : "none", has_root(collective) ? request.root : -1,
+                        name_in_tests(request.type), sums ? "sum" : "none", has_root(collective) ? request.root : -1,
                         fmt::format("{:.{}f}", result.time.us(), result.time.us() < 100 ? 2 : 1),
                         fmt::format("{:.2f}", result.algorithm_bandwidth().gb_per_s()),
                         fmt::format("{:.2f}", result.bus_bandwidth().gb_per_s()), name_of(result.choice.algorithm),
@@ -113,7 +104,7 @@ Json explanation_json(const System& system, const CollectiveResult& result) {
   return json;
 }
 
-Json collective_json(const System& system, const CollectiveResult& result) {
+Json collective_json(const System& system, const CollectiveResult& result, bool explains) {
   Json json{{"collective", name_of(result.collective)},
             {"bytes", std::llround(result.size.value)},
             {"moved_bytes", std::llround(result.moved.value)},
@@ -134,7 +125,7 @@ Json collective_json(const System& system, const CollectiveResult& result) {
                         {"high_us", six_places(result.time.us() * std::exp(result.hashings.above))}};
   }
   if (result.flip) json["flip"] = flip_json(*result.flip, result.time, &result.choice);
-  if (!result.alternatives.empty()) json["explanation"] = explanation_json(system, result);
+  if (explains) json["explanation"] = explanation_json(system, result);
   return json;
 }
 
@@ -178,7 +169,8 @@ std::string collective_report(const System& system, const CollectiveRequest& req
     json["system"]["network"] = network_json(system.cluster.cabling(), blueprint);
     for (const int node : blueprint.rank_order) json["system"]["hosts"].push_back(system.cluster.node_name(node));
   }
-  for (const CollectiveResult& result : prediction.results) json["results"].push_back(collective_json(system, result));
+  for (const CollectiveResult& result : prediction.results)
+    json["results"].push_back(collective_json(system, result, request.explain));
   return json_text(json);
 }
 

@@ -28,7 +28,8 @@ std::string first_cause(const RunDiagnosis& run) {
   return run.failed() && cause != nullptr ? cause->suspect.description : "";
 }
 
-// A row for each size; then one for each run that has no sizes, and for a fleet, one for each host and island.
+// A row for each size; then one for each run that has no sizes, each slow link and each thing that the topology lacks;
+// and for a fleet, one for each host and island.
 std::string diagnosis_csv(const Diagnosis& diagnosis) {
   Table table{{"file", "run", "collective", "ranks", "bytes", "measured_us", "time_us", "ratio", "band", "range",
                "mark", "verdict", "cause", "row"}};
@@ -48,6 +49,15 @@ std::string diagnosis_csv(const Diagnosis& diagnosis) {
   };
   for (const BrokenRun& run : diagnosis.broken)
     add("run", run.place.file, run_label(run.hosts, run.place), verdict_word(run), run.account.reason);
+  for (const LinkDiagnosis& links : diagnosis.links) {
+    for (const SlowLink& link : links.slow)
+      add("link", links.file, link.name, "slow",
+          fmt::format("{}, where {} is normal", to_string(link.rate), to_string(link.normal)));
+    for (const LinkGroup& group : links.groups) {
+      if (group.all_slow) add("link", links.file, group.name, "slow", "all links of this kind are slow");
+    }
+  }
+  for (const std::string& shortfall : diagnosis.shortfalls) add("topology", diagnosis.topology, "", "slow", shortfall);
   if (!diagnosis.is_fleet) return table_csv(table);
   for (const HostDiagnosis& host : diagnosis.hosts)
     add("host", host.place.file, host.name, name_of(host.verdict), host.cause);

@@ -1,4 +1,4 @@
-// A diagnosis as text, as JSON, as CSV of every size, as JUnit XML, and as a page.
+// A diagnosis as text, as JSON, as CSV of every size, and as JUnit XML.
 #pragma once
 
 #include "sim/compare/diagnose/diagnose.h"
@@ -9,6 +9,5 @@ namespace ringcast {
 std::string diagnosis_report(const Diagnosis& diagnosis, Format format);
 std::string diagnosis_json(const Diagnosis& diagnosis);
 std::string diagnosis_junit(const Diagnosis& diagnosis);
-std::string diagnosis_page(const Diagnosis& diagnosis);
 
 }  // namespace ringcast

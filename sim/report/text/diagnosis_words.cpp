@@ -31,7 +31,7 @@ std::size_t count_host_sets(const Diagnosis& diagnosis) {
   std::set<std::string> labels;
   for (const RunDiagnosis& run : diagnosis.runs) labels.insert(run_label(run.hosts, run.place));
   for (const BrokenRun& run : diagnosis.broken) labels.insert(run_label(run.hosts, run.place));
-  for (const LinkDiagnosis& links : diagnosis.links) labels.insert(links.host.empty() ? links.file : links.host);
+  for (const LinkDiagnosis& links : diagnosis.links) labels.insert(links.label);
   return labels.size();
 }
 

@@ -36,10 +36,6 @@ std::vector<AlikeHosts> alike_hosts(const Diagnosis& diagnosis) {
   return groups;
 }
 
-std::string cut_to(const std::string& text, std::size_t width) {
-  return text.size() <= width ? text : text.substr(0, width - 3) + "...";
-}
-
 Table grouped_table(const std::vector<AlikeHosts>& groups) {
   Table table{{"hosts", "count", "verdict", "cause"}};
   for (std::size_t first = 0, end = 0; first < groups.size(); first = end) {

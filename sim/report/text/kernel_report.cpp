@@ -202,8 +202,8 @@ std::string profile_table(const std::vector<ProfileResult>& results) {
   std::set<std::string> trusts;
   for (const auto& [kernel, occupancy, cost, clock] : results) {
     const std::string name = kernel.name.starts_with("void ") ? kernel.name.substr(5) : kernel.name;
-    table.push_back({name.size() > kShownNameLength ? name.substr(0, kShownNameLength - 3) + "..." : name,
-                     std::to_string(kernel.dispatches), kernel.time ? fmt::format("{:.1f}", kernel.time->us()) : "-",
+    table.push_back({cut_to(name, kShownNameLength), std::to_string(kernel.dispatches),
+                     kernel.time ? fmt::format("{:.1f}", kernel.time->us()) : "-",
                      cost ? fmt::format("{:.1f}", cost->time.us()) : "-",
                      cost && kernel.time ? kernel_error_text(cost->time, *kernel.time) : "-",
                      cost ? std::string(name_of(cost->limit)) : "-",

@@ -20,26 +20,26 @@ struct TraceTrack {
   std::vector<TraceSlice> slices;
 };
 
-// The slices in lanes, within each of which they nest or follow each other.
-std::vector<std::vector<TraceSlice>> into_lanes(std::vector<TraceSlice> slices) {
+// The slices in tracks, within each of which they nest or follow each other.
+std::vector<std::vector<TraceSlice>> into_tracks(std::vector<TraceSlice> slices) {
   std::stable_sort(slices.begin(), slices.end(), [](const TraceSlice& a, const TraceSlice& b) {
     return a.start != b.start ? a.start < b.start : a.end > b.end;
   });
-  std::vector<std::vector<TraceSlice>> lanes;
+  std::vector<std::vector<TraceSlice>> tracks;
   std::vector<std::vector<std::int64_t>> open_ends;
   for (const TraceSlice& slice : slices) {
-    std::size_t lane = 0;
-    for (; lane < lanes.size(); ++lane) {
-      std::vector<std::int64_t>& ends = open_ends[lane];
+    std::size_t track = 0;
+    for (; track < tracks.size(); ++track) {
+      std::vector<std::int64_t>& ends = open_ends[track];
       while (!ends.empty() && ends.back() <= slice.start) ends.pop_back();
       if (ends.empty() || ends.back() >= slice.end) break;
     }
-    lanes.resize(std::max(lanes.size(), lane + 1));
-    open_ends.resize(lanes.size());
-    lanes[lane].push_back(slice);
-    open_ends[lane].push_back(slice.end);
+    tracks.resize(std::max(tracks.size(), track + 1));
+    open_ends.resize(tracks.size());
+    tracks[track].push_back(slice);
+    open_ends[track].push_back(slice.end);
   }
-  return lanes;
+  return tracks;
 }
 
 // One event a line, so that a long trace never stands in memory as a document.
@@ -89,9 +89,9 @@ std::string perfetto_trace(const std::vector<TraceSpan>& spans) {
   // Perfetto takes a thread with its process's number for the main one, so the numbers go on from the processes'.
   auto thread = static_cast<int>(processes.size());
   for (TraceTrack& track : tracks) {
-    for (const std::vector<TraceSlice>& lane : into_lanes(std::move(track.slices))) {
+    for (const std::vector<TraceSlice>& slices : into_tracks(std::move(track.slices))) {
       add_name("thread", track.name, track.process, ++thread, events);
-      for (const TraceSlice& slice : lane) add_event(slice_event(slice, track.process, thread), events);
+      for (const TraceSlice& slice : slices) add_event(slice_event(slice, track.process, thread), events);
     }
   }
   return R"({"version":1,"displayTimeUnit":"ns","traceEvents":[)" + events + "\n]}\n";

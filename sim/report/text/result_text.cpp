@@ -125,9 +125,7 @@ Table explained(std::monostate /*none*/, Duration /*time*/) { return {}; }
 
 }  // namespace
 
-std::string work_name(const std::string& name) {
-  return fmt::format("{}{}", printable(name.substr(0, kLongestWorkName)), name.size() > kLongestWorkName ? "..." : "");
-}
+std::string work_name(const std::string& name) { return printable(cut_to(name, kLongestWorkName + 3)); }
 
 std::string of_busiest_ranks(const StepSummary& step) {
   return step.rank_groups.size() > 1 ? " of " + ranks_text(step.ranks[step.busiest_rank_group]) : "";

@@ -18,13 +18,6 @@ std::string heading_of(const Tuning& tuning) {
          "\n";
 }
 
-std::string tests_type(DataType type) {
-  constexpr std::pair<DataType, const char*> kNames[] = {
-      {DataType::fp64, "double"}, {DataType::fp32, "float"}, {DataType::fp16, "half"}, {DataType::bf16, "bfloat16"}};
-  const auto* found = std::ranges::find(kNames, type, &std::pair<DataType, const char*>::first);
-  return std::string(found != std::end(kNames) ? found->second : name_of(type));
-}
-
 }  // namespace
 
 std::string_view name_of(TunedRule::Basis basis) {
@@ -79,10 +72,11 @@ std::string tests_script(const Tuning& tuning) {
       "  {{ echo \"export $*\"; $LAUNCH env NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=ENV \"$@\"; }} >>\"$log\" 2>&1\n"
       "}}\n",
       is_single ? "node" : "GPU", first.nodes * (is_single ? 1 : first.gpus), is_single ? 1 : first.gpus);
-  const std::string visible =
-      first.devices.empty() ? ""
-                            : fmt::format("{}_VISIBLE_DEVICES={} ", tuning.library.starts_with("rccl") ? "HIP" : "CUDA",
-                                          fmt::join(first.devices, ","));
+  const bool is_rccl = tuning.library.starts_with("rccl");
+  const std::string_view fp8 = is_rccl ? "fp8_e4m3" : "f8e4m3";
+  const std::string visible = first.devices.empty() ? ""
+                                                    : fmt::format("{}_VISIBLE_DEVICES={} ", is_rccl ? "HIP" : "CUDA",
+                                                                  fmt::join(first.devices, ","));
   for (const CallPoint& point : tuning.plan) {
     std::string variables, name = fmt::format("{}-{:.0f}", name_of(point.collective), point.size.value);
     for (const std::string& variable : point.env) {
@@ -91,10 +85,10 @@ std::string tests_script(const Tuning& tuning) {
           variable.starts_with("NCCL_MAX_NCHANNELS="))
         name += "-" + lower(variable.substr(variable.find('=') + 1));
     }
-    text += fmt::format("measure {} {}{}\"$TESTS/{}_perf\" -b {:.0f} -e {:.0f} -g {} -d {}{}\n",
-                        shell_quoted(name + ".log"), visible, variables, name_of(point.collective), point.size.value,
-                        point.size.value, is_single ? point.gpus : 1, tests_type(point.dtype),
-                        point.launch == Launch::graph ? " -G 1" : "");
+    text += fmt::format(
+        "measure {} {}{}\"$TESTS/{}_perf\" -b {:.0f} -e {:.0f} -g {} -d {}{}\n", shell_quoted(name + ".log"), visible,
+        variables, name_of(point.collective), point.size.value, point.size.value, is_single ? point.gpus : 1,
+        point.dtype == DataType::fp8 ? fp8 : name_in_tests(point.dtype), point.launch == Launch::graph ? " -G 1" : "");
   }
   return text;
 }
@@ -103,9 +97,9 @@ Tuning tune_into(const TuningFiles& files, TuningRequest request) {
   const auto& [tuner, conf, plan, commands] = files;
   if (!request.workload.empty() && !(request.measured.empty() && (conf + plan + commands).empty()))
     fail("--conf, --plan, --commands and --measured are for collectives by size; with --workload, time the job itself");
-  std::vector<std::string> kept = request.measured;
-  kept.insert(kept.end(), {request.workload, request.system.topology, request.system.model, request.system.env_file,
-                           request.system.hosts, network_file_in(request.system.network)});
+  std::vector<std::string> kept = input_files(request.system);
+  kept.insert(kept.end(), request.measured.begin(), request.measured.end());
+  kept.push_back(request.workload);
   if (!request.system.ranks.empty() && !(plan + commands).empty())
     fail("a measurement cannot leave out ranks; choose them with --nodes and --gpus");
   std::set<std::filesystem::path> outputs;

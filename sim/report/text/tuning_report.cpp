@@ -173,7 +173,8 @@ std::string calls_table(const Tuning& tuning) {
 
 std::string tuning_text(const Tuning& tuning, const TuningFiles& files) {
   const std::vector<TunedRule> changes = changes_in(tuning);
-  const auto changed = std::ranges::count_if(tuning.results, &TunedCall::changed);
+  const auto changed = std::ranges::count_if(
+      tuning.results, [](const TunedCall& call) { return call.changed && saving_band(call, call.time).first > 0; });
   std::string text = printable(fmt::format("Tuning {} on {}", tuning.library, tuning.description)) + "\n";
   if (changed == 0 && changes.empty()) {
     text += "Keep the defaults: no other setting is faster beyond doubt.\n";

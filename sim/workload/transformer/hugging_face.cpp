@@ -1,6 +1,7 @@
 // A config.json leaves much to its model_type, so known families are listed, and a guess about another is a warning.
 // The traits and defaults are those of the classes in transformers 5.17.
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 
 #include "sim/core/files.h"
@@ -22,7 +23,7 @@ enum Trait {
 };
 
 struct ModelFamily {
-  std::string_view prefix;  // of model_type
+  std::string_view model_type;
   int traits = 0;
   const char* defaults = "{}";  // for keys that published files leave out
 };
@@ -30,7 +31,7 @@ struct ModelFamily {
 constexpr const char* kQwenDefaults = R"({"use_sliding_window": false, "max_window_layers": 28})";
 constexpr const char* kGpt2Defaults = R"({"activation_function": "gelu_new", "resid_pdrop": 0.1})";
 
-// The first that matches counts.
+// A family's versions are in rising order.
 constexpr ModelFamily kModelFamilies[] = {
     {"llama", kGated},
     {"mistral", kGated},
@@ -39,27 +40,27 @@ constexpr ModelFamily kModelFamilies[] = {
     {"qwen2_moe", kGated, kQwenDefaults},
     {"qwen3", kGated | kQkNorm, R"({"use_sliding_window": false, "max_window_layers": 28, "head_dim": 128})"},
     {"qwen3_moe", kGated | kQkNorm, R"({"use_sliding_window": false})"},
+    {"gemma", kGated | kTied, R"({"head_dim": 256})"},
     {"gemma2", kGated | kTied | kOutputNorms,
      R"({"head_dim": 256, "sliding_window": 4096, "sliding_window_pattern": 2, "final_logit_softcapping": 30})"},
     {"gemma3", kGated | kTied | kOutputNorms | kQkNorm,
      R"({"head_dim": 256, "sliding_window": 4096, "sliding_window_pattern": 6, "vocab_size": 262208,
          "num_attention_heads": 8, "num_key_value_heads": 4})"},
-    {"gemma", kGated | kTied, R"({"head_dim": 256})"},
     {"olmoe", kGated | kQkNorm},
+    {"olmo", kGated},
     {"olmo2", kGated | kQkNorm},
     {"olmo3", kGated | kQkNorm},
-    {"olmo", kGated},
     {"deepseek", kGated},
     {"deepseek_v2", kGated},
     {"deepseek_v3", kGated},
     {"gpt_oss", kGated | kSinks | kClamped, R"({"head_dim": 64, "sliding_window": 128, "sliding_window_pattern": 2})"},
+    {"phi", kLayerNorm},
     {"phi3", kGated},
     {"granite", kGated},
     {"stablelm", kGated | kLayerNorm},
     {"cohere", kGated | kTied | kLayerNorm},
     {"gpt_neox", kLayerNorm},
     {"gptj", kLayerNorm},
-    {"phi", kLayerNorm},
     {"nemotron", kLayerNorm},
     {"falcon", kTied | kLayerNorm},
     {"starcoder2", kTied | kLayerNorm},
@@ -95,13 +96,21 @@ std::string activation_in(const JsonView& config) {
   return text_in(config, {"hidden_act", "hidden_activation", "activation_function"});
 }
 
-// A version or "_text" may follow the family's name; any other ending is another design.
+std::string_view without_version(std::string_view type) {
+  return type.substr(0, type.find_last_not_of("0123456789") + 1);
+}
+
+// A version that is not known is taken as the latest before it. Any ending but "_text" is another design.
 ModelFamily family_in(const JsonView& config, Warnings& warnings) {
-  const std::string type = text_in(config, {"model_type"});
-  for (const ModelFamily& family : kModelFamilies) {
-    std::string_view rest = std::string_view(type).substr(std::min(type.size(), family.prefix.size()));
-    if (rest.ends_with("_text")) rest.remove_suffix(std::string_view("_text").size());
-    if (type.starts_with(family.prefix) && (rest.empty() || to_integer(rest))) return family;
+  std::string type = text_in(config, {"model_type"});
+  if (type.ends_with("_text")) type.resize(type.rfind('_'));
+  for (const ModelFamily& family : std::views::reverse(kModelFamilies)) {
+    if (without_version(family.model_type) != without_version(type) || family.model_type > type) continue;
+    if (family.model_type != type) {
+      warn(warnings, "{}: the model_type '{}' is not known, so it is taken as {}; check the count of parameters",
+           config.place().file, printable(type), family.model_type);
+    }
+    return family;
   }
   const std::string activation = activation_in(config);
   const bool gated = activation == "silu" || activation == "swish" || contains(activation, "glu");

@@ -132,7 +132,10 @@ void warn_of_idle_keys(const JsonView& workload, const Transformer& model, Warni
       if (!holds && workload.find(key)) warn(warnings, "'{}' is ignored without {}", key, what);
     }
   };
-  needs(model.experts > 0, "'experts'", {"top_k", "expert_ffn", "capacity_factor", "imbalance", "expert_dtype"});
+  needs(model.experts > 0, "'experts'",
+        {"top_k", "expert_ffn", "capacity_factor", "imbalance", "expert_dtype", "shared_ffn", "dense_layers",
+         "dispatch", "dispatch_overlap"});
+  needs(!model.trains(), "a phase of inference", {"kv_dtype"});
   needs(model.phase == Transformer::Mode::generate, "the phase generate", {"output_len"});
   needs(model.recompute == Transformer::Recompute::full, "'recompute' full", {"recompute_layers"});
   needs(model.sharding != Transformer::Sharding::none, "'sharding'", {"shard_ranks"});
@@ -195,6 +198,8 @@ Transformer read_transformer(const JsonView& workload, const std::filesystem::pa
   LayerPattern pattern;
   if (const auto config = workload.find("config"))
     pattern = at_place(config->place(), [&] { return read_hugging_face(folder / config->text(), model, warnings); });
+  // A config whose layers do not slide has no pattern for a window that is given here.
+  if (workload.find("window") && model.window == 0) pattern.slides = LayerPattern{}.slides;
   for (const ShapeKey& key : shape_keys()) {
     if (const auto value = workload.find(key.name)) model.*key.member = value->integer(key.least, key.most);
   }

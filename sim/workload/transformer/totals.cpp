@@ -66,6 +66,7 @@ MemoryUse memory_of_stage(const Transformer& model, const ModelUnits& all, int s
     double layer = 0;
     for (const ModelUnit* unit : units) {
       if (resharded && unit->name.ends_with("layer")) layer = std::max(layer, unit->parameters.at(set));
+      if (unit->is_wide) use.weights += unit->parameters.at(set) / (resharded ? sharers : 1) * (element - weight);
     }
     const double gathered = layer * std::min<std::int64_t>(1 + model.prefetch, model.layers);
     use.weights += (parameters.at(set) / (resharded ? sharers : 1) + gathered) *

@@ -44,7 +44,9 @@ ModelUnit embedding_unit(const Transformer& model) {
   }
   tape.add(entry);
   if (!model.tied_embeddings || model.pp > 1) tape.hold(table);
-  return tape.finish("embedding", Recompute::none);
+  ModelUnit unit = tape.finish("embedding", Recompute::none);
+  unit.is_wide = !model.framework.idealised;
+  return unit;
 }
 
 // A server needs the logits of each sequence's last token only.
@@ -71,6 +73,7 @@ ModelUnit output_unit(const Transformer& model) {
                                      {Collective::all_reduce, bytes(8.0 * rows), tape.type})}});
   }
   ModelUnit unit = tape.finish("output", Recompute::none);
+  unit.is_wide = !model.framework.idealised;
   unit.working += std::exchange(unit.kept, {});  // its backward pass follows at once
   return unit;
 }

@@ -21,6 +21,7 @@ struct ModelUnit {
   Bytes kept;               // from forward to backward
   Bytes working;            // while it runs
   Bytes cache;              // for one sequence
+  bool is_wide = false;     // its weights keep the type of the activations, where the layers' are narrower
 };
 
 using UnitList = std::vector<const ModelUnit*>;

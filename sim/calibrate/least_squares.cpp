@@ -1,4 +1,4 @@
-#include "sim/calibrate/kernels/least_squares.h"
+#include "sim/calibrate/least_squares.h"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
