@@ -6,6 +6,7 @@
 #include "sim/collective/timing/chunks.h"
 #include "sim/collective/timing/message_sets.h"
 #include "sim/collective/timing/stream.h"
+#include "sim/core/interruption.h"
 
 namespace ringcast {
 namespace {
@@ -75,6 +76,7 @@ void for_each_message(const Communicator& communicator, const Exchange& exchange
 template <class Visit>
 void for_each_route(const HopCosts& costs, const Phase& phase, const Exchange& exchange, const MessageSets::Set& set,
                     Route& route, const Visit& visit) {
+  check_interruption();
   for (const int peer : set.peers)
     visit(set.message(peer), route_message(costs, phase, exchange, set.message(peer), route));
 }
