@@ -170,6 +170,12 @@ std::int64_t CsvTable::integer(const CsvRow& row, std::string_view column) const
   return static_cast<std::int64_t>(value);
 }
 
+bool CsvRow::is_comment() const {
+  const std::string& first = cells[0];
+  const bool is_error = first == "#N/A" || (!contains(first, " ") && (first.ends_with('!') || first.ends_with('?')));
+  return first.starts_with('#') && !is_error;
+}
+
 std::string csv_cell(std::string_view text) {
   const bool formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1)) && !to_number(text);
   std::string cell = (formula ? "'" : "") + std::string(text);

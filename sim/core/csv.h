@@ -15,6 +15,9 @@ namespace ringcast {
 struct CsvRow {
   std::size_t line = 0;
   std::vector<std::string> cells;
+
+  // Starts with #, but not with a spreadsheet's error, such as #N/A or #DIV/0!.
+  bool is_comment() const;
 };
 
 // Every row that holds anything, for formats without a header.

@@ -221,7 +221,7 @@ ValidationFile read_validation_file(const std::string& path) {
   ValidationFile file{path, parse_machine_notes(text, path)};
   const CsvTable table(text, path, {"time_us", "status"});
   for (const auto& row : table.rows()) {
-    if (!row.cells[0].starts_with('#')) file.rows.push_back(measured_point(table, row));
+    if (!row.is_comment()) file.rows.push_back(measured_point(table, row));
   }
   return file;
 }

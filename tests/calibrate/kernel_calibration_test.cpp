@@ -263,5 +263,15 @@ TEST(IsAListOfShapesRead, UnderATitleAndWithASizeGivenApart) {
   EXPECT_EQ(std::get<Gemm>(gemms.at(0).kernel).m, 7);
 }
 
+TEST(IsAListOfShapesRead, NeverWithoutARowThatASpreadsheetFailedOn) {
+  const auto read = [](const std::string& row) {
+    Warnings warnings;
+    return read_kernel_shapes(scratch_file("cells.csv", "m,n,k\n8,8,8\n" + row), find_kernel_family("gemm"),
+                              {{"dtype", "bf16"}}, warnings);
+  };
+  EXPECT_EQ(read("#16,8,8\n").size(), 1U);
+  EXPECT_THAT(error_of([&] { read("#DIV/0!,8,8\n"); }), HasSubstr("cells.csv:3: m must be a whole number"));
+}
+
 }  // namespace
 }  // namespace ringcast::test

@@ -29,7 +29,7 @@ void read_collective_csv(const InputFile& file, Measurements& into) {
   int not_ok = 0;
   for (const CsvRow& row : table.rows()) {
     const auto cell = [&](std::string_view column) { return table.text(row, column); };
-    if (row.cells[0].starts_with('#') || (cell("collective").empty() && table.find("kernel"))) continue;
+    if (row.is_comment() || (cell("collective").empty() && table.find("kernel"))) continue;
     if (!cell("status").empty() && lower(cell("status")) != "ok") {
       if (const auto failure = failure_in(cell("status"), table.place(row)))
         into.failed_runs.push_back({.place = table.place(row), .failure = failure});

@@ -26,7 +26,7 @@ void read_kernel_csv(const InputFile& file, Measurements& into) {
   LeftOutRows left_out;
   for (const auto& row : table.rows()) {
     const std::string name = table.find("kernel") ? lower(table.text(row, "kernel")) : "gemm";
-    if (row.cells[0].starts_with('#') || !names_a_kernel(name)) continue;
+    if (row.is_comment() || !names_a_kernel(name)) continue;
     const std::string status = lower(table.text(row, "status"));
     if (!status.empty() && status != "ok") {
       left_out.add("whose status is not ok");

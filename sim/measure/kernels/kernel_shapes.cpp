@@ -65,7 +65,7 @@ std::vector<KernelShape> read_kernel_shapes(const std::string& path, const Kerne
   warn_of_unused(table, path, family, defaults, warnings);
   std::vector<KernelShape> shapes;
   for (const auto& row : table.rows()) {
-    if (row.cells[0].starts_with('#')) continue;
+    if (row.is_comment()) continue;
     if (table.find("kernel") && lower(table.text(row, "kernel")) != family.name) continue;
     shapes.push_back({kernel_in_row(table, row, family, usual, &warnings),
                       time_in_cell(table, row, "time_us", microseconds(1)), table.place(row)});

@@ -49,7 +49,7 @@ void read_step_csv(const InputFile& file, Measurements& into) {
   const auto [time_column, unit] = *step_time_column(file);
   const CsvTable table(file.text, file.name(), {time_column});
   for (const CsvRow& row : table.rows()) {
-    if (row.cells[0].starts_with('#')) continue;
+    if (row.is_comment()) continue;
     if (into.steps.size() == kMostMeasuredSteps)
       fail_at(table.place(row), "is past the limit of {} steps", kMostMeasuredSteps);
     MeasuredStep step{table.place(row), seconds(table.number(row, time_column) * unit),
