@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/api/tune_into.h"
 #include "sim/report/text/calibration_report.h"
 #include "sim/report/text/collective_report.h"
 #include "sim/report/text/diagnosis_report.h"

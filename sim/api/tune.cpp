@@ -1,6 +1,7 @@
 #include "include/ringcast/tune.h"
 
 #include "sim/api/specs.h"
+#include "sim/api/tune_into.h"
 #include "sim/report/text/tuning_report.h"
 
 namespace ringcast {

@@ -1,6 +1,7 @@
 // ringcast tune [COLLECTIVE...] --topology TOPOLOGY [-o TUNER.csv]
 #include <memory>
 
+#include "sim/api/tune_into.h"
 #include "sim/cli/subcommands.h"
 #include "sim/cli/system_options.h"
 #include "sim/report/text/tuning_files.h"

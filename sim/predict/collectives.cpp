@@ -107,6 +107,11 @@ CollectivePrediction predict_collective(const System& system, const Communicator
            "some sizes run the library's own algorithm: no MSCCL program matches their collective, rank count, size "
            "range and element count");
     }
+    for (const MscclProgram& program : system.programs) {
+      if (program.output == Buffer::data && !call.in_place && takes(program, call, communicator.size()))
+        warn(prediction.warnings, "{}: the library runs this program only for calls in place; see --in-place",
+             program.file);
+    }
     if (size > memory) warn(prediction.warnings, "some sizes do not fit the GPU's {} of memory", to_string(memory));
     if (request.detail == Detail::chunk && !by_program) {
       refuse_long_replay(transfers += count_transfers(timer.costs, build_schedule(communicator, call, choices.back())));

@@ -69,22 +69,16 @@ StepResult predict_step(const System& system, Step step, const std::string& reco
   if (!result.link_times.empty()) add_link_times(replay, context, 1, result.link_times);
   if (!context.model.overlap_measured &&
       result.rank_groups[result.busiest_rank_group].slowdown > result.time * kNotableSlowdown)
-    result.trust.reason += "; the overlap slowdown uses terms measured on an H100, not validated on this GPU";
+    result.trust.reason += "; the overlap slowdown uses terms measured on another GPU, not validated on this one";
   result.trust = with_band_of_parts(result);
   return result;
 }
 
 // The same GPU of every unchanged node is placed alike.
 StepResult predict_ops(const System& system, const JsonView& workload) {
-  RankKinds kinds;
-  std::vector<const Gpu*> distinct;
-  for (const GpuId id : system.ranks) {
-    const Gpu& gpu = system.cluster.gpu(id).hardware;
-    const auto same = std::ranges::find_if(distinct, [&](const Gpu* other) { return other == &gpu || *other == gpu; });
-    kinds.by_hardware.push_back(static_cast<int>(same - distinct.begin()));
-    if (same == distinct.end()) distinct.push_back(&gpu);
+  RankKinds kinds{.by_hardware = system.first_alike_ranks()};
+  for (const GpuId id : system.ranks)
     kinds.by_place.push_back(system.cluster.blueprint().machine_of[id.node] * kMostGpusPerNode + id.gpu);
-  }
   Step step = read_ops(workload, kinds);
   const Framework framework = default_framework();
   step.terms = terms_in_model(system.model, framework.name, framework.terms);

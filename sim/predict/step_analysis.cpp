@@ -162,7 +162,6 @@ struct RankGroupTotals {
     CallTotal& total = calls[{task.name, call.size.value, ranks, call.collective, replay.alone(operation)}];
     if (total.count == 0) total = {task.name, call.collective, call.size, ranks, price.choice, price.limit};
     total.trust = price.trust;
-    total.hashing_spread = std::expm1(price.hashings.above);
     total.count += times;
     total.alone += replay.alone(operation) * times;
     total.time += (replay.times[operation].end - replay.times[operation].start) * times;

@@ -55,13 +55,7 @@ KernelPrices::KernelPrices(const System& system, const Step& step, const std::st
       sustained_factor_(step.sustained ? ringcast::sustained_factor(terms_, coupled_ranks(step)) : 1) {
   for (const NodeModel& type : system.node_types) models_.push_back(cached_kernel_model(type.file));
   if (!recorded_on.empty()) recorded_on_ = cached_kernel_model(load_model_file(recorded_on));
-  std::vector<int> firsts;
-  for (int rank = 0; rank < static_cast<int>(system.ranks.size()); ++rank) {
-    const auto same = std::find_if(firsts.begin(), firsts.end(), [&](int first) {
-      return system.type_of(first) == system.type_of(rank) && system.gpu(first) == system.gpu(rank);
-    });
-    hardware_of_.push_back(same == firsts.end() ? firsts.emplace_back(rank) : *same);
-  }
+  hardware_of_ = system.first_alike_ranks();
 }
 
 int KernelPrices::slowest_rank(const std::vector<int>& rank_group, const Step& step) {

@@ -43,7 +43,6 @@ struct CallTotal {
   std::int64_t count = 0;
   Duration alone, time, recorded;
   Trust trust;
-  double hashing_spread = 0;  // under ECMP: how much longer one start of the job in ten takes
 };
 
 struct StepLayout {

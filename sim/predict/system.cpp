@@ -257,6 +257,17 @@ Communicator System::communicator(const std::vector<int>& members) const {
   return communicator_on(placement);
 }
 
+std::vector<int> System::first_alike_ranks() const {
+  std::vector<int> firsts, alike;
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+    const auto same = std::ranges::find_if(firsts, [&](int first) {
+      return type_of(first) == type_of(rank) && (&gpu(first) == &gpu(rank) || gpu(first) == gpu(rank));
+    });
+    alike.push_back(same == firsts.end() ? firsts.emplace_back(rank) : *same);
+  }
+  return alike;
+}
+
 std::string System::description() const {
   std::vector<int> counts(node_types.size());
   for (int rank = 0; rank < std::ssize(ranks); ++rank) ++counts[type_of(rank)];

@@ -32,6 +32,9 @@ class System {
   const Gpu& gpu(int rank) const { return cluster.gpu(ranks[rank]).hardware; }
   int type_of(int rank) const { return cluster.machine(ranks[rank].node).type; }
 
+  // For each rank, the first one whose kernels take the same time.
+  std::vector<int> first_alike_ranks() const;
+
   // "mi300x-8, 2 nodes, 16 x gfx942, non-blocking network"
   std::string description() const;
 

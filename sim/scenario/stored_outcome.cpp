@@ -49,7 +49,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelExplanation, launch, demands)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeUse, compute, slowdown, exposed, idle, hidden)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkTotal, name, kind, count, time, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTotal, name, collective, size, ranks, choice, limit, count, alone, time,
-                                   recorded, trust, hashing_spread)
+                                   recorded, trust)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryUse, weights, gradients, optimizer, activations, kv_cache)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepLayout, tp, cp, ep, dp, pp, micro_batches, micro_batch, seq, global_batch,
                                    tokens, optimizer_type, master_weights)

@@ -28,15 +28,14 @@ void CallMatcher::join(int operation, const std::string& label) {
 }
 
 int CallMatcher::send(const std::string& name, int queue, int from, int to, std::int64_t tag, Bytes size) {
-  const auto [task, added] = send_tasks_.try_emplace({name, from, to, size.value}, step_.tasks.size());
-  if (added) {
-    step_.add(Task{name, Communication{.collective = Collective::sendrecv,
-                                       .size = size,
-                                       .type = DataType::int8,
-                                       .grouping = step_.grouping({{from, to}}),
-                                       .pairs = {{0, 1}}}});
-  }
-  return mail_[{from, to, tag}].sends.emplace_back(step_.add(Operation{task->second, queue}));
+  const int task = step_.task_for(send_tasks_, {name, from, to, size.value}, [&] {
+    return Task{name, Communication{.collective = Collective::sendrecv,
+                                    .size = size,
+                                    .type = DataType::int8,
+                                    .grouping = step_.grouping({{from, to}}),
+                                    .pairs = {{0, 1}}}};
+  });
+  return mail_[{from, to, tag}].sends.emplace_back(step_.add(Operation{task, queue}));
 }
 
 int CallMatcher::receive(const std::string& name, int queue, int from, int to, std::int64_t tag) {

@@ -2,6 +2,7 @@
 // the same work form a rank group, whose operations are listed once.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -96,6 +97,13 @@ struct Step {
   int queue(const Queue& wanted);
   int grouping(const Grouping& wanted);
   int add(Task task);
+  // The task that `known` has under that key. `make` is called only if it has none.
+  template <class Key, class Make>
+  int task_for(std::map<Key, int>& known, const std::type_identity_t<Key>& key, const Make& make) {
+    const auto [entry, is_new] = known.try_emplace(key);
+    if (is_new) entry->second = add(make());
+    return entry->second;
+  }
   // Fails past kMostOperations.
   int add(const Operation& operation);
 

@@ -111,9 +111,8 @@ class ChakraRank {
   }
 
   int add_timed(const ChakraNode& node, const Queue& queue, const Timed& timed) {
-    const auto [task, added] = tasks_.try_emplace({node.name, timed.kind}, step_.tasks.size());
-    if (added) step_.add(Task{node.name, timed});
-    return step_.add(Operation{task->second, step_.queue(queue), node.time});
+    const int task = step_.task_for(tasks_, {node.name, timed.kind}, [&] { return Task{node.name, timed}; });
+    return step_.add(Operation{task, step_.queue(queue), node.time});
   }
 
   int add(const ChakraNode& node) {
@@ -167,10 +166,11 @@ class ChakraRank {
     const Grouping groups = traced_groups(step_, rank_group_, groups_[node.group], 0, place_);
     Communication call = traced_call(kChakraCollectives.at(kind), input, DataType::fp32, groups[0].size());
     call.grouping = step_.grouping(groups);
-    const auto [task, added] = calls_.try_emplace({kind, call.size.value, call.grouping}, step_.tasks.size());
-    if (added) step_.add(Task{std::string(name_of(call.collective)), call});
-    const int operation = step_.add(
-        Operation{task->second, step_.queue({rank_group_, fmt::format("group {}", call.grouping)}), node.time});
+    const int task = step_.task_for(calls_, {kind, call.size.value, call.grouping}, [&] {
+      return Task{std::string(name_of(call.collective)), call};
+    });
+    const int operation =
+        step_.add(Operation{task, step_.queue({rank_group_, fmt::format("group {}", call.grouping)}), node.time});
     matcher_.join(operation, node.group);
     if (call.collective == Collective::alltoall)
       matcher_.set_row(operation, std::vector(groups[0].size(), input / groups[0].size()));

@@ -113,17 +113,10 @@ class PytorchLowering {
     return first - events.begin();
   }
 
-  template <class Make>
-  int task_for(const std::string& key, const Make& make) {
-    const auto [entry, added] = tasks_.try_emplace(key, step_.tasks.size());
-    if (added) step_.add(make());
-    return entry->second;
-  }
-
   int add_kernel(const PytorchTrace& trace, const DeviceEvent& event, int queue, bool alone) {
     const std::string& name = trace.names[event.name];
     const std::string shape = event.gemm ? to_string(trace.gemms[*event.gemm]) : "";
-    const int task = task_for(fmt::format("{:d}{}{}", alone, shape, name), [&] {
+    const int task = step_.task_for(tasks_, fmt::format("{:d}{}{}", alone, shape, name), [&] {
       // A copy to or from the host runs on a DMA engine, at a pace that the GPU does not set.
       const bool by_dma = !event.is_kernel && (contains(name, "HtoD") || contains(name, "DtoH"));
       if (by_dma) return Task{name, Timed{.contends = false}};
@@ -155,7 +148,7 @@ class PytorchLowering {
       const std::string known = call.by_other_library ? short_kernel_name(trace.names[event.name]) : call.name;
       const std::string name = (known.empty() ? "collective" : known) + " (as recorded)";
       const auto kept = [&] { return Task{name, Timed{.kind = Timed::Kind::communication, .contends = false}}; };
-      return step_.add(Operation{task_for(name, kept), queue, time});
+      return step_.add(Operation{step_.task_for(tasks_, name, kept), queue, time});
     }
     const int rank_group = step_.queues[queue].rank_group;
     const Collective collective = *torch_collective(call.name);
@@ -170,10 +163,10 @@ class PytorchLowering {
     work.grouping = step_.grouping(groups);
     const std::string key =
         fmt::format("{} {} {} {}", name_of(collective), work.size.value, name_of(work.type), work.grouping);
-    const int operation = step_.add(Operation{task_for(key,
-                                                       [&] {
-                                                         return Task{std::string(name_of(collective)), work};
-                                                       }),
+    const int operation = step_.add(Operation{step_.task_for(tasks_, key,
+                                                             [&] {
+                                                               return Task{std::string(name_of(collective)), work};
+                                                             }),
                                               queue, time});
     matcher_.join(operation, call.group);
     if (collective == Collective::alltoall) add_row(operation, call, groups[0].size());

@@ -115,6 +115,8 @@ TEST(DoesAnMscclProgramReplay, InTheTimeOfItsSteps) {
   const CollectiveResult result = predict_one(*system, Collective::all_reduce, bytes(64e6));
   EXPECT_EQ(result.choice.algorithm, Algorithm::msccl);
   EXPECT_NEAR(result.time.us(), 5 + 2 * 501 + 12, 0.1);
+  EXPECT_THAT(predict_collective(*system, {Collective::all_reduce, {bytes(64e6)}}).warnings,
+              testing::Contains(HasSubstr("only for calls in place")));
 }
 
 TEST(DoesAnMscclProgramReplay, NotIfItIsWrong) {

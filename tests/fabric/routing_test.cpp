@@ -165,10 +165,11 @@ TEST(IsCountingLoadsEnoughForEcmp, SimgridAgreesOnEveryChunk) {
 TEST(DoesAStepObeyEcmp, ItsCallsTakeTheirMean) {
   SystemOptions options =
       small_hosts(kTwoSpines + ",oversubscription=1,routing=ecmp,hashings=512", kInTurns, {"nic.bandwidth=8Gb/s"});
-  const Duration call = predict_one(System(options), sendrecv, gib(1)).time;
+  const CollectiveResult alone = predict_one(System(options), sendrecv, gib(1));
   const StepResult step = ops_on(options, R"([{"collective": {"kind": "sendrecv", "size": "1G"}}])");
-  EXPECT_NEAR(step.time / call, 1, 1e-3);
-  EXPECT_GT(step.calls.at(0).hashing_spread, 0.1);
+  EXPECT_NEAR(step.time / alone.time, 1, 1e-3);
+  EXPECT_GT(alone.hashings.above, 0.1);
+  EXPECT_NEAR(step.trust.high(), alone.trust.high(), 0.01);  // with the spread of the hashings
 }
 
 TEST(WhatWouldAJobGain, ByOrderQueuePairsOrAdaptiveRouting) {

@@ -83,8 +83,7 @@ std::optional<Duration> nvls_estimate(const Communicator& communicator, const Ca
   if (situation.nodes > 1) {
     const Bandwidth across = communicator.planned / heads * (situation.nodes == 2 ? 2 : 1);
     each = std::min({each, across, gb_per_s(rules.channel_cap_GBps(situation))});
-    const bool is_x86 = situation.cpu.vendor == CpuVendor::amd || situation.cpu.vendor == CpuVendor::intel;
-    if (is_x86) each = each * size_correction(rules, protocol, call.size);
+    if (rules.corrected.holds(situation)) each = each * size_correction(rules, protocol, call.size);
   }
   if (each == Bandwidth{}) return std::nullopt;
   return microseconds(rules.base_us(situation) + 2 * tree_levels(situation.nodes) * rules.network_us(situation)) +

@@ -88,6 +88,7 @@ constexpr RuleKey<A> kAlgorithmKeys[] = {
     {"estimate_factor", &A::estimate_factor},
     {"chunk_bytes", &A::chunk_bytes},
     {"head_GBps", &A::head_GBps},
+    {"corrected", &A::corrected},
     {"ratio", &A::ratio},
     {"cap_GBps", &A::cap_GBps},
     {"channel_cap_GBps", &A::channel_cap_GBps},

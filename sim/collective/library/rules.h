@@ -11,7 +11,7 @@ namespace ringcast {
 struct AlgorithmRules {
   Rule enabled, channels, thread_bytes, chunk_bytes;
   Rule base_us, hop_us, least_hop_us, network_us, latency_factor, estimate_factor;
-  Rule ratio, cap_GBps, channel_cap_GBps, head_GBps;
+  Rule ratio, cap_GBps, channel_cap_GBps, head_GBps, corrected;
   ByProtocol<std::vector<double>> corrections;  // by floor(log2(size / 64)); the last holds for larger sizes
 };
 

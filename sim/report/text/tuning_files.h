@@ -20,7 +20,4 @@ struct TuningFiles {
   std::string tuner, conf, plan, commands;
 };
 
-// Tunes, and writes those of the files that have a name.
-Tuning tune_into(const TuningFiles& files, TuningRequest request);
-
 }  // namespace ringcast

@@ -31,9 +31,8 @@ bool DataTraffic::reduces_in(const PipelinePass& pass) const {
 bool DataTraffic::overlaps(std::size_t set) const { return set == 0 || model_.framework.overlaps.expert_weights; }
 
 int DataTraffic::start(const std::string& name, const MeshAxis& axis, Collective collective, Bytes size) {
-  const auto [known, is_new] = tasks_.try_emplace({name, size.value, axis.stride}, step_.tasks.size());
-  if (is_new) step_.add(Task{name, writer_.along(axis, {collective, size, model_.activation_type()})});
-  last_call_ = writer_.start(axis.name, known->second);
+  const auto make = [&] { return Task{name, writer_.along(axis, {collective, size, model_.activation_type()})}; };
+  last_call_ = writer_.start(axis.name, step_.task_for(tasks_, {name, size.value, axis.stride}, make));
   return *last_call_;
 }
 

@@ -54,8 +54,7 @@ class StageWriter {
   // A name stands for the same work each time, so `work` is called only once.
   template <class Work>
   int task_named(const std::string& name, const Work& work) {
-    const auto known = tasks_.find(name);
-    return known != tasks_.end() ? known->second : tasks_[name] = step_.add(Task{name, work()});
+    return step_.task_for(tasks_, name, [&] { return Task{name, work()}; });
   }
 
   // An embedding without weights of its own uses the output's. A sharded optimiser gathers only what it changed.
@@ -95,12 +94,11 @@ class StageWriter {
       if (std::find(units.begin(), unit, *unit) != unit || pieces.empty()) continue;
       const auto count = static_cast<int>(std::count(unit, units.end(), *unit));
       const bool host_waits = (*unit)->host_waits && !pass.backward;
-      const auto [task, is_new] = repeats_.try_emplace({&pieces, count}, step_.tasks.size());
-      if (is_new) {
-        step_.add(Task{fmt::format("{} {}", counted(count, (*unit)->name), pass.backward ? "backward" : "forward"),
-                       Repeat{body_of(pieces, host_waits), count}});
-      }
-      writer_.run(task->second, count * launches_in(pieces));
+      const int task = step_.task_for(repeats_, {&pieces, count}, [&] {
+        return Task{fmt::format("{} {}", counted(count, (*unit)->name), pass.backward ? "backward" : "forward"),
+                    Repeat{body_of(pieces, host_waits), count}};
+      });
+      writer_.run(task, count * launches_in(pieces));
       if (host_waits) writer_.make_host_wait();
     }
   }

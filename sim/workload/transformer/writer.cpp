@@ -57,10 +57,9 @@ Communication RankGroupWriter::along(const MeshAxis& axis, Communication call) {
 }
 
 int RankGroupWriter::task_of(const Piece& piece) {
-  const auto [known, is_new] = tasks_.try_emplace(&piece, step_.tasks.size());
-  if (is_new)
-    step_.add(piece.call ? Task{piece.name, along(piece.axis, *piece.call)} : Task{piece.name, Compute{piece.kernels}});
-  return known->second;
+  return step_.task_for(tasks_, &piece, [&] {
+    return piece.call ? Task{piece.name, along(piece.axis, *piece.call)} : Task{piece.name, Compute{piece.kernels}};
+  });
 }
 
 void RankGroupWriter::run(const Pieces& pieces) {
