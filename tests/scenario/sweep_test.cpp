@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "sim/core/files.h"
 #include "sim/core/text.h"
