@@ -6,7 +6,6 @@
 #include "sim/calibrate/collectives/collectives.h"
 #include "sim/calibrate/kernels/kernels.h"
 #include "sim/calibrate/steps/steps.h"
-#include "sim/core/data_folder.h"
 #include "sim/core/files.h"
 #include "sim/core/statistics.h"
 #include "sim/core/text.h"
@@ -62,12 +61,7 @@ void leave_out_unfit_runs(Measurements& measurements) {
 std::string base_model_name(const CalibrationRequest& request, const Measurements& measurements) {
   if (!request.model.empty()) return request.model;
   for (const auto& part : kCalibrationParts) {
-    CalibrationRequest named = request;
-    named.model = part.named_model(request, measurements);
-    if (named.model.empty()) continue;
-    // A table names only an architecture, where the topology also tells the product.
-    const std::string product = is_shipped("models", named.model) ? model_named_by_topology(named, measurements) : "";
-    return !product.empty() && load_model_file(product).arch() == named.model ? product : named.model;
+    if (std::string name = part.named_model(request, measurements); !name.empty()) return name;
   }
   if (!measurements.collectives.empty() || !measurements.link_rates.empty())
     fail("collective measurements need --topology: the machine that they were made on");

@@ -5,7 +5,6 @@
 #include "sim/core/text.h"
 
 namespace ringcast {
-namespace {}  // namespace
 
 Collective parse_collective(std::string_view text) {
   if (text.ends_with("_perf")) text.remove_suffix(5);

@@ -119,8 +119,7 @@ TransformerFigures untimed_figures(const System& system, const Transformer& mode
 StepResult predict_transformer(const System& system, const Transformer& model) {
   TransformerFigures figures = untimed_figures(system, model);
   const bool keeps_stages_busy = model.phase == Transformer::Mode::decode && !model.framework.idealised &&
-                                 model.pp > 1 && model.interleave == 1 &&
-                                 model.micro_batch == share_of(model.global_batch / model.dp, model.pp);
+                                 model.pp > 1 && model.interleave == 1 && model.micro_batch == decoded_together(model);
   StepResult result = model.phase == Transformer::Mode::generate ? predict_generation(system, model, figures)
                       : keeps_stages_busy                        ? predict_token(system, model, model.seq)
                                                                  : predict_step(system, lower_transformer(model));

@@ -96,9 +96,9 @@ ScenarioRun run_points(const Scenario& scenario, const RunOptions& options) {
   // The outcome is taken as it is stored, so that a resumed run gives the same bytes.
   tasks.finished = [&](std::size_t point, const PointOutcome& outcome) {
     const std::string line = outcome_line(point, outcome);
-    const auto stored = parse_outcome_line(line);
+    auto stored = parse_outcome_line(line);
     run.points[point] =
-        stored ? stored->second : PointOutcome{.error = "a result is not a finite number", .crashed = true};
+        stored ? std::move(stored->second) : PointOutcome{.error = "a result is not a finite number", .crashed = true};
     if (part) storing([&] { part->append(line); });
     ++done;
     report_progress();

@@ -60,12 +60,13 @@ std::string network_text(const JsonView& value, InputFiles& files) {
   return text;
 }
 
+bool names_a_file(std::string_view variable) { return upper(variable).ends_with("_FILE"); }
+
 std::vector<std::string> variables_in(const JsonView& env, InputFiles& files) {
   if (env.is_array()) return texts_in(env);
   std::vector<std::string> variables;
   for (const auto& [name, value] : env.members()) {
-    const bool is_file = upper(name).ends_with("_FILE");
-    variables.push_back(name + "=" + (is_file ? files.add(value.text()) : value.text()));
+    variables.push_back(name + "=" + (names_a_file(name) ? files.add(value.text()) : value.text()));
   }
   return variables;
 }
@@ -77,7 +78,7 @@ std::string conf_file_in(const JsonView& value, InputFiles& files) {
     Warnings ignored;
     for (const std::string& setting : read_conf_file(path, ignored)) {
       const std::size_t equals = setting.find('=');
-      if (upper(setting.substr(0, equals)).ends_with("_FILE")) files.paths.push_back(setting.substr(equals + 1));
+      if (names_a_file(setting.substr(0, equals))) files.paths.push_back(setting.substr(equals + 1));
     }
   } catch (const InputError&) {
     return path;

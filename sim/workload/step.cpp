@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t kMostNamedInCycle = 8;
 
-// The parts of a joint call start together, so they count as one node.
-
 // Every node that still waits has an edge from another that does, so walking back along those must come round.
 [[noreturn]] void fail_on_cycle(const Step& step, const std::vector<Dependency>& edges,
                                 const std::vector<int>& waiting) {
@@ -37,6 +35,7 @@ constexpr std::size_t kMostNamedInCycle = 8;
        length > kMostNamedInCycle ? fmt::format(", and {} more", length - kMostNamedInCycle) : "");
 }
 
+// The parts of a joint call start together, so they count as one node.
 void refuse_cycles(const Step& step, const std::vector<Dependency>& edges) {
   std::vector<int> waiting(step.operations.size()), last_edge(waiting.size(), -1), previous_edge(edges.size());
   for (std::size_t i = 0; i < edges.size(); ++i) {

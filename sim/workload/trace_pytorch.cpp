@@ -163,11 +163,8 @@ class PytorchLowering {
     work.grouping = step_.grouping(groups);
     const std::string key =
         fmt::format("{} {} {} {}", name_of(collective), work.size.value, name_of(work.type), work.grouping);
-    const int operation = step_.add(Operation{step_.task_for(tasks_, key,
-                                                             [&] {
-                                                               return Task{std::string(name_of(collective)), work};
-                                                             }),
-                                              queue, time});
+    const int task = step_.task_for(tasks_, key, [&] { return Task{std::string(name_of(collective)), work}; });
+    const int operation = step_.add(Operation{task, queue, time});
     matcher_.join(operation, call.group);
     if (collective == Collective::alltoall) add_row(operation, call, groups[0].size());
     return operation;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/calibrate/collectives/collectives.h"
 #include "sim/calibrate/kernels/clblast_lookup.h"
 #include "sim/calibrate/kernels/kernel_fit.h"
 #include "sim/calibrate/kernels/kernel_rows.h"
@@ -73,9 +74,7 @@ std::string shipped_model_of(const MeasuredOn& measured) {
   return is_shipped("models", measured.arch) ? measured.arch : "";
 }
 
-}  // namespace
-
-std::string model_named_by_kernels(const CalibrationRequest&, const Measurements& measurements) {
+std::string model_named_by_rows(const Measurements& measurements) {
   std::map<MeasuredOn, int> rows;
   for (const auto& row : measurements.kernels) ++rows[row.gpu];
   for (const auto& kernel : measurements.profiles) ++rows[kernel.gpu];
@@ -99,6 +98,16 @@ std::string model_named_by_kernels(const CalibrationRequest&, const Measurements
   for (const auto& entry : measurements.clblast) listed.insert(plain_arch(entry.arch));
   std::erase_if(listed, [](const std::string& arch) { return !is_shipped("models", arch); });
   return best.empty() && listed.size() == 1 ? *listed.begin() : best;
+}
+
+}  // namespace
+
+// Where the rows name only an architecture, the topology may tell the product.
+std::string model_named_by_kernels(const CalibrationRequest& request, const Measurements& measurements) {
+  CalibrationRequest named = request;
+  named.model = model_named_by_rows(measurements);
+  const std::string product = is_shipped("models", named.model) ? model_named_by_topology(named, measurements) : "";
+  return !product.empty() && load_model_file(product).arch() == named.model ? product : named.model;
 }
 
 void calibrate_kernels(const CalibrationInput& input, Json& document, Calibration& result) {

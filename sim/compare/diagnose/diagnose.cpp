@@ -119,6 +119,7 @@ class FleetDiagnoser {
     for (const LinkRate& rate : logs_.measurements.link_rates)
       tables[{rate.place.file, rate.label, rate.repeat}].push_back(rate);
     const bool is_of_one = are_tables_of_one_host();
+    const std::optional<std::string> own_log = is_of_one ? lone_nameless_log() : std::nullopt;
     for (const auto& table : tables) {
       const LinkRate& first = table.second[0];
       unless_refused({{first.place.file}}, [&] {
@@ -129,9 +130,7 @@ class FleetDiagnoser {
         if (hosts.empty()) hosts = names_.in_path(first.place.file);
         if (hosts.size() == 1) links.host = hosts[0];
         if (hosts.empty() && is_of_one && logged_hosts_.size() == 1) links.host = *logged_hosts_.begin();
-        links.label = !links.host.empty() ? links.host
-                      : is_of_one         ? lone_nameless_log().value_or(links.file)
-                                          : links.file;
+        links.label = links.host.empty() ? own_log.value_or(links.file) : links.host;
       });
     }
   }

@@ -104,9 +104,9 @@ class PrintoutReader {
 
   // Once a run with a name has ended, another program's name is the title of the next run.
   void read_header_line(std::string_view text, Printout& printout) {
-    const std::string named = printout.header.program;
+    const std::string named = printout.endings > 0 ? printout.header.program : "";
     printout.header.read(text);
-    if (printout.endings > 0 && !named.empty() && printout.header.program != named)
+    if (!named.empty() && printout.header.program != named)
       next_program_ = std::exchange(printout.header.program, named);
   }
 

@@ -82,7 +82,8 @@ class FabricDrawing {
   // Switches' names differ most at their ends, so a very long one loses its start. The table has it whole.
   std::string label_of(int each) const {
     std::string_view name = rows_[each].name;
-    while (drawn_width(name) > kLongestName || (!name.empty() && (name[0] & 0xc0) == 0x80)) name.remove_prefix(1);
+    while (drawn_width(name) > kLongestName || (!name.empty() && count_letters(name.substr(0, 1)) == 0))
+      name.remove_prefix(1);
     return fmt::format("{}{}", name.size() < rows_[each].name.size() ? "…" : "", name);
   }
 

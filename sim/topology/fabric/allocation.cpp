@@ -4,7 +4,6 @@
 
 #include "sim/core/hashing.h"
 #include "sim/core/host_list.h"
-#include "sim/core/statistics.h"
 #include "sim/core/text.h"
 
 namespace ringcast {

@@ -46,9 +46,6 @@ std::int64_t sequences_of_copy(const Transformer& model) {
   return std::max<std::int64_t>(1, model.global_batch / model.dp);
 }
 
-// A server decodes all of a copy's sequences at once, in one part for each stage.
-std::int64_t decoded_together(const Transformer& model) { return share_of(sequences_of_copy(model), model.pp); }
-
 // In as few even batches as the framework allows.
 std::int64_t prefilled_together(const Transformer& model) {
   const auto most =
@@ -109,6 +106,8 @@ void deal_layers(Transformer& model, Warnings& warnings) {
 }
 
 }  // namespace
+
+std::int64_t decoded_together(const Transformer& model) { return share_of(sequences_of_copy(model), model.pp); }
 
 Transformer laid_out(Transformer model, int ranks, Warnings& warnings) {
   if (model.pp == 1) model.interleave = 1;

@@ -101,6 +101,9 @@ std::vector<std::string> transformer_keys();
 // With all set that was left open, for that many ranks. Fails unless the layout divides them.
 Transformer laid_out(Transformer model, int ranks, Warnings& warnings);
 
+// A server decodes all of a copy's sequences at once, in one part for each stage.
+std::int64_t decoded_together(const Transformer& model);
+
 // The two parts of a `generate` that is laid out: all its prompts, and one token for every sequence of `length`.
 Transformer prefill_of(Transformer model);
 Transformer decoding_of(Transformer model, std::int64_t length);
